@@ -1,0 +1,233 @@
+//! Bytes in; out, all that a comparison needs to know about one module,
+//! as far as it can be read.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use wasm_encoder::SectionId;
+use wasmparser::{Name, NameMap, NameSectionReader, Validator, WasmFeatures};
+
+use super::image::Image;
+use super::items::{Item, ItemKind, Items, Operand};
+use super::report::Problem;
+use super::sections::{self, Section};
+
+/// No module has more sections than this, custom ones aside.
+const MOST_SECTIONS: usize = 13;
+
+pub struct Module<'a> {
+    pub bytes: &'a [u8],
+    pub sections: Vec<Section<'a>>,
+    pub items: Items,
+    pub image: Image,
+    /// The offset beyond which nothing could be read, if that is not the end.
+    pub read_up_to: Option<usize>,
+    bodies: Vec<Range<usize>>,
+    imported_functions: u32,
+    places: HashMap<u32, SourcePlace<'a>>,
+}
+
+impl<'a> Module<'a> {
+    pub fn read(bytes: &'a [u8]) -> Self {
+        let sections = sections::split(bytes);
+        let (mut items, read_up_to) = read_items(bytes, &sections);
+        name_items(&mut items, &sections);
+        let section = |id| sections.iter().find(|section| section.is(id));
+        let is_imported_function = |item: &&Item| {
+            item.kind == ItemKind::Import && matches!(item.index, Some((ItemKind::Function, _)))
+        };
+        Self {
+            bytes,
+            image: section(SectionId::Data)
+                .map(Image::read)
+                .unwrap_or_default(),
+            bodies: section(SectionId::Code)
+                .map(sections::bodies)
+                .unwrap_or_default(),
+            imported_functions: items.list.iter().filter(is_imported_function).count() as u32,
+            places: source_places(&sections),
+            read_up_to,
+            items,
+            sections,
+        }
+    }
+
+    pub fn contents(&self, id: SectionId) -> Option<&'a [u8]> {
+        let section = self.sections.iter().find(|section| section.is(id))?;
+        Some(section.contents)
+    }
+
+    /// The bytes of a function.
+    pub fn body(&self, item: &Item) -> Option<&'a [u8]> {
+        let position = function_index(item)?.checked_sub(self.imported_functions)?;
+        Some(&self.bytes[self.bodies.get(position as usize)?.clone()])
+    }
+
+    /// `FILE:LINE` of a function, where the module records it.
+    pub fn place(&self, item: &Item) -> Option<String> {
+        Some(self.places.get(&function_index(item)?)?.to_string())
+    }
+
+    /// Why the module is not valid, if it is not.
+    pub fn problem(&self) -> Option<Problem> {
+        let mut validator = Validator::new_with_features(WasmFeatures::all());
+        let (offset, message) = match validator.validate_all(self.bytes) {
+            _ if self.bytes.is_empty() => (0, "the file is empty".to_owned()),
+            _ if !self.bytes.starts_with(b"\0asm") => (0, "not a binary wasm module".to_owned()),
+            Err(error) => (error.offset(), error.message().to_owned()),
+            Ok(_) => (
+                self.read_up_to?,
+                "cannot be listed as a core module".to_owned(),
+            ),
+        };
+        let position = self.bodies.iter().position(|body| body.contains(&offset));
+        let function = position.map(|position| {
+            self.operand_title(
+                ItemKind::Function,
+                position as u32 + self.imported_functions,
+            )
+        });
+        Some(Problem {
+            offset,
+            message,
+            function,
+            read_up_to: self.read_up_to,
+        })
+    }
+
+    fn operand_title(&self, space: ItemKind, index: u32) -> String {
+        match self.items.target(Operand::Index(space, index)) {
+            Some(target) => title(&self.items.list[target]),
+            None => format!("{}[{index}]", space.keyword()),
+        }
+    }
+}
+
+/// What to call an item in a report: `parse`, `global heap`, or `func[17]` for want of a name.
+pub fn title(item: &Item) -> String {
+    let keyword = item.kind.keyword();
+    match (&item.name, item.index) {
+        (Some(name), _) if item.kind == ItemKind::Function => name.clone(),
+        (Some(name), _) => format!("{keyword} {name}"),
+        (None, Some((_, index))) => format!("{keyword}[{index}]"),
+        (None, None) => keyword.to_owned(),
+    }
+}
+
+/// A function's name in the source: a compiler's copies of it add `$suffix`.
+pub fn source_name(name: &str) -> &str {
+    match name.split_once('$') {
+        Some((source, _)) if !source.is_empty() => source,
+        _ => name,
+    }
+}
+
+fn function_index(item: &Item) -> Option<u32> {
+    let (_, index) = item.index.filter(|_| item.kind == ItemKind::Function)?;
+    Some(index)
+}
+
+/// The items of the longest run of sections that the printer accepts, and where they end.
+fn read_items(bytes: &[u8], sections: &[Section]) -> (Items, Option<usize>) {
+    let ends = (1..=sections.len()).filter(|&end| !sections[end - 1].is_custom());
+    let mut ends: Vec<usize> = ends.take(MOST_SECTIONS).collect();
+    ends.push(sections.len());
+    for &end in ends.iter().rev().filter(|&&end| end > 0) {
+        if let Some(items) = Items::read(&sections::for_printing(bytes, &sections[..end])) {
+            let reached = sections[end - 1].range.end;
+            let stopped_at = items.stopped_at.map(|offset| offset.min(reached));
+            return (
+                items,
+                stopped_at.or((reached < bytes.len()).then_some(reached)),
+            );
+        }
+    }
+    let header = wasm_encoder::Module::HEADER;
+    let reached = if bytes.starts_with(&header) {
+        header.len()
+    } else {
+        0
+    };
+    (Items::default(), (bytes != header).then_some(reached))
+}
+
+fn name_items(items: &mut Items, sections: &[Section]) {
+    for (space, index, name) in names(sections) {
+        if let Some(definition) = items.definition(space, index).filter(|it| it.member == 0) {
+            items.list[definition.item].name = Some(name.to_owned());
+        }
+    }
+    for item in &mut items.list {
+        if matches!(item.kind, ItemKind::Import | ItemKind::Export) {
+            let strings: Vec<&str> = item.shape.split('"').skip(1).step_by(2).collect();
+            item.name = Some(strings.join("."));
+        }
+    }
+}
+
+/// The entries of the name section, up to the first that is malformed.
+pub fn names<'a>(sections: &[Section<'a>]) -> Vec<(ItemKind, u32, &'a str)> {
+    let Some(section) = sections
+        .iter()
+        .find(|section| section.custom_name == Some("name"))
+    else {
+        return Vec::new();
+    };
+    let subsections = NameSectionReader::new(section.reader()).map_while(Result::ok);
+    let entries = subsections
+        .filter_map(names_of_space)
+        .flat_map(|(space, map)| {
+            let entries = map.into_iter().map_while(Result::ok);
+            entries.map(move |naming| (space, naming.index, naming.name))
+        });
+    entries.collect()
+}
+
+fn names_of_space(subsection: Name<'_>) -> Option<(ItemKind, NameMap<'_>)> {
+    Some(match subsection {
+        Name::Function(map) => (ItemKind::Function, map),
+        Name::Type(map) => (ItemKind::Type, map),
+        Name::Table(map) => (ItemKind::Table, map),
+        Name::Memory(map) => (ItemKind::Memory, map),
+        Name::Global(map) => (ItemKind::Global, map),
+        Name::Element(map) => (ItemKind::Element, map),
+        Name::Data(map) => (ItemKind::Data, map),
+        Name::Tag(map) => (ItemKind::Tag, map),
+        _ => return None,
+    })
+}
+
+#[derive(Clone, Copy)]
+pub struct SourcePlace<'a> {
+    pub file: &'a str,
+    pub line: u32,
+}
+
+impl std::fmt::Display for SourcePlace<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}:{}", self.file, self.line)
+    }
+}
+
+/// Where each function was written, by its index, from the custom section `fixpoint.lines`:
+/// a vector of file names, then a vector of (function, file, line).
+pub fn source_places<'a>(sections: &[Section<'a>]) -> HashMap<u32, SourcePlace<'a>> {
+    let read = |section: &Section<'a>| {
+        let mut reader = section.reader();
+        let mut files = Vec::new();
+        for _ in 0..reader.read_var_u32().ok()? {
+            files.push(reader.read_string().ok()?);
+        }
+        let mut places = HashMap::new();
+        for _ in 0..reader.read_var_u32().ok()? {
+            let mut number = || reader.read_var_u32().ok();
+            let (function, file, line) = (number()?, *files.get(number()? as usize)?, number()?);
+            places.insert(function, SourcePlace { file, line });
+        }
+        Some(places)
+    };
+    let lines = sections
+        .iter()
+        .find(|section| section.custom_name == Some("fixpoint.lines"));
+    lines.and_then(read).unwrap_or_default()
+}

@@ -1,0 +1,201 @@
+//! A report in; out, the sentences that the text and the page both say.
+
+use std::borrow::Cow;
+
+use super::report::{Changes, DataChanges, Entry, Kind, Report, SectionChange, Side};
+
+/// Longer names are cut.
+const LONGEST_NAME: usize = 160;
+
+/// Text from a module, made safe to show: control characters, and those that
+/// reorder or hide text, are written as escapes.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_hidden = |character: char| {
+        character.is_control()
+            || matches!(character, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}')
+            || matches!(character, '\u{2060}'..='\u{2069}' | '\u{feff}')
+    };
+    if !text.contains(is_hidden) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if is_hidden(character) {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    Cow::Owned(escaped)
+}
+
+/// `1234567` as `1,234,567`.
+pub fn grouped(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+/// `1 line`, `2 lines`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!(
+        "{} {noun}{}",
+        grouped(count as u64),
+        if count == 1 { "" } else { "s" }
+    )
+}
+
+pub fn headline(report: &Report) -> String {
+    let pair = format!("{} and {}", report.old.label, report.new.label);
+    let word = |kind: &Kind| match kind {
+        Kind::Identical => "nothing",
+        Kind::Unreadable => "unreadable bytes",
+        Kind::Code => "code",
+        Kind::Data => "data",
+        Kind::Order => "order",
+        Kind::Names => "names",
+        Kind::Custom => "custom sections",
+        Kind::Encoding => "encoding",
+    };
+    match report.kinds.as_slice() {
+        [Kind::Identical] => format!("{pair} are identical"),
+        [kind @ (Kind::Code | Kind::Unreadable)] => format!("{pair} differ: {}", word(kind)),
+        [kind] => format!("{pair} differ: {} only", word(kind)),
+        kinds => format!(
+            "{pair} differ: {}",
+            kinds.iter().map(word).collect::<Vec<_>>().join(", ")
+        ),
+    }
+}
+
+/// The summary as (topic, sentence) rows. Each list gives at most `most_names` names.
+pub fn rows(report: &Report, most_names: usize) -> Vec<(&'static str, String)> {
+    let mut rows: Vec<_> = [&report.old, &report.new]
+        .into_iter()
+        .filter_map(problem)
+        .collect();
+    let Some(offset) = report.first_difference else {
+        return rows;
+    };
+    let sections = listed(report.sections.iter().map(section), most_names.max(16));
+    rows.push(("sections", sections));
+    rows.push(("functions", counts(&report.functions)));
+    let both = [&report.functions, &report.declarations];
+    let entries = |list: fn(&Changes) -> &Vec<Entry>| {
+        listed(
+            both.into_iter()
+                .flat_map(list)
+                .map(|entry| shortened(&entry.name)),
+            most_names,
+        )
+    };
+    rows.push(("changed", entries(|changes| &changes.changed)));
+    rows.push(("added", entries(|changes| &changes.added)));
+    rows.push(("removed", entries(|changes| &changes.removed)));
+    let renamed = both.into_iter().flat_map(|changes| &changes.renamed);
+    let renamed = renamed.map(|it| format!("{} -> {}", shortened(&it.old), shortened(&it.new)));
+    rows.push(("renamed", listed(renamed, most_names)));
+    rows.push(("data", data(&report.data)));
+    if matches!(
+        report.kind,
+        Kind::Encoding | Kind::Custom | Kind::Unreadable
+    ) {
+        rows.push((
+            "bytes",
+            format!("first differ at offset {offset} ({offset:#x})"),
+        ));
+    }
+    rows.retain(|(_, sentence)| !sentence.is_empty());
+    rows
+}
+
+fn problem(side: &Side) -> Option<(&'static str, String)> {
+    let problem = side.problem.as_ref()?;
+    let mut sentence = format!("{} at offset {1} ({1:#x})", side.label, problem.offset);
+    sentence.extend(
+        problem
+            .function
+            .iter()
+            .map(|name| format!(", in {}", shortened(name))),
+    );
+    sentence += &format!(": {}", shortened(&problem.message));
+    sentence.extend(
+        problem
+            .read_up_to
+            .map(|end| format!("; compared up to offset {end}")),
+    );
+    Some(("invalid", sentence))
+}
+
+fn section(change: &SectionChange) -> String {
+    let name = shortened(&change.name);
+    match (change.old_size, change.new_size) {
+        (None, _) => format!("{name} (added)"),
+        (_, None) => format!("{name} (removed)"),
+        (Some(old), Some(new)) if old == new => name,
+        (Some(old), Some(new)) => {
+            let sign = if new > old { '+' } else { '-' };
+            format!("{name} ({sign}{})", counted(old.abs_diff(new), "byte"))
+        }
+    }
+}
+
+fn counts(changes: &Changes) -> String {
+    let counts = [
+        (changes.changed.len(), "changed"),
+        (changes.added.len(), "added"),
+        (changes.removed.len(), "removed"),
+        (changes.shifted.len(), "with shifted addresses only"),
+        (changes.moved.len(), "only moved"),
+        (changes.reencoded.len(), "only encoded differently"),
+        (changes.same, "the same"),
+        (changes.not_compared, "not compared"),
+    ];
+    let present = counts.into_iter().filter(|(count, _)| *count > 0);
+    listed(
+        present.map(|(count, what)| format!("{} {what}", grouped(count as u64))),
+        usize::MAX,
+    )
+}
+
+fn data(data: &DataChanges) -> String {
+    let mut parts = Vec::new();
+    if data.places > 0 {
+        let [removed, added] = [data.removed_bytes, data.added_bytes].map(|it| grouped(it as u64));
+        parts.push(format!(
+            "changed in {} (-{removed} +{added} bytes)",
+            counted(data.places, "place")
+        ));
+    } else if data.layout_differs {
+        parts.push("the same bytes, at other addresses or in other segments".to_owned());
+    }
+    if data.shifted_bytes > 0 {
+        parts.push(format!(
+            "{} of shifted addresses",
+            counted(data.shifted_bytes, "byte")
+        ));
+    }
+    parts.join(", ")
+}
+
+fn listed(mut names: impl Iterator<Item = String>, most: usize) -> String {
+    let shown = names.by_ref().take(most).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 => shown,
+        more => format!("{shown} and {} more", grouped(more as u64)),
+    }
+}
+
+pub fn shortened(name: &str) -> String {
+    if name.len() <= LONGEST_NAME {
+        return name.to_owned();
+    }
+    format!("{}...", &name[..name.floor_char_boundary(LONGEST_NAME)])
+}
+
+/// How many changed functions and declarations the report has no diff for.
+pub fn diffs_left_out(report: &Report) -> usize {
+    let changed = report.functions.changed.len() + report.declarations.changed.len();
+    changed.saturating_sub(report.diffs.len())
+}

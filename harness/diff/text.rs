@@ -1,0 +1,154 @@
+//! A report in; text for a terminal or a log out.
+
+use super::prose::{self, counted, printable};
+use super::report::{DataChange, Excerpt, Hunk, ItemDiff, Listing, Mark, Report};
+
+const NAMES_IN_SUMMARY: usize = 8;
+const HASH_DIGITS: usize = 16;
+
+const BOLD: &str = "1";
+const RED: &str = "31";
+const GREEN: &str = "32";
+const CYAN: &str = "36";
+const REVERSED: &str = "7";
+
+/// Builds the text of a report, part by part. All that comes from a module is escaped.
+pub struct TextReport {
+    colour: bool,
+    text: String,
+}
+
+impl TextReport {
+    /// Starts an empty text, which may use ANSI colours.
+    pub fn new(colour: bool) -> Self {
+        Self {
+            colour,
+            text: String::new(),
+        }
+    }
+
+    /// Gives the text.
+    pub fn finish(self) -> String {
+        self.text
+    }
+
+    /// Adds the kind of difference, the sections, and the functions that changed, came or went.
+    pub fn summary(mut self, report: &Report) -> Self {
+        self.line(BOLD, &prose::headline(report));
+        for side in [&report.old, &report.new] {
+            let (size, hash) = (counted(side.size, "byte"), &side.sha256[..HASH_DIGITS]);
+            self.line("", &format!("  {:<10} {size}, sha256 {hash}", side.label));
+        }
+        for (topic, sentence) in prose::rows(report, NAMES_IN_SUMMARY) {
+            self.line("", &format!("  {topic:<10} {sentence}"));
+        }
+        self
+    }
+
+    /// Adds the WAT diffs, then the changed data, and says what is left out.
+    pub fn details(mut self, report: &Report) -> Self {
+        self = self.diffs(report);
+        let left_out = prose::diffs_left_out(report);
+        if left_out > 0 {
+            let more = counted(left_out, "larger change");
+            self.text +=
+                &format!("\n{more} not shown: --function NAME shows one, --json names all\n");
+        }
+        for change in &report.data.changes {
+            self.data_change(change);
+        }
+        let left_out = report.data.places - report.data.changes.len();
+        if left_out > 0 {
+            self.text += &format!(
+                "\n{} in the data not shown\n",
+                counted(left_out, "more change")
+            );
+        }
+        self
+    }
+
+    /// Adds the WAT diffs alone.
+    pub fn diffs(mut self, report: &Report) -> Self {
+        for ItemDiff { entry, listing } in &report.diffs {
+            let place = entry
+                .place
+                .as_ref()
+                .map(|place| format!(" ({place})"))
+                .unwrap_or_default();
+            let name = prose::shortened(&entry.name) + &prose::shortened(&place);
+            self.text.push('\n');
+            if listing.hunks.is_empty() {
+                self.line(BOLD, &format!("{name} has the same instructions in both"));
+            } else {
+                let labels =
+                    [&report.old, &report.new].map(|side| format!("{}: {name}", side.label));
+                self = self.listing(&labels[0], &labels[1], listing);
+            }
+        }
+        self
+    }
+
+    /// Adds one unified diff.
+    pub fn listing(mut self, old_label: &str, new_label: &str, listing: &Listing) -> Self {
+        self.line(BOLD, &format!("--- {old_label}"));
+        self.line(BOLD, &format!("+++ {new_label}"));
+        for hunk in &listing.hunks {
+            self.hunk(hunk);
+        }
+        if listing.omitted_lines > 0 {
+            self.line(
+                CYAN,
+                &format!(
+                    "... and {}",
+                    counted(listing.omitted_lines, "more changed line")
+                ),
+            );
+        }
+        self
+    }
+
+    fn hunk(&mut self, hunk: &Hunk) {
+        let without = |mark| hunk.lines.iter().filter(|line| line.mark != mark).count();
+        let (old, new) = (without(Mark::Added), without(Mark::Removed));
+        self.line(
+            CYAN,
+            &format!("@@ -{},{old} +{},{new} @@", hunk.old_start, hunk.new_start),
+        );
+        for line in &hunk.lines {
+            let (style, sign) = match line.mark {
+                Mark::Context => ("", ' '),
+                Mark::Removed => (RED, '-'),
+                Mark::Added => (GREEN, '+'),
+            };
+            self.line(style, &format!("{sign}{}", line.text));
+        }
+    }
+
+    fn data_change(&mut self, DataChange { old, new }: &DataChange) {
+        let range = |it: &Excerpt| format!("{},{}", it.location, it.length);
+        self.text.push('\n');
+        self.line(CYAN, &format!("@@ data -{} +{} @@", range(old), range(new)));
+        for (style, sign, excerpt) in [(RED, '-', old), (GREEN, '+', new)] {
+            self.write(style, &format!("{sign}\"{}\" \"", excerpt.before));
+            self.write(&format!("{style};{REVERSED}"), &excerpt.changed);
+            let end = match excerpt.omitted_bytes {
+                0 => format!("\" \"{}\"", excerpt.after),
+                omitted => format!("\" and {}", counted(omitted, "more byte")),
+            };
+            self.line(style, &end);
+        }
+    }
+
+    fn line(&mut self, style: &str, text: &str) {
+        self.write(style, text);
+        self.text.push('\n');
+    }
+
+    fn write(&mut self, style: &str, text: &str) {
+        if self.colour && !style.is_empty() {
+            self.text += &format!("\x1b[{style}m{}\x1b[0m", printable(text));
+        } else {
+            self.text += &printable(text);
+        }
+    }
+}
