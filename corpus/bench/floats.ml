@@ -12,10 +12,10 @@ let escape cx cy =
   !steps
 
 let rec mandelbrot pixel sum =
-  if pixel = 800 * 800 then sum
+  if pixel = 480 * 480 then sum
   else
-    let cx = float_of_int (pixel mod 800) /. 320.0 -. 2.0 in
-    let cy = float_of_int (pixel / 800) /. 320.0 -. 1.25 in
+    let cx = float_of_int (pixel mod 480) /. 192.0 -. 2.0 in
+    let cy = float_of_int (pixel / 480) /. 192.0 -. 1.25 in
     mandelbrot (pixel + 1) (sum + escape cx cy)
 
 let advance body time =
@@ -28,5 +28,5 @@ let advance body time =
 let rec orbit body steps = if steps = 0 then body.x else orbit (advance body 0.001) (steps - 1)
 
 let () =
-  let last = orbit { x = 1.0; y = 0.0; dx = 0.0; dy = 1.1 } 8000000 in
+  let last = orbit { x = 1.0; y = 0.0; dx = 0.0; dy = 1.1 } 6000000 in
   Printf.printf "%d\n" (mandelbrot 0 0 + int_of_float (1000000.0 *. last))

@@ -8,4 +8,4 @@ let round offset =
 
 let rec rounds count sum = if count = 0 then sum else rounds (count - 1) (sum + round count)
 
-let () = Printf.printf "%d\n" (rounds 10000 0)
+let () = Printf.printf "%d\n" (rounds 6000 0)

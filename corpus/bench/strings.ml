@@ -23,4 +23,4 @@ let rec rounds count sum =
     let words = List.map decorate (String.split_on_char ' ' (sentence count)) in
     rounds (count - 1) (scan (String.concat ", " words) 0 sum)
 
-let () = Printf.printf "%d\n" (rounds 8000 0)
+let () = Printf.printf "%d\n" (rounds 6000 0)
