@@ -1,0 +1,335 @@
+//! The lexer: a file's bytes in, tokens out.
+//!
+//! An interpolated string becomes the tokens of a concatenation: `"a{x}"` is `("a" ++ (x))`.
+
+use super::terms::{Constant, Name};
+use crate::stage0::support::core::not_core;
+use crate::stage0::support::diagnostic::{Code, Outcome, Report, refuse};
+use crate::stage0::support::source::Span;
+
+const KEYWORDS: [&str; 31] = [
+    "let",
+    "in",
+    "fn",
+    "if",
+    "then",
+    "else",
+    "match",
+    "with",
+    "_",
+    "rec",
+    "and",
+    "of",
+    "type",
+    "when",
+    "as",
+    "for",
+    "do",
+    "while",
+    "module",
+    "import",
+    "extern",
+    "signature",
+    "open",
+    "using",
+    "region",
+    "view",
+    "drop",
+    "trait",
+    "impl",
+    "dyn",
+    "derive",
+];
+
+/// A symbol comes before any that it starts with.
+const SYMBOLS: [&str; 40] = [
+    "(", ")", ",", ";", "->", "...", "..", ".", "==", "=", "::", ":", "{", "}", "[", "]", "||",
+    "|>", "|", "++", "+", "-", "*", "/", "%", "!=", "<=", "<<", "<|", "<-", "<", ">=", ">>", ">",
+    "&&", "&", "@@", "?!", "?", "\\",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TokenKind {
+    Literal(Constant),
+    Name(Name),
+    /// Without its quote.
+    TypeVariable(Name),
+    /// A keyword or a symbol.
+    Fixed(&'static str),
+    End,
+}
+
+#[derive(Clone, Debug)]
+pub struct Token {
+    pub kind: TokenKind,
+    pub span: Span,
+    /// The `//@embed` line before this token, until the parser acts on it.
+    pub embed: Option<Span>,
+}
+
+/// The last token is `End`.
+pub fn tokenize(file: u32, text: &[u8]) -> Outcome<Vec<Token>> {
+    let mut lexer = Lexer {
+        file,
+        text,
+        at: 0,
+        embed: None,
+        tokens: Vec::new(),
+    };
+    lexer.scan_all()?;
+    lexer.at = lexer
+        .tokens
+        .last()
+        .map_or(0, |last| last.span.stop as usize);
+    lexer.push(TokenKind::End, lexer.at);
+    Ok(lexer.tokens)
+}
+
+struct Lexer<'a> {
+    file: u32,
+    /// The file, cut short while an interpolation is being read.
+    text: &'a [u8],
+    at: usize,
+    embed: Option<Span>,
+    tokens: Vec<Token>,
+}
+
+impl<'a> Lexer<'a> {
+    fn peek(&self, ahead: usize) -> Option<u8> {
+        self.text.get(self.at + ahead).copied()
+    }
+
+    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
+        let start = self.at;
+        while self.peek(0).is_some_and(&wanted) {
+            self.at += 1;
+        }
+        &self.text[start..self.at]
+    }
+
+    fn span_from(&self, start: usize) -> Span {
+        Span {
+            file: self.file,
+            start: start as u32,
+            stop: self.at as u32,
+        }
+    }
+
+    fn push(&mut self, kind: TokenKind, start: usize) {
+        let (span, embed) = (self.span_from(start), self.embed.take());
+        self.tokens.push(Token { kind, span, embed });
+    }
+
+    fn error(&self, start: usize, message: impl Into<String>) -> Box<Report> {
+        refuse(Code::Syntax, self.span_from(start), message)
+    }
+
+    fn scan_all(&mut self) -> Outcome<()> {
+        while let Some(byte) = self.peek(0) {
+            match byte {
+                b' ' | b'\t' | b'\n' | b'\r' => self.at += 1,
+                b'/' if self.peek(1) == Some(b'/') => self.comment(),
+                b'0'..=b'9' => self.number()?,
+                b'"' => self.string()?,
+                b'\'' => self.character_or_type_variable()?,
+                _ if starts_name(byte) => self.word(),
+                _ => self.symbol()?,
+            }
+        }
+        Ok(())
+    }
+
+    fn comment(&mut self) {
+        let start = self.at;
+        if self.take_while(|byte| byte != b'\n').trim_ascii_end() == b"//@embed" {
+            let mut before = self.text[..start]
+                .iter()
+                .rev()
+                .take_while(|byte| **byte != b'\n');
+            if before.all(u8::is_ascii_whitespace) {
+                self.embed = Some(self.span_from(start));
+            }
+        }
+    }
+
+    fn word(&mut self) {
+        let start = self.at;
+        let word = String::from_utf8_lossy(self.take_while(continues_name));
+        let kind = match &*word {
+            "true" => TokenKind::Literal(Constant::Bool(true)),
+            "false" => TokenKind::Literal(Constant::Bool(false)),
+            name => match KEYWORDS.iter().find(|keyword| **keyword == name) {
+                Some(keyword) => TokenKind::Fixed(keyword),
+                None => TokenKind::Name(name.into()),
+            },
+        };
+        self.push(kind, start);
+    }
+
+    fn symbol(&mut self) -> Outcome<()> {
+        let (start, rest) = (self.at, &self.text[self.at..]);
+        let Some(symbol) = SYMBOLS
+            .iter()
+            .find(|symbol| rest.starts_with(symbol.as_bytes()))
+        else {
+            self.at += 1;
+            self.take_while(|byte| byte & 0xC0 == 0x80);
+            let character = String::from_utf8_lossy(&self.text[start..self.at]);
+            return Err(self.error(start, format!("unexpected character `{character}`")));
+        };
+        self.at += symbol.len();
+        self.push(TokenKind::Fixed(symbol), start);
+        Ok(())
+    }
+
+    fn number(&mut self) -> Outcome<()> {
+        let start = self.at;
+        let value = if matches!(self.text[start..], [b'0', b'x' | b'X', digit, ..] if digit.is_ascii_hexdigit())
+        {
+            self.at += 2;
+            let digits = String::from_utf8_lossy(self.take_while(|byte| byte.is_ascii_hexdigit()));
+            u64::from_str_radix(&digits, 16).map(u64::cast_signed)
+        } else {
+            let digits = String::from_utf8_lossy(self.take_while(|byte| byte.is_ascii_digit()));
+            if let [b'.' | b'e' | b'E', b'0'..=b'9', ..]
+            | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] = self.text[self.at..]
+            {
+                self.at += 2;
+                self.take_while(|byte| byte.is_ascii_digit());
+                return Err(not_core(self.span_from(start), "a float"));
+            }
+            digits.parse()
+        };
+        let value = value.map_err(|_| self.error(start, "this integer does not fit in 64 bits"))?;
+        self.push(TokenKind::Literal(Constant::Int(value)), start);
+        Ok(())
+    }
+
+    fn character_or_type_variable(&mut self) -> Outcome<()> {
+        let start = self.at;
+        self.at += 1;
+        let (byte, length) = match self.text[self.at..] {
+            [b'\\', b'\'', b'\'', ..] => (Some(b'\''), 3),
+            [b'\\', letter, b'\'', ..] => (unescape(letter), 3),
+            [byte, b'\'', ..] if byte != b'\\' && byte != b'\n' => (Some(byte), 2),
+            [first, ..] if starts_name(first) => {
+                let name = String::from_utf8_lossy(
+                    self.take_while(|byte| continues_name(byte) && byte != b'\''),
+                );
+                self.push(TokenKind::TypeVariable(name.into()), start);
+                return Ok(());
+            }
+            _ => {
+                return Err(self.error(
+                    start,
+                    "a character literal holds one byte between its quotes",
+                ));
+            }
+        };
+        self.at += length;
+        let byte = byte.ok_or_else(|| self.error(start, "unknown escape"))?;
+        self.push_text(&[byte], start);
+        Ok(())
+    }
+
+    fn push_text(&mut self, text: &[u8], start: usize) {
+        self.push(TokenKind::Literal(Constant::Str(text.into())), start);
+    }
+
+    fn string(&mut self) -> Outcome<()> {
+        let quote = self.at;
+        self.at += 1;
+        let mut text = self.text_part(quote)?;
+        if self.text[self.at - 1] == b'"' {
+            self.push_text(&text, quote);
+            return Ok(());
+        }
+        self.push(TokenKind::Fixed("("), quote);
+        self.push_text(&text, quote);
+        while self.text[self.at - 1] == b'{' {
+            self.interpolation()?;
+            let start = self.at;
+            text = self.text_part(quote)?;
+            if !text.is_empty() {
+                self.push(TokenKind::Fixed("++"), start);
+                self.push_text(&text, start);
+            }
+        }
+        self.push(TokenKind::Fixed(")"), self.at - 1);
+        Ok(())
+    }
+
+    /// Reads a string up to and including its next `{` or its closing quote.
+    fn text_part(&mut self, quote: usize) -> Outcome<Vec<u8>> {
+        let mut text = Vec::new();
+        loop {
+            text.extend_from_slice(
+                self.take_while(|byte| !matches!(byte, b'"' | b'{' | b'\\' | b'\n')),
+            );
+            match self.text[self.at..] {
+                [b'"' | b'{', ..] => break,
+                [b'\\', b'\n', ..] => {
+                    self.at += 2;
+                    self.take_while(|byte| byte == b' ' || byte == b'\t');
+                }
+                [b'\\', letter, ..] => {
+                    self.at += 2;
+                    text.push(
+                        unescape(letter)
+                            .ok_or_else(|| self.error(self.at - 2, "unknown escape"))?,
+                    );
+                }
+                _ => return Err(self.error(quote, "this string does not end on its line")),
+            }
+        }
+        self.at += 1;
+        Ok(text)
+    }
+
+    /// Reads what follows a `{` in a string, up to and including the `}` that matches it.
+    fn interpolation(&mut self) -> Outcome<()> {
+        let (whole, brace) = (self.text, self.at - 1);
+        let (mut stop, mut open) = (brace, 1);
+        while open > 0 {
+            stop += 1;
+            match whole.get(stop) {
+                Some(b'{') => open += 1,
+                Some(b'}') => open -= 1,
+                None | Some(b'"' | b'\n') => {
+                    let hint =
+                        "write `\\{` for a brace; an interpolation cannot hold a string literal";
+                    return Err(self
+                        .error(brace, "this `{` starts an interpolation that does not end")
+                        .hint(hint));
+                }
+                Some(_) => {}
+            }
+        }
+        self.push(TokenKind::Fixed("++"), brace);
+        self.push(TokenKind::Fixed("("), brace);
+        self.text = &whole[..stop];
+        self.scan_all()?;
+        (self.text, self.at) = (whole, stop + 1);
+        self.push(TokenKind::Fixed(")"), stop);
+        Ok(())
+    }
+}
+
+fn starts_name(byte: u8) -> bool {
+    byte.is_ascii_alphabetic() || byte == b'_'
+}
+
+fn continues_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'\''
+}
+
+fn unescape(letter: u8) -> Option<u8> {
+    match letter {
+        b'n' => Some(b'\n'),
+        b't' => Some(b'\t'),
+        b'r' => Some(b'\r'),
+        b'0' => Some(0),
+        b'\\' | b'"' | b'{' | b'}' => Some(letter),
+        _ => None,
+    }
+}

@@ -1,0 +1,186 @@
+//! The syntax tree: what the parser hands to type inference. Sugar and imports are gone.
+
+use super::terms::{Constant, Name, Operator};
+use crate::stage0::support::source::Span;
+
+/// A name where it was written.
+#[derive(Clone, Debug)]
+pub struct Word {
+    pub name: Name,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum AstType {
+    Variable(Word),
+    /// `int`, `int list`, `(int, str) result` and `Vec[R, int]`.
+    Named(Word, Vec<AstType>),
+    /// The first argument of `Vec[R, int]`, which stage0 ignores.
+    Region,
+    Function(Box<AstType>, Box<AstType>),
+    Tuple(Vec<AstType>),
+}
+
+#[derive(Debug)]
+pub struct AstPattern {
+    pub form: AstPatternForm,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum AstPatternForm {
+    Any,
+    /// `pattern as name`. A variable is `_ as name`.
+    Bind(Word, Box<AstPattern>),
+    Constant(Constant),
+    Tuple(Vec<AstPattern>),
+    Record(Word, Vec<(Word, AstPattern)>),
+    Variant(Word, Option<Box<AstPattern>>),
+}
+
+impl AstPattern {
+    /// The name that the pattern binds, when it is a plain variable.
+    pub fn variable(&self) -> Option<&Word> {
+        match &self.form {
+            AstPatternForm::Bind(word, inner) if matches!(inner.form, AstPatternForm::Any) => {
+                Some(word)
+            }
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Ast {
+    pub node: Box<AstNode>,
+    pub span: Span,
+    /// The longest way down from here, which bounds every later pass's recursion.
+    pub depth: usize,
+}
+
+#[derive(Debug)]
+pub enum AstNode {
+    Literal(Constant),
+    Name(Name),
+    Lambda(Vec<AstParameter>, Ast),
+    Apply(Ast, Vec<Ast>),
+    /// A chain of `let`s, or a block.
+    Let(Vec<AstDefinition>, Ast),
+    /// Also `&&` and `||`.
+    If(Ast, Ast, Ast),
+    Match(Ast, Vec<AstArm>),
+    Binary(Operator, Ast, Ast),
+    Negate(Ast),
+    Tuple(Vec<Ast>),
+    Variant(Word, Option<Ast>),
+    /// Items in front of a list: `[a, b]` or `a :: b :: rest`.
+    List(Vec<Ast>, Ast),
+    Record(Word, Vec<(Word, Ast)>),
+    Update(Ast, Vec<(Word, Ast)>),
+    Project(Ast, Word),
+    Annotate(Ast, AstType),
+}
+
+#[derive(Debug)]
+pub struct AstParameter {
+    pub word: Word,
+    pub annotation: Option<AstType>,
+}
+
+#[derive(Debug)]
+pub struct AstArm {
+    /// More than one for an or-pattern.
+    pub patterns: Vec<AstPattern>,
+    pub guard: Option<Ast>,
+    pub body: Ast,
+}
+
+#[derive(Debug)]
+pub enum AstDefinition {
+    Bind(AstPattern, Ast),
+    Recursive(Vec<(Word, Ast)>),
+}
+
+#[derive(Debug)]
+pub enum AstTypeForm {
+    Alias(AstType),
+    Record(Vec<(Word, AstType)>),
+    Variant(Vec<(Word, Option<AstType>)>),
+}
+
+#[derive(Debug)]
+pub struct AstTypeDeclaration {
+    pub word: Word,
+    pub parameters: Vec<Word>,
+    pub form: AstTypeForm,
+}
+
+#[derive(Debug)]
+pub enum AstItem {
+    Definition(AstDefinition),
+    Type(AstTypeDeclaration),
+    Module(Name, Vec<AstItem>),
+    /// `extern fn`, which only the runtime may have.
+    Intrinsic(Word, AstType),
+}
+
+/// The items of all files, in the order of their imports.
+pub struct AstProgram {
+    pub runtime: Vec<AstItem>,
+    pub items: Vec<AstItem>,
+    pub result: Ast,
+}
+
+impl Ast {
+    pub fn new(node: AstNode, span: Span) -> Ast {
+        Ast {
+            depth: 1 + node.deepest_child(),
+            node: Box::new(node),
+            span,
+        }
+    }
+}
+
+impl AstNode {
+    fn deepest_child(&self) -> usize {
+        use AstNode::*;
+        match self {
+            Literal(_) | Name(_) => 0,
+            Lambda(_, only) | Negate(only) | Project(only, _) | Annotate(only, _) => only.depth,
+            Apply(one, many) | List(many, one) => deepest(many).max(one.depth),
+            Let(definitions, body) => definitions
+                .iter()
+                .map(AstDefinition::depth)
+                .fold(body.depth, usize::max),
+            If(condition, yes, no) => deepest([condition, yes, no]),
+            Match(subject, arms) => {
+                let parts = arms
+                    .iter()
+                    .flat_map(|arm| arm.guard.iter().chain([&arm.body]));
+                deepest(parts).max(subject.depth)
+            }
+            Binary(_, left, right) => deepest([left, right]),
+            Tuple(items) => deepest(items),
+            Variant(_, payload) => deepest(payload),
+            Record(_, fields) => deepest_named(fields),
+            Update(base, fields) => deepest_named(fields).max(base.depth),
+        }
+    }
+}
+
+impl AstDefinition {
+    fn depth(&self) -> usize {
+        match self {
+            AstDefinition::Bind(_, value) => value.depth,
+            AstDefinition::Recursive(members) => deepest_named(members),
+        }
+    }
+}
+
+fn deepest<'a>(trees: impl IntoIterator<Item = &'a Ast>) -> usize {
+    trees.into_iter().map(|tree| tree.depth).max().unwrap_or(0)
+}
+
+fn deepest_named(named: &[(Word, Ast)]) -> usize {
+    deepest(named.iter().map(|(_, tree)| tree))
+}

@@ -1,0 +1,201 @@
+//! The typed tree in; what each function captures, and how long each variable is needed, out.
+//!
+//! The members of a local group share one environment: a record of the values that they capture,
+//! made where the group is defined. To call one of them is to use that record, which is therefore
+//! a variable like any other.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use crate::stage0::types::typed::{Definition, Expr, MemberId, TypedProgram};
+
+/// A binder, or a group's environment, which is numbered after all binders.
+pub type Variable = usize;
+
+#[derive(Clone, Copy)]
+enum Home {
+    Global,
+    /// Inside this many functions, and defined by the `let` chain at this depth, if by any.
+    Local {
+        functions: usize,
+        chain: Option<usize>,
+    },
+}
+
+#[derive(Clone, Default)]
+pub struct Group {
+    /// What the environment holds, in order.
+    pub captured: Vec<Variable>,
+    pub slots: HashMap<Variable, usize>,
+    /// How many type variables the members around it quantify.
+    pub outer_quantified: usize,
+    is_lambda: bool,
+}
+
+pub struct Closures {
+    binder_count: usize,
+    homes: Vec<Home>,
+    /// For a variable that is used: the last step of its own `let` chain that does so.
+    last_use: Vec<Option<usize>>,
+    /// By first member.
+    groups: Vec<Group>,
+    group_of: Vec<MemberId>,
+}
+
+impl Closures {
+    pub fn variable_count(&self) -> usize {
+        self.homes.len()
+    }
+
+    pub fn group(&self, member: MemberId) -> &Group {
+        &self.groups[self.group_of[member]]
+    }
+
+    pub fn environment(&self, member: MemberId) -> Variable {
+        self.binder_count + self.group_of[member]
+    }
+
+    /// Whether the member's code has a last parameter for its environment.
+    pub fn takes_environment(&self, member: MemberId) -> bool {
+        self.group(member).is_lambda || !self.group(member).captured.is_empty()
+    }
+
+    pub fn is_empty_environment(&self, variable: Variable) -> bool {
+        variable
+            .checked_sub(self.binder_count)
+            .is_some_and(|group| self.groups[group].captured.is_empty())
+    }
+
+    pub fn is_global(&self, variable: Variable) -> bool {
+        matches!(self.homes[variable], Home::Global)
+    }
+
+    pub fn last_use(&self, variable: Variable) -> Option<usize> {
+        self.last_use[variable]
+    }
+}
+
+pub fn analyse(program: &TypedProgram) -> Closures {
+    let variables = program.binder_count + program.members.len();
+    let closures = Closures {
+        binder_count: program.binder_count,
+        homes: vec![Home::Global; variables],
+        last_use: vec![None; variables],
+        groups: vec![Group::default(); program.members.len()],
+        group_of: program.members.iter().map(|member| member.group).collect(),
+    };
+    let mut walk = Walk {
+        program,
+        closures,
+        open: Vec::new(),
+        steps: Vec::new(),
+        quantified: 0,
+    };
+    for definition in &program.definitions {
+        walk.definition(definition, Home::Global);
+    }
+    walk.expression(&program.result);
+    walk.closures
+}
+
+struct Walk<'a> {
+    program: &'a TypedProgram,
+    closures: Closures,
+    /// The groups around the place in hand, outermost first.
+    open: Vec<MemberId>,
+    /// The step in hand of each `let` chain around it.
+    steps: Vec<usize>,
+    /// How many type variables the members around it quantify.
+    quantified: usize,
+}
+
+impl Walk<'_> {
+    fn local_home(&self, chain: Option<usize>) -> Home {
+        Home::Local {
+            functions: self.open.len(),
+            chain,
+        }
+    }
+
+    fn definition(&mut self, definition: &Definition, home: Home) {
+        match definition {
+            Definition::Bind(_, binders, value) => {
+                self.expression(value);
+                self.closures.homes[binders.clone()].fill(home);
+            }
+            Definition::Define(members) => {
+                let environment = self.closures.environment(members.start);
+                self.closures.homes[environment] = home;
+                self.group(members.clone());
+            }
+        }
+    }
+
+    fn group(&mut self, members: Range<MemberId>) {
+        let outer = self.quantified;
+        self.closures.groups[members.start].outer_quantified = outer;
+        self.open.push(members.start);
+        for member in &self.program.members[members] {
+            let home = self.local_home(None);
+            self.closures.homes[member.parameters.clone()].fill(home);
+            self.quantified = outer + member.quantified.len();
+            self.expression(&member.body);
+        }
+        self.open.pop();
+        self.quantified = outer;
+    }
+
+    fn expression(&mut self, expr: &Expr) {
+        match expr {
+            Expr::Variable(binder) => self.note_use(*binder),
+            Expr::Use(member, _) => {
+                let may_capture_yet = self.open.contains(&self.closures.group_of[*member]);
+                if may_capture_yet || self.closures.takes_environment(*member) {
+                    self.note_use(self.closures.environment(*member));
+                }
+            }
+            Expr::Lambda(member) => {
+                self.closures.groups[*member].is_lambda = true;
+                self.group(*member..*member + 1);
+            }
+            Expr::Let(definitions, body) => self.let_chain(definitions, body),
+            _ => {
+                if let Expr::Match(_, arms) = expr {
+                    let home = self.local_home(None);
+                    arms.iter()
+                        .for_each(|arm| self.closures.homes[arm.binders.clone()].fill(home));
+                }
+                expr.each_part(&mut |part| self.expression(part));
+            }
+        }
+    }
+
+    fn let_chain(&mut self, definitions: &[Definition], body: &Expr) {
+        let chain = self.steps.len();
+        self.steps.push(0);
+        for definition in definitions {
+            self.definition(definition, self.local_home(Some(chain)));
+            self.steps[chain] += 1;
+        }
+        self.expression(body);
+        self.steps.pop();
+    }
+
+    /// Every function between a variable's home and its use captures it.
+    fn note_use(&mut self, variable: Variable) {
+        let Home::Local { functions, chain } = self.closures.homes[variable] else {
+            self.closures.last_use[variable] = Some(0);
+            return;
+        };
+        self.closures.last_use[variable] = Some(chain.map_or(0, |chain| self.steps[chain]));
+        for &first in self.open[functions..].iter().rev() {
+            let is_own = variable == self.closures.environment(first);
+            let group = &mut self.closures.groups[first];
+            if is_own || group.slots.contains_key(&variable) {
+                break;
+            }
+            group.slots.insert(variable, group.captured.len());
+            group.captured.push(variable);
+        }
+    }
+}
