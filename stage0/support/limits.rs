@@ -6,8 +6,8 @@ pub const FILE_BYTES: usize = 16 << 20;
 pub const IMPORT_DEPTH: usize = 200;
 /// Expressions, patterns and types inside one another. Chains, such as `a + b + c`, do not count.
 pub const NESTING: usize = 1_000;
-/// The depth of an expression when its chains do count.
-pub const TREE_DEPTH: usize = 200_000;
+/// Links in a chain, together with those of the chains around it.
+pub const CHAIN: usize = 200_000;
 /// Parts in one type, were it written out.
 pub const TYPE_SIZE: usize = 10_000;
 /// Copies of functions that specialisation makes.
@@ -20,5 +20,5 @@ pub const LOCALS: usize = 50_000;
 pub const FUNCTION_BYTES: usize = 7_654_321;
 pub const FUNCTIONS: usize = 1_000_000;
 
-/// The compiler's own stack, which every pass shares: enough for a tree of `TREE_DEPTH`.
+/// The compiler's own stack, which every pass shares: enough for the longest `CHAIN`.
 pub const STACK_BYTES: usize = 512 << 20;

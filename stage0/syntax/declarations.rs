@@ -33,7 +33,7 @@ impl Parser<'_, '_> {
                 "let" => {
                     let definition = self.definition()?;
                     if self.accept("in") {
-                        let body = self.expression()?;
+                        let body = self.chained()?;
                         return self
                             .finish(start, AstNode::Let(vec![definition], body))
                             .map(Some);

@@ -11,17 +11,27 @@ use crate::stage0::support::diagnostic::Outcome;
 
 impl Parser<'_, '_> {
     pub fn expression(&mut self) -> Outcome<Ast> {
+        self.nested(Self::annotated)
+    }
+
+    /// An expression that carries on a chain, as what follows `else` does, and so is not nested.
+    pub fn chained(&mut self) -> Outcome<Ast> {
+        self.link()?;
+        self.annotated()
+    }
+
+    fn annotated(&mut self) -> Outcome<Ast> {
         let start = self.span();
-        let tree = self.nested(|parser| match parser.fixed() {
-            "let" => parser.let_chain(),
-            "if" => parser.if_chain(),
-            "match" => parser.match_expression(),
-            "fn" | "\\" => parser.lambda(),
-            "for" => parser.for_loop(),
-            "while" => parser.while_loop(),
+        let tree = match self.fixed() {
+            "let" => self.let_chain(),
+            "if" => self.conditional(),
+            "match" => self.match_expression(),
+            "fn" | "\\" => self.lambda(),
+            "for" => self.for_loop(),
+            "while" => self.while_loop(),
             "with" => Err(not_core(start, "`with`")),
-            _ => parser.pipeline(),
-        })?;
+            _ => self.pipeline(),
+        }?;
         if !self.accept(":") {
             return Ok(tree);
         }
@@ -35,6 +45,7 @@ impl Parser<'_, '_> {
         let mut definitions = Vec::new();
         let mut cuts = Vec::new();
         while self.fixed() == "let" {
+            self.link()?;
             match (self.definition()?, self.fixed()) {
                 (AstDefinition::Bind(pattern, value), mark @ ("?" | "?!")) => {
                     self.advance();
@@ -53,7 +64,7 @@ impl Parser<'_, '_> {
                 self.expect("in")?;
             }
         }
-        let mut chain = sugar::lets(start, definitions, self.expression()?);
+        let mut chain = sugar::lets(start, definitions, self.annotated()?);
         for (start, definitions, pattern, value, mark) in cuts.into_iter().rev() {
             let unwrap = if mark == "?" {
                 sugar::unwrap_option
@@ -69,33 +80,26 @@ impl Parser<'_, '_> {
         Ok(chain)
     }
 
-    fn if_chain(&mut self) -> Outcome<Ast> {
-        let mut branches = Vec::new();
-        let mut chain = loop {
-            let start = self.span();
-            self.expect("if")?;
-            let pattern = self
-                .accept("let")
-                .then(|| self.if_let_pattern())
-                .transpose()?;
-            let condition = self.expression()?;
-            self.expect("then")?;
-            branches.push((start, pattern, condition, self.expression()?));
-            if !self.accept("else") {
-                break sugar::unit(self.span_from(start));
-            }
-            if self.fixed() != "if" {
-                break self.expression()?;
-            }
+    fn conditional(&mut self) -> Outcome<Ast> {
+        let start = self.span();
+        self.expect("if")?;
+        let pattern = self
+            .accept("let")
+            .then(|| self.if_let_pattern())
+            .transpose()?;
+        let condition = self.expression()?;
+        self.expect("then")?;
+        let yes = self.expression()?;
+        let no = if self.accept("else") {
+            self.chained()?
+        } else {
+            sugar::unit(yes.span)
         };
-        for (start, pattern, condition, yes) in branches.into_iter().rev() {
-            let node = match pattern {
-                Some(pattern) => sugar::if_let(pattern, condition, yes, chain),
-                None => AstNode::If(condition, yes, chain),
-            };
-            chain = self.finish(start, node)?;
-        }
-        Ok(chain)
+        let node = match pattern {
+            Some(pattern) => sugar::if_let(pattern, condition, yes, no),
+            None => AstNode::If(condition, yes, no),
+        };
+        self.finish(start, node)
     }
 
     fn if_let_pattern(&mut self) -> Outcome<AstPattern> {
@@ -333,6 +337,7 @@ impl Parser<'_, '_> {
         }
         let mut statements = Vec::new();
         while self.accept(";") && self.fixed() != "}" {
+            self.link()?;
             statements.push(sugar::statement(std::mem::replace(
                 &mut last,
                 self.expression()?,

@@ -139,16 +139,21 @@ impl<'a> Lexer<'a> {
         Ok(())
     }
 
+    /// A pragma has a line of its own, which may end in another comment.
     fn comment(&mut self) {
         let start = self.at;
-        if self.take_while(|byte| byte != b'\n').trim_ascii_end() == b"//@embed" {
-            let mut before = self.text[..start]
-                .iter()
-                .rev()
-                .take_while(|byte| **byte != b'\n');
-            if before.all(u8::is_ascii_whitespace) {
-                self.embed = Some(self.span_from(start));
-            }
+        let comment = String::from_utf8_lossy(self.take_while(|byte| byte != b'\n'));
+        let pragma = comment
+            .strip_prefix("//@")
+            .and_then(|rest| rest.split("//").next());
+        let mut before = self.text[..start]
+            .iter()
+            .rev()
+            .take_while(|byte| **byte != b'\n');
+        if pragma.is_some_and(|words| words.trim() == "embed")
+            && before.all(u8::is_ascii_whitespace)
+        {
+            self.embed = Some(self.span_from(start));
         }
     }
 
@@ -168,18 +173,32 @@ impl<'a> Lexer<'a> {
 
     fn symbol(&mut self) -> Outcome<()> {
         let (start, rest) = (self.at, &self.text[self.at..]);
-        let Some(symbol) = SYMBOLS
-            .iter()
-            .find(|symbol| rest.starts_with(symbol.as_bytes()))
-        else {
-            self.at += 1;
-            self.take_while(|byte| byte & 0xC0 == 0x80);
-            let character = String::from_utf8_lossy(&self.text[start..self.at]);
-            return Err(self.error(start, format!("unexpected character `{character}`")));
+        let is_next = |symbol: &[u8]| symbol[0] == rest[0] && rest.starts_with(symbol);
+        let Some(symbol) = SYMBOLS.iter().find(|symbol| is_next(symbol.as_bytes())) else {
+            return Err(self.stray_character());
         };
         self.at += symbol.len();
         self.push(TokenKind::Fixed(symbol), start);
         Ok(())
+    }
+
+    fn stray_character(&mut self) -> Box<Report> {
+        let (start, rest) = (self.at, &self.text[self.at..]);
+        match rest
+            .utf8_chunks()
+            .next()
+            .and_then(|chunk| chunk.valid().chars().next())
+        {
+            Some(character) if !character.is_ascii_control() => {
+                self.at += character.len_utf8();
+                self.error(start, format!("unexpected character `{character}`"))
+            }
+            _ => {
+                let message = format!("the byte {} is not UTF-8 text", rest[0]);
+                refuse(Code::Encoding, self.span_from(start), message)
+                    .hint("this looks like a binary file, or one in another encoding")
+            }
+        }
     }
 
     fn number(&mut self) -> Outcome<()> {

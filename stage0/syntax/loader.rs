@@ -10,10 +10,9 @@ use super::{lexer, paths, sugar};
 use crate::stage0::ReadFile;
 use crate::stage0::support::diagnostic::{Code, Outcome, Report, refuse};
 use crate::stage0::support::limits;
-use crate::stage0::support::source::{Sources, Span, normalise};
-
-/// How many folders above an importing file may hold its mere.toml.
-const PACKAGE_DEPTH: usize = 32;
+use crate::stage0::support::source::{
+    Sources, Span, with_plain_line_ends, without_byte_order_mark,
+};
 
 pub struct Loader<'a> {
     sources: &'a mut Sources,
@@ -63,9 +62,8 @@ impl Loader<'_> {
 
     /// Adds the items of the file that `importer` calls `target`.
     pub fn import(&mut self, importer: &str, target: &str, span: Span) -> Outcome<()> {
-        let path = self
-            .in_package(importer, target)
-            .unwrap_or_else(|| paths::beside(importer, target));
+        let (path, bytes) = paths::locate(importer, target, self.read)
+            .map_err(|cause| unreadable(&paths::beside(importer, target), &cause, span))?;
         if self.finished.contains(&path) {
             return Ok(());
         }
@@ -81,38 +79,20 @@ impl Loader<'_> {
             let message = format!("imports are nested more than {} deep", limits::IMPORT_DEPTH);
             return Err(refuse(Code::Limit, span, message));
         }
-        let bytes = (self.read)(&path).map_err(|cause| unreadable(&path, &cause, span))?;
-        self.parse(&path, &bytes, span).map(drop)
-    }
 
-    /// Where `target` is, when it starts with the `path` of the nearest mere.toml.
-    fn in_package(&self, importer: &str, target: &str) -> Option<String> {
-        if self.in_runtime || target.starts_with(['.', '/']) || !target.contains('/') {
-            return None;
-        }
-        let (manifest, bytes) = (0..PACKAGE_DEPTH).find_map(|up| {
-            let manifest = paths::beside(importer, &format!("{}mere.toml", "../".repeat(up)));
-            (self.read)(&manifest)
-                .ok()
-                .map(|bytes| (manifest, normalise(&bytes)))
-        })?;
-        let text = String::from_utf8_lossy(&bytes);
-        let inside = target
-            .strip_prefix(paths::package_path(&text)?)?
-            .strip_prefix('/')?;
-        Some(paths::beside(&manifest, inside))
+        self.parse(&path, &bytes, span).map(drop)
     }
 
     /// The text for an `//@embed`, whose path starts from the current folder.
     pub fn embed(&self, path: &str, span: Span) -> Outcome<Vec<u8>> {
         let bytes = (self.read)(path).map_err(|cause| unreadable(path, &cause, span))?;
         check_size(path, &bytes, span)?;
-        Ok(normalise(&bytes))
+        Ok(with_plain_line_ends(&bytes))
     }
 
     fn parse(&mut self, path: &str, bytes: &[u8], imported_at: Span) -> Outcome<Option<Ast>> {
         check_size(path, bytes, imported_at)?;
-        let text: Rc<[u8]> = normalise(bytes).into();
+        let text: Rc<[u8]> = with_plain_line_ends(without_byte_order_mark(bytes)).into();
         let file = self.sources.add(path, text.clone());
         check_encoding(file, &text)?;
         let tokens = lexer::tokenize(file, &text)?;

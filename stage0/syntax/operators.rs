@@ -46,7 +46,7 @@ impl Parser<'_, '_> {
             left = self.finish(start, sugar::apply(function, vec![left]))?;
         }
         if self.accept("<|") || self.accept("@@") {
-            let argument = self.expression()?;
+            let argument = self.chained()?;
             left = self.finish(start, sugar::apply(left, vec![argument]))?;
         }
         Ok(left)
@@ -160,7 +160,8 @@ impl Parser<'_, '_> {
         if !self.accept("-") {
             return self.application();
         }
-        let operand = self.nested(Self::negation)?;
+        self.link()?;
+        let operand = self.negation()?;
         let node = match *operand.node {
             AstNode::Literal(Constant::Int(value)) => {
                 AstNode::Literal(Constant::Int(value.wrapping_neg()))

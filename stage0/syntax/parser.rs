@@ -41,6 +41,8 @@ pub struct Parser<'p, 'l> {
     tokens: Vec<Token>,
     position: usize,
     nesting: usize,
+    /// The links of all the chains that are being read.
+    links: usize,
 }
 
 impl<'p, 'l> Parser<'p, 'l> {
@@ -51,6 +53,7 @@ impl<'p, 'l> Parser<'p, 'l> {
             tokens,
             position: 0,
             nesting: 0,
+            links: 0,
         }
     }
 
@@ -188,12 +191,12 @@ impl<'p, 'l> Parser<'p, 'l> {
         Ok((word, value(self)?))
     }
 
-    /// Runs `rule` one level deeper. Every cycle in the grammar passes through here.
+    /// Runs `rule` one level deeper. Every cycle in the grammar passes through here or `link`.
     pub fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
-        let outer = self.nesting;
+        let outer = (self.nesting, self.links);
         self.deepen()?;
         let parsed = rule(self);
-        self.nesting = outer;
+        (self.nesting, self.links) = outer;
         parsed
     }
 
@@ -207,6 +210,16 @@ impl<'p, 'l> Parser<'p, 'l> {
             );
         }
         Ok(())
+    }
+
+    /// Counts one more link of a chain until the enclosing `nested` rule ends.
+    pub fn link(&mut self) -> Outcome<()> {
+        self.links += 1;
+        if self.links > limits::CHAIN {
+            Err(too_long(self.span()))
+        } else {
+            Ok(())
+        }
     }
 
     /// The expression that reaches from `start` to the last token taken.
@@ -224,14 +237,16 @@ impl<'p, 'l> Parser<'p, 'l> {
 }
 
 pub fn within_depth(tree: Ast) -> Outcome<Ast> {
-    if tree.depth > limits::TREE_DEPTH {
-        let message = format!(
-            "this expression is a chain of more than {} steps",
-            limits::TREE_DEPTH
-        );
-        return Err(refuse(Code::Limit, tree.span, message));
+    if tree.depth > limits::CHAIN {
+        Err(too_long(tree.span))
+    } else {
+        Ok(tree)
     }
-    Ok(tree)
+}
+
+fn too_long(span: Span) -> Box<Report> {
+    let message = format!("this is a chain of more than {} steps", limits::CHAIN);
+    refuse(Code::Limit, span, message).hint("split it into several definitions")
 }
 
 pub fn qualify(module: &str, name: &str) -> Name {

@@ -80,7 +80,7 @@ impl Parser<'_, '_> {
                 rest = self.pattern()?;
                 break;
             }
-            self.deepen()?;
+            self.link()?;
             items.push(self.pattern()?);
         }
         self.expect("]")?;
@@ -88,18 +88,24 @@ impl Parser<'_, '_> {
     }
 
     pub fn ty(&mut self) -> Outcome<AstType> {
-        self.nested(|parser| {
-            let mut factors = parser.several("*", |parser| parser.nested(Self::applied_type))?;
-            let left = if factors.len() == 1 {
-                factors.remove(0)
-            } else {
-                AstType::Tuple(factors)
-            };
-            if !parser.accept("->") {
-                return Ok(left);
-            }
-            Ok(AstType::Function(Box::new(left), Box::new(parser.ty()?)))
-        })
+        self.nested(Self::function_type)
+    }
+
+    fn function_type(&mut self) -> Outcome<AstType> {
+        let mut factors = self.several("*", Self::applied_type)?;
+        let left = if factors.len() == 1 {
+            factors.remove(0)
+        } else {
+            AstType::Tuple(factors)
+        };
+        if !self.accept("->") {
+            return Ok(left);
+        }
+        self.link()?;
+        Ok(AstType::Function(
+            Box::new(left),
+            Box::new(self.function_type()?),
+        ))
     }
 
     /// A simple type or several in parentheses, and then the names of types applied to them.
@@ -115,7 +121,7 @@ impl Parser<'_, '_> {
             _ => vec![self.named_type()?],
         };
         while arguments.len() > 1 || matches!(self.peek(), TokenKind::Name(_)) {
-            self.deepen()?;
+            self.link()?;
             arguments = vec![AstType::Named(
                 self.qualified_word("the name of a type")?,
                 arguments,

@@ -63,10 +63,7 @@ impl Inference {
     fn name(&mut self, name: &Name, span: Span) -> Typed {
         let Some((meaning, scheme)) = self.values.get(name) else {
             if is_full_mere_value(name) {
-                return Err(not_core(
-                    span,
-                    &format!("`{name}` is not defined here, and the built-in of that name"),
-                ));
+                return Err(not_core(span, &format!("the built-in `{name}`")));
             }
             return Err(refuse(Code::Name, span, format!("unknown name `{name}`")));
         };

@@ -1,4 +1,4 @@
-//! The typed tree in; what each function captures, and how long each variable is needed, out.
+//! The typed tree in; what each function captures, and how often each variable is read, out.
 //!
 //! The members of a local group share one environment: a record of the values that they capture,
 //! made where the group is defined. To call one of them is to use that record, which is therefore
@@ -15,11 +15,8 @@ pub type Variable = usize;
 #[derive(Clone, Copy)]
 enum Home {
     Global,
-    /// Inside this many functions, and defined by the `let` chain at this depth, if by any.
-    Local {
-        functions: usize,
-        chain: Option<usize>,
-    },
+    /// Inside this many functions.
+    Local(usize),
 }
 
 #[derive(Clone, Default)]
@@ -35,8 +32,8 @@ pub struct Group {
 pub struct Closures {
     binder_count: usize,
     homes: Vec<Home>,
-    /// For a variable that is used: the last step of its own `let` chain that does so.
-    last_use: Vec<Option<usize>>,
+    /// How many places in a variable's own function use it or capture it. For a global, in any.
+    reads: Vec<usize>,
     /// By first member.
     groups: Vec<Group>,
     group_of: Vec<MemberId>,
@@ -70,8 +67,8 @@ impl Closures {
         matches!(self.homes[variable], Home::Global)
     }
 
-    pub fn last_use(&self, variable: Variable) -> Option<usize> {
-        self.last_use[variable]
+    pub fn reads(&self, variable: Variable) -> usize {
+        self.reads[variable]
     }
 }
 
@@ -80,7 +77,7 @@ pub fn analyse(program: &TypedProgram) -> Closures {
     let closures = Closures {
         binder_count: program.binder_count,
         homes: vec![Home::Global; variables],
-        last_use: vec![None; variables],
+        reads: vec![0; variables],
         groups: vec![Group::default(); program.members.len()],
         group_of: program.members.iter().map(|member| member.group).collect(),
     };
@@ -88,7 +85,7 @@ pub fn analyse(program: &TypedProgram) -> Closures {
         program,
         closures,
         open: Vec::new(),
-        steps: Vec::new(),
+
         quantified: 0,
     };
     for definition in &program.definitions {
@@ -103,18 +100,14 @@ struct Walk<'a> {
     closures: Closures,
     /// The groups around the place in hand, outermost first.
     open: Vec<MemberId>,
-    /// The step in hand of each `let` chain around it.
-    steps: Vec<usize>,
+
     /// How many type variables the members around it quantify.
     quantified: usize,
 }
 
 impl Walk<'_> {
-    fn local_home(&self, chain: Option<usize>) -> Home {
-        Home::Local {
-            functions: self.open.len(),
-            chain,
-        }
+    fn local_home(&self) -> Home {
+        Home::Local(self.open.len())
     }
 
     fn definition(&mut self, definition: &Definition, home: Home) {
@@ -136,7 +129,7 @@ impl Walk<'_> {
         self.closures.groups[members.start].outer_quantified = outer;
         self.open.push(members.start);
         for member in &self.program.members[members] {
-            let home = self.local_home(None);
+            let home = self.local_home();
             self.closures.homes[member.parameters.clone()].fill(home);
             self.quantified = outer + member.quantified.len();
             self.expression(&member.body);
@@ -158,10 +151,15 @@ impl Walk<'_> {
                 self.closures.groups[*member].is_lambda = true;
                 self.group(*member..*member + 1);
             }
-            Expr::Let(definitions, body) => self.let_chain(definitions, body),
+            Expr::Let(definitions, body) => {
+                for definition in definitions {
+                    self.definition(definition, self.local_home());
+                }
+                self.expression(body);
+            }
             _ => {
                 if let Expr::Match(_, arms) = expr {
-                    let home = self.local_home(None);
+                    let home = self.local_home();
                     arms.iter()
                         .for_each(|arm| self.closures.homes[arm.binders.clone()].fill(home));
                 }
@@ -170,32 +168,19 @@ impl Walk<'_> {
         }
     }
 
-    fn let_chain(&mut self, definitions: &[Definition], body: &Expr) {
-        let chain = self.steps.len();
-        self.steps.push(0);
-        for definition in definitions {
-            self.definition(definition, self.local_home(Some(chain)));
-            self.steps[chain] += 1;
-        }
-        self.expression(body);
-        self.steps.pop();
-    }
-
     /// Every function between a variable's home and its use captures it.
     fn note_use(&mut self, variable: Variable) {
-        let Home::Local { functions, chain } = self.closures.homes[variable] else {
-            self.closures.last_use[variable] = Some(0);
-            return;
-        };
-        self.closures.last_use[variable] = Some(chain.map_or(0, |chain| self.steps[chain]));
-        for &first in self.open[functions..].iter().rev() {
-            let is_own = variable == self.closures.environment(first);
-            let group = &mut self.closures.groups[first];
-            if is_own || group.slots.contains_key(&variable) {
-                break;
+        if let Home::Local(functions) = self.closures.homes[variable] {
+            for &first in self.open[functions..].iter().rev() {
+                let is_own = variable == self.closures.environment(first);
+                let group = &mut self.closures.groups[first];
+                if is_own || group.slots.contains_key(&variable) {
+                    return;
+                }
+                group.slots.insert(variable, group.captured.len());
+                group.captured.push(variable);
             }
-            group.slots.insert(variable, group.captured.len());
-            group.captured.push(variable);
         }
+        self.closures.reads[variable] += 1;
     }
 }

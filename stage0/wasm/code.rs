@@ -87,6 +87,15 @@ impl Code {
         self.free_locals.extend(locals);
     }
 
+    /// Takes back locals that were released for a while, and are free again.
+    pub fn reclaim(&mut self, locals: &[u32]) {
+        for local in locals {
+            let position = self.free_locals.iter().rposition(|free| free == local);
+            self.free_locals
+                .swap_remove(position.expect("borrowed locals are released"));
+        }
+    }
+
     /// Moves the value on the stack to a local, which the caller releases.
     pub fn stash(&mut self) -> u32 {
         let local = self.take_local();
@@ -182,14 +191,11 @@ impl Code {
         for &(offset, callee) in &self.calls {
             body.raw(self.bytes[copied..offset].iter().copied());
             copied = offset;
+            let mut op = body.instructions();
             match callee {
-                Callee::Import(import) => body.instructions().call(import),
-                Callee::Defined(function, Position::Inner) => {
-                    body.instructions().call(imports + function)
-                }
-                Callee::Defined(function, Position::Tail) => {
-                    body.instructions().return_call(imports + function)
-                }
+                Callee::Import(import) => op.call(import),
+                Callee::Defined(function, Position::Inner) => op.call(imports + function),
+                Callee::Defined(function, Position::Tail) => op.return_call(imports + function),
             };
         }
         body.raw(self.bytes[copied..].iter().copied())

@@ -3,12 +3,11 @@
 //! Tail position flows into both branches of `if`, every arm of a match and the body of a `let`.
 //! The other forms that have one are sugar for these.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Generator;
 use super::closures::Variable;
-use super::code::{Label, Position};
+use super::code::{Label, Position, at};
 use crate::stage0::support::diagnostic::Outcome;
 use crate::stage0::syntax::terms::Constant;
 use crate::stage0::types::typed::{Binder, Definition, Expr, Pattern};
@@ -55,10 +54,7 @@ impl Generator<'_> {
             self.code.constant(0);
         } else if closures.is_global(variable) {
             let address = self.data.global(variable);
-            self.code
-                .op()
-                .i32_const(address)
-                .i64_load(super::code::at(0));
+            self.code.op().i32_const(address).i64_load(at(0));
         } else if self
             .member
             .is_some_and(|member| closures.environment(member) == variable)
@@ -70,63 +66,62 @@ impl Generator<'_> {
         {
             self.code.get(own_environment).field(*slot);
         } else {
-            self.code.get(self.locals[variable]);
+            self.read_local(variable);
         }
     }
 
-    /// Gives a local to each of the variables that is used, and lists those.
-    pub fn open_variables(&mut self, variables: Range<Variable>) -> Vec<Variable> {
-        let used: Vec<Variable> = variables
-            .filter(|variable| self.closures.last_use(*variable).is_some())
-            .collect();
-        for variable in &used {
-            self.locals[*variable] = self.code.take_local();
+    /// Code only ever branches forwards, so a local is free once its last read has been written.
+    /// A long chain of `let`s then needs few.
+    fn read_local(&mut self, variable: Variable) {
+        self.code.get(self.locals[variable]);
+        self.reads_left[variable] -= 1;
+        if self.reads_left[variable] == 0 {
+            self.code.release([self.locals[variable]]);
         }
-        used
     }
 
-    pub fn close_variables(&mut self, variables: impl IntoIterator<Item = Variable>) {
-        self.code
-            .release(variables.into_iter().map(|variable| self.locals[variable]));
+    pub fn open_variable(&mut self, variable: Variable, local: u32) {
+        self.locals[variable] = local;
+        self.reads_left[variable] = self.closures.reads(variable);
     }
 
-    /// A local is given back after the last step that needs it, so a long chain needs few.
+    /// Gives a local to each of the variables that is read.
+    pub fn open_variables(&mut self, variables: Range<Variable>) {
+        for variable in variables.filter(|variable| self.closures.reads(*variable) > 0) {
+            let local = self.code.take_local();
+            self.open_variable(variable, local);
+        }
+    }
+
+    /// Moves the value on the stack to a new variable.
+    pub fn define_variable(&mut self, variable: Variable) {
+        if self.closures.reads(variable) == 0 {
+            self.code.op().drop();
+        } else {
+            let local = self.code.stash();
+            self.open_variable(variable, local);
+        }
+    }
+
     fn let_chain(
         &mut self,
         definitions: &[Definition],
         body: &Expr,
         position: Position,
     ) -> Outcome<()> {
-        let mut by_last_use: BTreeMap<Option<usize>, Vec<Variable>> = BTreeMap::new();
-        for (step, definition) in definitions.iter().enumerate() {
-            for variable in self.definition(definition)? {
-                by_last_use
-                    .entry(self.closures.last_use(variable))
-                    .or_default()
-                    .push(variable);
-            }
-            self.close_variables(by_last_use.remove(&Some(step)).unwrap_or_default());
-        }
-        self.expression(body, position)?;
-        self.close_variables(by_last_use.into_values().flatten());
-        Ok(())
-    }
-
-    /// Gives the variables that it opens.
-    fn definition(&mut self, definition: &Definition) -> Outcome<Vec<Variable>> {
-        match definition {
-            Definition::Bind(pattern, binders, value) => self.bind(pattern, binders.clone(), value),
-            Definition::Define(members) if self.closures.takes_environment(members.start) => {
-                let environment = self.closures.environment(members.start);
-                let opened = self.open_variables(environment..environment + 1);
-                if !opened.is_empty() {
-                    self.new_environment(members.start)?;
-                    self.code.op().local_set(self.locals[environment]);
+        for definition in definitions {
+            match definition {
+                Definition::Bind(pattern, binders, value) => {
+                    self.bind(pattern, binders.clone(), value)?
                 }
-                Ok(opened)
+                Definition::Define(members) if self.closures.takes_environment(members.start) => {
+                    self.new_environment(members.start)?;
+                    self.define_variable(self.closures.environment(members.start));
+                }
+                Definition::Define(_) => {}
             }
-            Definition::Define(_) => Ok(Vec::new()),
         }
+        self.expression(body, position)
     }
 
     pub fn bind_globals(
@@ -135,13 +130,13 @@ impl Generator<'_> {
         binders: Range<Binder>,
         value: &Expr,
     ) -> Outcome<()> {
-        let opened = self.bind(pattern, binders, value)?;
-        for binder in &opened {
-            let address = self.data.global(*binder);
-            self.code.op().i32_const(address);
-            self.code.get(self.locals[*binder]).set_field(0);
+        self.bind(pattern, binders.clone(), value)?;
+        for binder in binders.filter(|binder| self.closures.reads(*binder) > 0) {
+            let (address, local) = (self.data.global(binder), self.locals[binder]);
+            self.code.op().i32_const(address).local_get(local);
+            self.code.set_field(0);
+            self.code.release([local]);
         }
-        self.close_variables(opened);
         Ok(())
     }
 

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::Generator;
-use super::closures::Variable;
+
 use super::code::{Label, Position};
 use super::layout::{payload_is_inline, tag_bits};
 use crate::stage0::support::diagnostic::Outcome;
@@ -86,32 +86,29 @@ fn is_refutable(pattern: &Pattern) -> bool {
 }
 
 impl Generator<'_> {
-    /// `let pattern = value`. Gives the variables that it opens.
-    pub fn bind(
-        &mut self,
-        pattern: &Pattern,
-        binders: Range<Binder>,
-        value: &Expr,
-    ) -> Outcome<Vec<Variable>> {
+    /// `let pattern = value`
+    pub fn bind(&mut self, pattern: &Pattern, binders: Range<Binder>, value: &Expr) -> Outcome<()> {
         self.value(value)?;
-        let opened = self.open_variables(binders);
-        if opened.is_empty() && !is_refutable(pattern) {
-            self.code.op().drop();
-            return Ok(opened);
+        match pattern {
+            Pattern::Any => _ = self.code.op().drop(),
+            Pattern::Bind(binder, inner) if matches!(**inner, Pattern::Any) => {
+                self.define_variable(*binder)
+            }
+            _ => self.destructure(pattern, binders)?,
         }
-        if let Pattern::Bind(binder, inner) = pattern
-            && let Pattern::Any = **inner
-        {
-            self.code.op().local_set(self.locals[*binder]);
-            return Ok(opened);
-        }
+        Ok(())
+    }
+
+    /// Takes the value on the stack apart.
+    fn destructure(&mut self, pattern: &Pattern, binders: Range<Binder>) -> Outcome<()> {
         let local = self.code.stash();
+        self.open_variables(binders);
         let (matched, failed) = (self.code.block(), self.code.block());
         self.test(pattern, Source::Local(local), false, failed)?;
         self.code.branch(matched).end();
         self.no_match(is_refutable(pattern))?;
         self.code.end().release([local]);
-        Ok(opened)
+        Ok(())
     }
 
     fn no_match(&mut self, is_possible: bool) -> Outcome<()> {
@@ -197,7 +194,7 @@ impl Generator<'_> {
         .into_iter();
 
         for (arm, body) in arms.iter().zip(bodies.into_iter().rev()) {
-            let opened = self.open_variables(arm.binders.clone());
+            self.open_variables(arm.binders.clone());
             let mut guard_failure = after;
             for (index, (pattern, failure)) in arm.patterns.iter().zip(&mut failures).enumerate() {
                 if keys.is_some() || index > 0 {
@@ -215,9 +212,10 @@ impl Generator<'_> {
             arm.guard
                 .iter()
                 .try_for_each(|guard| self.jump(guard, false, guard_failure))?;
+            // No way leads from a body to a later arm, so it may have the subject's locals.
+            self.code.release(subject.locals.iter().copied());
             self.expression(&arm.body, position)?;
-            self.code.branch(done);
-            self.close_variables(opened);
+            self.code.branch(done).reclaim(&subject.locals);
         }
         self.code.end();
         Ok(())
@@ -286,7 +284,7 @@ impl Generator<'_> {
             (Pattern::Any | Pattern::Constant(Constant::Unit), _) => {}
             (Pattern::Constant(_) | Pattern::Variant(_, None), _) if key_is_known => {}
             (Pattern::Bind(binder, inner), _) => {
-                if self.closures.last_use(*binder).is_some() {
+                if self.closures.reads(*binder) > 0 {
                     self.fetch(source);
                     self.code.op().local_set(self.locals[*binder]);
                 }

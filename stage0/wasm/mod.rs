@@ -66,6 +66,8 @@ struct Generator<'a> {
     substitution: Substitution,
     /// The wasm local of each variable that is in scope and belongs to it.
     locals: Vec<u32>,
+    /// How many reads of each of those variables have no code yet.
+    reads_left: Vec<usize>,
 }
 
 pub fn generate(program: &TypedProgram) -> Outcome<Vec<u8>> {
@@ -85,6 +87,7 @@ pub fn generate(program: &TypedProgram) -> Outcome<Vec<u8>> {
         member: None,
         substitution: Substitution::default(),
         locals: vec![0; closures.variable_count()],
+        reads_left: vec![0; closures.variable_count()],
     };
     let parts = generator.top_level()?;
     let flush = generator.entry_point("<flush>", &[])?;
@@ -170,7 +173,7 @@ impl Generator<'_> {
         self.code = Code::new(member.parameters.len() + usize::from(takes_environment));
         (self.member, self.substitution) = (Some(instance.member), instance.substitution);
         for (binder, local) in member.parameters.clone().zip(0..) {
-            self.locals[binder] = local;
+            self.open_variable(binder, local);
         }
         self.expression(&member.body, Position::Tail)?;
 
