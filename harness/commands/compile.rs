@@ -1,0 +1,258 @@
+//! What `build`, `check`, `run` and `explain` share: a file and the compiler's options in, a module out.
+
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use fixpoint::compiler::{Build, Code, Job};
+use fixpoint::invocation::{Ending, Outcome};
+use fixpoint::report::{Table, terminal};
+use fixpoint::text::printable;
+use fixpoint::{Engine, mere};
+
+use super::Global;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Compiler options", about = None, long_about = None)]
+pub struct Compile {
+    /// Use stage N of the current sources, in place of the blessed compiler
+    #[arg(long, value_name = "N")]
+    stage: Option<usize>,
+    /// -O0 skips the optional passes
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1"])]
+    optimisation: Option<String>,
+    /// Which tail calls become return_call
+    #[arg(long, value_name = "POLICY", value_parser = ["all", "required", "none"])]
+    tail_calls: Option<String>,
+    /// Neither inline nor specialise functions
+    #[arg(long)]
+    no_inline: bool,
+    /// Collect at every allocation, and poison what is freed
+    #[arg(long)]
+    gc_stress: bool,
+    /// The size of the collector's root stack
+    #[arg(long, value_name = "SIZE")]
+    root_stack: Option<fixpoint::quantity::Size>,
+    /// Check the IR after every pass
+    #[arg(long)]
+    check_ir: bool,
+    /// Print the names of the passes
+    #[arg(long)]
+    list_passes: bool,
+    /// Print the program as PASS leaves it
+    #[arg(long, value_name = "PASS")]
+    dump: Option<String>,
+    /// Leave out an optional pass
+    #[arg(long, value_name = "PASS")]
+    skip: Vec<String>,
+    /// Decline the optimiser's decisions after the first N
+    #[arg(long, value_name = "N")]
+    max_decisions: Option<u64>,
+    /// Give the compiler any other argument
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    flag: Vec<String>,
+    /// Show the time of each pass, on stderr
+    #[arg(long)]
+    timings: bool,
+}
+
+/// How a command uses the compiler.
+#[derive(Default)]
+pub struct Purpose<'a> {
+    pub flags: &'a [&'a str],
+    /// Whether an unchanged program's module may come from the cache.
+    pub cached: bool,
+}
+
+impl Compile {
+    /// Compiles `file` and passes on what the compiler printed. `None` means that it failed, and that the user has been told.
+    pub fn build(
+        &self,
+        global: &Global,
+        engine: &Arc<Engine>,
+        file: &Path,
+        purpose: Purpose,
+    ) -> Result<Option<Build>> {
+        let mut flags = self.flags();
+        flags.extend(purpose.flags.iter().map(|flag| flag.to_string()));
+        let Some(mut build) = self.invoke(
+            global,
+            engine,
+            file,
+            &flags,
+            purpose.cached && !self.timings,
+        )?
+        else {
+            return Ok(None);
+        };
+        let timings = self.timings.then(|| take_timings(&mut build.outcome));
+        std::io::stdout().write_all(&build.outcome.stdout)?;
+        std::io::stdout().flush()?;
+        eprint!(
+            "{}",
+            printable(&String::from_utf8_lossy(&std::mem::take(
+                &mut build.outcome.stderr
+            )))
+        );
+        if let Some(table) = timings {
+            eprintln!("{}", terminal::table(&table));
+        }
+        let only_prints = (self.dump.is_some() || self.list_passes) && build.output.is_none();
+        match (&build.outcome.ending, build.module()) {
+            (_, Ok(_)) => return Ok(Some(build)),
+            (Ending::Exited(0), _) if only_prints => return Ok(Some(build)),
+            (Ending::Exited(1), _) => {}
+            (Ending::Exited(2), _) => anyhow::bail!("the compiler does not take these options"),
+            (_, Err(failure)) => eprintln!("error: the compiler {failure}"),
+        }
+        Ok(None)
+    }
+
+    fn invoke(
+        &self,
+        global: &Global,
+        engine: &Arc<Engine>,
+        file: &Path,
+        flags: &[String],
+        cached: bool,
+    ) -> Result<Option<Build>> {
+        let Some(number) = self.stage else {
+            let missing = "this command was built before the first `fixpoint bless`: add --stage 2";
+            return mere::compile(
+                engine.clone(),
+                &mere::blessed().context(missing)?,
+                file,
+                flags,
+                cached,
+            )
+            .map(Some);
+        };
+        let project = global.project_on(engine.clone())?;
+        anyhow::ensure!(
+            number <= project.last_stage(),
+            "the last stage is {}",
+            project.last_stage()
+        );
+        anyhow::ensure!(
+            number > 0 || flags.is_empty(),
+            "stage0 takes no options, such as {}",
+            flags.join(" ")
+        );
+        let compiler = match project.stage(number)? {
+            Ok(compiler) => compiler,
+            Err(broken) => {
+                eprintln!("error: {broken}");
+                return Ok(None);
+            }
+        };
+        match project.stage0().code {
+            Code::Native(_) => {
+                mere::compile(engine.clone(), &compiler, file, flags, cached).map(Some)
+            }
+            _ => project
+                .compile(
+                    &compiler,
+                    &Job {
+                        cached,
+                        ..project.program_job(file)?.with_flags(flags)
+                    },
+                )
+                .map(Some),
+        }
+    }
+
+    fn flags(&self) -> Vec<String> {
+        let switches = [
+            ("-O0", self.optimisation.as_deref() == Some("0")),
+            ("--no-inline", self.no_inline),
+            ("--gc-stress", self.gc_stress),
+            ("--check-ir", self.check_ir),
+            ("--list-passes", self.list_passes),
+            ("--announce-passes", self.timings && self.stage != Some(0)),
+        ];
+        let values = [
+            (
+                "--root-stack",
+                self.root_stack.map(|size| size.0.to_string()),
+            ),
+            ("--dump", self.dump.clone()),
+            (
+                "--max-decisions",
+                self.max_decisions.map(|most| most.to_string()),
+            ),
+        ];
+        let skips = self.skip.iter().map(|pass| ("--skip", Some(pass.clone())));
+        let values = values
+            .into_iter()
+            .chain(skips)
+            .filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
+        let switches = switches
+            .iter()
+            .filter(|(_, is_on)| *is_on)
+            .map(|(flag, _)| flag.to_string());
+        let policy = self
+            .tail_calls
+            .iter()
+            .map(|policy| format!("--tail-calls={policy}"));
+        switches
+            .chain(values.flatten())
+            .chain(policy)
+            .chain(self.flag.clone())
+            .collect()
+    }
+}
+
+/// Takes the compiler's `pass NAME` lines out of its stderr, and times each pass from its line to the next.
+fn take_timings(outcome: &mut Outcome) -> Table {
+    let mut starts = vec![("start-up".to_owned(), Duration::ZERO)];
+    let (mut rest, mut offset) = (Vec::new(), 0);
+    for line in outcome.stderr.split_inclusive(|byte| *byte == b'\n') {
+        offset += line.len();
+        let written = outcome
+            .stderr_times
+            .iter()
+            .find(|(length, _)| *length >= offset);
+        match line.strip_prefix(b"pass ").zip(written) {
+            Some((name, (_, time))) => {
+                starts.push((String::from_utf8_lossy(name).trim().to_owned(), *time))
+            }
+            None => rest.extend_from_slice(line),
+        }
+    }
+    outcome.stderr = rest;
+    let ends = starts
+        .iter()
+        .skip(1)
+        .map(|(_, time)| *time)
+        .chain([outcome.elapsed]);
+    let passes = starts
+        .iter()
+        .zip(ends)
+        .map(|((name, start), end)| (name.clone(), end.saturating_sub(*start)));
+    let passes = passes
+        .filter(|_| starts.len() > 1)
+        .chain([("total".to_owned(), outcome.elapsed)]);
+    time_table("pass", passes, outcome.elapsed)
+}
+
+/// Named spans of time, with each one's share of `total`.
+pub fn time_table(
+    heading: &str,
+    spans: impl Iterator<Item = (String, Duration)>,
+    total: Duration,
+) -> Table {
+    let row = |(name, time): (String, Duration)| {
+        let share = 100.0 * time.div_duration_f64(total);
+        vec![
+            printable(&name),
+            format!("{:.1} ms", 1000.0 * time.as_secs_f64()),
+            format!("{share:.1}%"),
+        ]
+    };
+    Table {
+        columns: [heading, "time", "share"].map(String::from).into(),
+        rows: spans.map(row).collect(),
+    }
+}

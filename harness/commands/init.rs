@@ -1,0 +1,31 @@
+//! `fixpoint init`: a commented manifest for another compiler.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use fixpoint::manifest::{FILE_NAME, TEMPLATE};
+
+use super::Global;
+
+/// Write a fixpoint.toml to start from, for your own compiler
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  fixpoint init
+  fixpoint init --manifest bootstrap.toml")]
+pub struct Arguments {}
+
+pub fn run(global: &Global, _: Arguments) -> Result<ExitCode> {
+    let path = global
+        .named_manifest()
+        .unwrap_or_else(|| PathBuf::from(FILE_NAME));
+    let written = File::create_new(&path).and_then(|mut file| file.write_all(TEMPLATE.as_bytes()));
+    written.with_context(|| format!("cannot create {}", path.display()))?;
+    println!(
+        "wrote {}: edit it, then run `fixpoint bootstrap`",
+        path.display()
+    );
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,40 @@
+//! `fixpoint probe`: the tail-call probes alone.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use fixpoint::Options;
+use fixpoint::verify::{Scope, Selection};
+
+use super::console::{self, Console};
+use super::{Global, status};
+
+/// Run the tail-call probes, as built by each stage
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  fixpoint probe
+  fixpoint probe /mutual")]
+pub struct Arguments {
+    /// Run only the probes whose name holds one of these texts, and the controls
+    #[arg(value_name = "FILTER")]
+    filters: Vec<String>,
+}
+
+pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
+    let project = global.project()?;
+    let selection = Selection {
+        filters: arguments.filters,
+        shard: None,
+    };
+    let options = Options {
+        scope: Scope::Probes,
+        selection,
+        ..Options::default()
+    };
+    let report = Console::watch(true, |console| {
+        fixpoint::verify(&project, &options, console)
+    })?
+    .report;
+    console::conclude(&report, false);
+    Ok(status(report.holds()))
+}

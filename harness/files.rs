@@ -1,0 +1,171 @@
+//! Files on the host: found by ordered globs, and written whole or not at all.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use glob::{MatchOptions, Pattern};
+use tempfile::{NamedTempFile, TempDir};
+use walkdir::WalkDir;
+
+/// A folder of the harness's own, removed when it is dropped.
+pub(crate) fn scratch_folder() -> Result<TempDir> {
+    let folder = tempfile::Builder::new().prefix("fixpoint-").tempdir();
+    folder.context("cannot make a scratch folder")
+}
+
+/// Content that is safely on disk beside its destination, and not yet in its place.
+pub(crate) struct Staged {
+    file: NamedTempFile,
+    destination: PathBuf,
+}
+
+impl Staged {
+    /// How the name of a file that is still being written starts.
+    pub(crate) const PREFIX: &str = ".fixpoint-new-";
+
+    pub(crate) fn write(destination: &Path, content: &[u8]) -> Result<Staged> {
+        let write = || {
+            let destination = destination.canonicalize().unwrap_or(destination.into());
+            let mut builder = tempfile::Builder::new();
+            #[cfg(unix)]
+            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+            let folder = destination.parent().unwrap_or(Path::new("."));
+            let mut file = builder.prefix(Staged::PREFIX).tempfile_in(folder)?;
+            file.as_file_mut().write_all(content)?;
+            file.as_file().sync_all()?;
+            std::io::Result::Ok(Staged { file, destination })
+        };
+        write().with_context(|| format!("cannot write {}", destination.display()))
+    }
+
+    pub(crate) fn commit(self) -> Result<()> {
+        let placed = self.file.persist(&self.destination).map(drop);
+        placed.with_context(|| format!("cannot write {}", self.destination.display()))
+    }
+}
+
+/// Replaces the file at `path` in one step, so that a failure leaves the old
+/// content. Missing folders are made; a device or pipe is simply written to.
+pub fn write(path: &Path, content: &[u8]) -> Result<()> {
+    let cannot_write = || format!("cannot write {}", path.display());
+    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+        return fs::write(path, content).with_context(cannot_write);
+    }
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder).with_context(cannot_write)?;
+    }
+    Staged::write(path, content)?.commit()
+}
+
+/// Removes the plain file at `path`, if there is one, so that an earlier run's result cannot pass for this one's.
+pub fn remove_stale(path: &Path) -> Result<()> {
+    if path
+        .symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_file())
+    {
+        fs::remove_file(path).with_context(|| format!("cannot replace {}", path.display()))?;
+    }
+    Ok(())
+}
+
+/// The files that a list of globs selects.
+#[derive(Default)]
+pub(crate) struct Selection {
+    /// Paths relative to the root: in the order of the patterns, and by name within one.
+    pub(crate) files: Vec<String>,
+    /// The positions of the patterns that matched nothing.
+    pub(crate) unmatched: Vec<usize>,
+}
+
+const MATCH_OPTIONS: MatchOptions = MatchOptions {
+    case_sensitive: true,
+    require_literal_separator: true,
+    require_literal_leading_dot: true,
+};
+
+/// Applies `patterns` in order under `root`. One that starts with `!` takes files out again.
+pub(crate) fn select<'a>(
+    root: &Path,
+    patterns: impl IntoIterator<Item = &'a str>,
+) -> Result<Selection> {
+    let mut selection = Selection::default();
+    for (position, pattern) in patterns.into_iter().enumerate() {
+        if let Some(excluded) = pattern.strip_prefix('!') {
+            let excluded: HashSet<String> = matches(root, excluded)?.into_iter().collect();
+            selection.files.retain(|file| !excluded.contains(file));
+            continue;
+        }
+        let mut found = matches(root, pattern)?;
+        if found.is_empty() {
+            selection.unmatched.push(position);
+        }
+        let known: HashSet<&String> = selection.files.iter().collect();
+        found.retain(|file| !known.contains(file));
+        selection.files.extend(found);
+    }
+    Ok(selection)
+}
+
+/// The files that one glob matches, sorted. A plain folder name stands for all that it holds.
+fn matches(root: &Path, glob: &str) -> Result<Vec<String>> {
+    let parts = glob.split('/').filter(|part| !matches!(*part, "" | "."));
+    let mut parts: Vec<&str> = parts.collect();
+    let is_literal = |part: &&&str| !part.contains(['*', '?', '[']);
+    let literal_count = parts.iter().take_while(is_literal).count();
+    let start = root.join(parts[..literal_count].join("/"));
+    if literal_count == parts.len() && start.is_dir() {
+        parts.push("**");
+    }
+    let mut walk = WalkDir::new(&start).follow_links(true);
+    if !parts.contains(&"**") {
+        walk = walk.max_depth(parts.len() - literal_count);
+    }
+    let pattern = Pattern::new(&parts.join("/"))?;
+    let mut found = Vec::new();
+    for entry in walk {
+        let entry = match entry {
+            Ok(entry) => entry,
+            Err(error) if leads_nowhere(&error) => continue,
+            Err(error) => bail!("cannot list the files for `{glob}`: {error}"),
+        };
+        let name = slash_separated(entry.path().strip_prefix(root)?);
+        if entry.file_type().is_file() && pattern.matches_with(&name, MATCH_OPTIONS) {
+            found.push(name);
+        }
+    }
+    found.sort();
+    Ok(found)
+}
+
+/// A missing folder, a dangling link and a loop of links hold no files.
+fn leads_nowhere(error: &walkdir::Error) -> bool {
+    use std::io::ErrorKind::{NotADirectory, NotFound};
+    let kind = error.io_error().map(std::io::Error::kind);
+    matches!(kind, None | Some(NotFound | NotADirectory))
+}
+
+/// `path` as a guest writes it.
+pub(crate) fn slash_separated(path: &Path) -> String {
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn globs_keep_their_order_and_report_what_matched_nothing() -> Result<()> {
+        let root = scratch_folder()?;
+        for name in ["s/b.c", "s/a.c", "s/main.c", "s/in/c.c", "s/.a.c.swp"] {
+            write(&root.path().join(name), b"")?;
+        }
+        let found = select(root.path(), ["./s/main.c", "s/*.c", "t/**", "s", "!s/b.c"])?;
+        assert_eq!(found.files, ["s/main.c", "s/a.c", "s/in/c.c"]);
+        assert_eq!(found.unmatched, [2]);
+        Ok(())
+    }
+}

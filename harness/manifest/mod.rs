@@ -1,0 +1,269 @@
+//! The text of a `fixpoint.toml` in, a checked [`Manifest`] out.
+//!
+//! This file is the shape of the format; `check` holds the rules that a shape cannot state.
+
+mod check;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Error, Result, anyhow};
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+
+use crate::invocation::Limits;
+use crate::quantity::{Size, Time};
+use crate::steps::Step;
+use crate::text;
+
+/// The name under which a manifest is looked for.
+pub const FILE_NAME: &str = "fixpoint.toml";
+
+/// What `fixpoint init` writes: a commented start for another compiler.
+pub const TEMPLATE: &str = include_str!("template.toml");
+
+/// How to bootstrap one compiler, and what to check.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    format: Spanned<u32>,
+    /// The compiler that builds stage1.
+    pub stage0: Spanned<Stage0Table>,
+    /// How a stage builds the next.
+    pub compiler: Spanned<CompilerTable>,
+    /// What a compiler may use up.
+    #[serde(default)]
+    pub limits: LimitsTable,
+    /// Programs with expected results.
+    pub corpus: Option<Spanned<SuiteTable>>,
+    /// Batches of tail-call probes.
+    pub probes: Option<Spanned<SuiteTable>>,
+    /// Where the blessed compiler is kept.
+    pub lock: Option<LockTable>,
+    #[serde(skip)]
+    origin: Origin,
+}
+
+#[derive(Debug, Default)]
+struct Origin {
+    name: String,
+    text: String,
+}
+
+/// `[stage0]`: exactly one of `builtin`, `wasm` and `command`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Stage0Table {
+    /// The name of a compiler inside the harness.
+    pub builtin: Option<Spanned<String>>,
+    /// A module that is run like any other stage.
+    pub wasm: Option<Spanned<PathBuf>>,
+    /// A host command that writes stage1.
+    pub command: Option<Vec<String>>,
+    /// With `command`: a host command that builds one corpus program or probe batch.
+    pub program_command: Option<Vec<String>>,
+}
+
+/// `[compiler]`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CompilerTable {
+    /// Ordered globs for the files that the stages depend on.
+    pub sources: Spanned<Vec<Spanned<String>>>,
+    args: Option<Spanned<Vec<String>>>,
+    stdin: Option<String>,
+    #[serde(default)]
+    steps: Vec<Spanned<Step>>,
+    /// Whether the output is binary or text.
+    #[serde(default)]
+    pub emits: Emits,
+    /// The compiler's environment variables.
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    /// Folders that it reaches besides the project.
+    #[serde(default)]
+    pub mounts: Vec<Spanned<MountTable>>,
+    /// A host command that runs the compiler's module in place of wasmtime.
+    pub runner: Option<Spanned<Vec<String>>>,
+    /// Custom sections that do not count when modules are compared.
+    #[serde(default)]
+    pub ignore_sections: Vec<String>,
+    /// Flags that make the compiler print its tail calls as TSV, to be held against the binary.
+    pub tail_call_report: Option<Spanned<Vec<String>>>,
+    settle_by: Option<Spanned<usize>>,
+    last_stage: Option<Spanned<usize>>,
+}
+
+impl CompilerTable {
+    /// The calls that make up one stage.
+    pub fn steps(&self) -> Vec<Step> {
+        steps_of(&self.args, &self.stdin, &self.steps)
+    }
+
+    /// The stage that must equal its successor.
+    pub fn settle_by(&self) -> usize {
+        self.settle_by.as_ref().map_or(2, |stage| *stage.get_ref())
+    }
+
+    /// The last stage to build in search of two equal ones.
+    pub fn last_stage(&self) -> usize {
+        let usual = self.settle_by().saturating_add(1).max(6);
+        self.last_stage
+            .as_ref()
+            .map_or(usual, |stage| *stage.get_ref())
+    }
+}
+
+/// The form of a compiler's output.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Emits {
+    /// A binary module.
+    #[default]
+    Wasm,
+    /// The text format, which the harness assembles.
+    Wat,
+}
+
+/// One of `mounts`: a host folder to read, or a fresh folder to write.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MountTable {
+    /// The name that the compiler knows it by.
+    pub guest: String,
+    /// The folder, relative to the manifest.
+    pub host: Option<PathBuf>,
+    /// Whether it is a fresh, writable folder.
+    #[serde(default)]
+    pub writable: bool,
+}
+
+/// `[limits]`, `[corpus.limits]` and `[probes.limits]`.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LimitsTable {
+    timeout: Option<Time>,
+    stack: Option<Size>,
+    memory: Option<Size>,
+    output: Option<Size>,
+}
+
+impl LimitsTable {
+    /// These limits, with the usual ones where the manifest is silent.
+    pub fn with_default_stack(&self, stack: Size) -> Limits {
+        Limits {
+            stack: self.stack.unwrap_or(stack),
+            memory: self.memory,
+            output: self.output.or(Some(Size::mib(256))),
+            timeout: self.timeout.or(Some(Time::seconds(60))),
+            fuel: None,
+        }
+    }
+}
+
+/// `[corpus]` and `[probes]`: programs, and how to build and run one.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SuiteTable {
+    /// Ordered globs for the programs.
+    pub programs: Vec<String>,
+    args: Option<Spanned<Vec<String>>>,
+    stdin: Option<String>,
+    #[serde(default)]
+    steps: Vec<Spanned<Step>>,
+    /// Arguments for every stage but stage0.
+    #[serde(default)]
+    pub flags: Vec<String>,
+    /// Further builds by the settled stage, each a name and its arguments.
+    #[serde(default)]
+    pub variants: BTreeMap<String, Vec<String>>,
+    /// What a program may use up when it runs.
+    #[serde(default)]
+    pub limits: LimitsTable,
+    /// A host command that runs a program's module in place of wasmtime.
+    pub runner: Option<Spanned<Vec<String>>>,
+}
+
+impl SuiteTable {
+    /// The calls that build one program.
+    pub fn steps(&self) -> Vec<Step> {
+        steps_of(&self.args, &self.stdin, &self.steps)
+    }
+}
+
+/// `[lock]`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LockTable {
+    /// The folder that holds `compiler.wasm` and `fixpoint.lock`.
+    pub folder: PathBuf,
+}
+
+fn steps_of(
+    args: &Option<Spanned<Vec<String>>>,
+    stdin: &Option<String>,
+    steps: &[Spanned<Step>],
+) -> Vec<Step> {
+    match args {
+        Some(args) => vec![Step {
+            stdin: stdin.clone(),
+            ..Step::with_args(args.get_ref())
+        }],
+        None => steps.iter().map(|step| step.get_ref().clone()).collect(),
+    }
+}
+
+impl Manifest {
+    /// Reads and checks the manifest at `path`.
+    pub fn load(path: &Path) -> Result<Manifest> {
+        Manifest::parse(&path.display().to_string(), text::read(path)?)
+    }
+
+    /// Checks the manifest `text`; errors call it `name`.
+    pub fn parse(name: &str, text: String) -> Result<Manifest> {
+        let origin = Origin {
+            name: name.to_owned(),
+            text,
+        };
+        check::format(&origin)?;
+        let parsed = toml::from_str(&origin.text).map_err(|error| origin.toml_error(&error))?;
+        let manifest = Manifest { origin, ..parsed };
+        check::rules(&manifest)?;
+        Ok(manifest)
+    }
+
+    /// The nearest manifest in `folder` or above it.
+    pub fn find(folder: &Path) -> Option<PathBuf> {
+        let mut candidates = folder.ancestors().map(|folder| folder.join(FILE_NAME));
+        candidates.find(|candidate| candidate.symlink_metadata().is_ok())
+    }
+
+    /// The version of the format that it is written in.
+    pub fn format(&self) -> u32 {
+        *self.format.get_ref()
+    }
+
+    /// An error that shows the manifest's line at `span`.
+    pub fn error_at(&self, span: Range<usize>, message: impl std::fmt::Display) -> Error {
+        self.origin.error_at(span, &message.to_string())
+    }
+}
+
+impl Origin {
+    fn toml_error(&self, error: &toml::de::Error) -> Error {
+        self.error_at(error.span().unwrap_or(0..0), error.message().trim_end())
+    }
+
+    fn error_at(&self, span: Range<usize>, message: &str) -> Error {
+        let before = self.text.get(..span.start).unwrap_or_default();
+        let number = before.matches('\n').count() + 1;
+        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+        let column = before[line_start..].chars().count() + 1;
+        let line = text::clip(self.text[line_start..].lines().next().unwrap_or_default());
+        anyhow!(
+            "{}:{number}:{column}: {message}\n  line {number} | {line}",
+            self.name
+        )
+    }
+}

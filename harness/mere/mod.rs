@@ -1,0 +1,53 @@
+//! All that the harness knows of Mere: its stage0, its built-in project, and how to compile one file.
+
+mod embedded;
+mod program;
+
+pub use embedded::{blessed, project};
+pub use program::compile;
+
+use crate::compiler::{NativeCompiler, ReadFile};
+use crate::digest::Digest;
+
+const RUNTIME_FOLDER: &str = "stage1/runtime/";
+const RUNTIME_ENTRY: &str = "stage1/runtime/core.mere";
+
+/// The Rust compiler for Core Mere, behind the self-hosted compiler's command line: `FILE [-o OUT]`.
+pub struct Stage0;
+
+impl NativeCompiler for Stage0 {
+    fn description(&self) -> String {
+        format!("builtin: mere {}", env!("STAGE0_FINGERPRINT"))
+    }
+
+    fn fingerprint(&self) -> Digest {
+        let runtime = embedded::files().filter(|(name, _)| name.starts_with(RUNTIME_FOLDER));
+        let runtime: Vec<_> = runtime
+            .map(|(name, content)| (name, Digest::of(content)))
+            .collect();
+        Digest::of_value(&(self.description(), runtime))
+    }
+
+    /// Links the project's own runtime if it has one, and else the built-in one.
+    fn compile(&self, args: &[String], read: ReadFile) -> Result<Vec<u8>, String> {
+        let entry = match args {
+            [entry] => entry,
+            [entry, option, _] | [option, _, entry] if option == "-o" => entry,
+            _ => {
+                return Err(format!(
+                    "error: stage0 takes `FILE [-o OUT]` and no options, not `{}`",
+                    args.join(" ")
+                ));
+            }
+        };
+        let has_runtime = read(RUNTIME_ENTRY).is_ok();
+        let read_source = |name: &str| match embedded::file(name) {
+            Some(content) if !has_runtime && name.starts_with(RUNTIME_FOLDER) => {
+                Ok(content.to_vec())
+            }
+            _ => read(name),
+        };
+        crate::stage0::compile(entry, RUNTIME_ENTRY, &read_source)
+            .map_err(|refusal| refusal.to_string())
+    }
+}

@@ -1,0 +1,116 @@
+//! A report in, GitHub Actions' annotations and step summary out.
+
+use std::path::Path;
+
+use super::{Failure, Report, Status};
+use crate::files::slash_separated;
+use crate::text::{indent, printable};
+
+/// GitHub shows ten error annotations for a step, and drops the rest.
+const MOST_ANNOTATIONS: usize = 10;
+const MOST_FAILURES_IN_SUMMARY: usize = 30;
+
+/// Workflow commands for the failures, those behind the verdict first.
+/// `folder` leads from the repository's root to the manifest.
+pub fn annotations(report: &Report, folder: &Path) -> Vec<String> {
+    let mut failures: Vec<&Failure> = report.failures().map(|(_, failure)| failure).collect();
+    failures.sort_by_key(|failure| failure.verdict);
+    let annotate = |failure: &&Failure| {
+        let file = failure
+            .file
+            .as_ref()
+            .map(|file| format!("file={},", property(&slash_separated(&folder.join(file)))));
+        let title = property(&format!("{}: {}", failure.verdict, failure.subject));
+        let message = data(&format!("{}\nnext: {}", failure.message, failure.next));
+        format!(
+            "::error {}title={title}::{message}",
+            file.unwrap_or_default()
+        )
+    };
+    failures
+        .iter()
+        .take(MOST_ANNOTATIONS)
+        .map(annotate)
+        .collect()
+}
+
+/// `text` for the log, changed so that the runner takes none of it for a workflow command.
+pub fn inert(text: &str) -> String {
+    let defuse = |line: &str| match line.trim_start().starts_with("::") {
+        true => line.replacen("::", ": :", 1),
+        false => line.to_owned(),
+    };
+    text.lines()
+        .map(defuse)
+        .collect::<Vec<_>>()
+        .join("\n")
+        .replace("##[", "## [")
+}
+
+fn data(text: &str) -> String {
+    printable(text).replace('%', "%25").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+/// Markdown for the step's summary page.
+pub fn summary(report: &Report) -> String {
+    let partial = report
+        .limited_to
+        .as_ref()
+        .map(|what| format!(" (partial: only {})", literal(what)));
+    let mut lines = vec![
+        format!(
+            "## Verdict: {}{}\n",
+            report.verdict,
+            partial.unwrap_or_default()
+        ),
+        format!("{}\n", literal(&report.cause)),
+        "| Stage | Built by | Bytes | SHA-256 |\n|---|---|--:|---|".to_owned(),
+    ];
+    for stage in &report.stages {
+        lines.push(format!(
+            "| {} | {} | {} | `{}` |",
+            stage.name, stage.built_by, stage.size, stage.sha256
+        ));
+    }
+    lines.push("\n| Check | Result | |\n|---|---|---|".to_owned());
+    for check in &report.checks {
+        let result = match check.status {
+            Status::Passed => "passed",
+            Status::Failed => "**failed**",
+            Status::Skipped | Status::NotConfigured => "skipped",
+        };
+        lines.push(format!(
+            "| {} | {result} | {} |",
+            check.name,
+            literal(&check.summary)
+        ));
+    }
+    for (_, failure) in report.failures().take(MOST_FAILURES_IN_SUMMARY) {
+        lines.push(format!(
+            "\n### {}\n\n{}",
+            literal(&failure.subject),
+            code_block(&failure.message)
+        ));
+    }
+    lines.push(format!("\nNext:\n\n{}\n", code_block(&report.next)));
+    lines.join("\n")
+}
+
+/// One line in which no character means anything to Markdown or HTML.
+fn literal(text: &str) -> String {
+    let escape = |character: char| match character {
+        '\n' => " ".to_owned(),
+        _ if character.is_ascii_punctuation() => format!("\\{character}"),
+        _ => character.to_string(),
+    };
+    printable(text).chars().map(escape).collect()
+}
+
+/// An indented block, which nothing inside it can close.
+fn code_block(text: &str) -> String {
+    indent(&printable(text), 4)
+}

@@ -1,0 +1,127 @@
+//! A report's parts in, lines for a terminal or a log out.
+//!
+//! The lines hold ANSI styles; print them through `anstream`, which drops those where they are not wanted.
+
+use std::fmt;
+
+use anstyle::{AnsiColor, Style};
+
+use super::{Check, Report, StageRecord, Status, Table};
+use crate::text::{self, indent, printable};
+
+const GOOD: Style = AnsiColor::Green.on_default().bold();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const QUIET: Style = AnsiColor::Yellow.on_default();
+const MOST_FAILURES_SHOWN: usize = 8;
+
+/// One stage: its size, hash, builder and time.
+pub fn stage(stage: &StageRecord) -> String {
+    let time = if stage.cached {
+        "cached".to_owned()
+    } else {
+        format!("{:.2} s", stage.seconds)
+    };
+    format!(
+        "{}  {:>8} bytes  {}  by {}  {time}",
+        stage.name, stage.size, stage.sha256, stage.built_by
+    )
+}
+
+/// One check, with its failures; its table is shown if it failed or if `with_table`.
+pub fn check(check: &Check, with_table: bool) -> String {
+    let (style, word) = match check.status {
+        Status::Passed => (GOOD, "ok"),
+        Status::Failed => (BAD, "FAIL"),
+        Status::Skipped | Status::NotConfigured => (QUIET, "skip"),
+    };
+    let mut details: Vec<String> = check
+        .notes
+        .iter()
+        .map(|note| format!("note: {note}"))
+        .collect();
+    if with_table || check.status == Status::Failed {
+        details.extend(check.table.as_ref().map(table));
+    }
+    for failure in check.failures.iter().take(MOST_FAILURES_SHOWN) {
+        details.push(format!(
+            "{}: {}",
+            failure.subject,
+            failure.message.replace('\n', "\n  ")
+        ));
+    }
+    if let Some(more @ 1..) = check.failures.len().checked_sub(MOST_FAILURES_SHOWN) {
+        details.push(format!(
+            "... and {}, which `verify --json FILE` lists",
+            text::count(more, "more failure")
+        ));
+    }
+    let heading = format!(
+        "{style}{word:<4}{style:#}  {:<11}  {}",
+        check.name,
+        printable(&check.summary)
+    );
+    let details = details.iter().map(|detail| indent(&printable(detail), 6));
+    std::iter::once(heading)
+        .chain(details)
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// Columns that line up, the first to the left and the others to the right.
+pub fn table(table: &Table) -> String {
+    let rows: Vec<&Vec<String>> = std::iter::once(&table.columns).chain(&table.rows).collect();
+    let width = |column: usize| {
+        rows.iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or(0)
+    };
+    let cell = |(column, text): (usize, &String)| match column {
+        0 => format!("{text:<0$}", width(0)),
+        _ => format!("  {text:>0$}", width(column)),
+    };
+    let lines = rows
+        .iter()
+        .map(|row| row.iter().enumerate().map(cell).collect::<String>());
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// The end of a run: what was left out, the verdict, and the next command.
+pub fn conclusion(report: &Report) -> String {
+    let style = if report.holds() { GOOD } else { BAD };
+    let mut lines: Vec<String> = report
+        .uncontrolled
+        .iter()
+        .map(|what| format!("not controlled: {what}"))
+        .collect();
+    lines.extend(
+        report
+            .kept
+            .iter()
+            .map(|folder| format!("the stages are kept in {}", folder.display())),
+    );
+    lines.extend(
+        report
+            .limited_to
+            .iter()
+            .map(|what| format!("{QUIET}partial run:{QUIET:#} only {}", printable(what))),
+    );
+    lines.push(format!(
+        "verdict: {style}{}{style:#} ({}) in {:.2} s",
+        report.verdict,
+        printable(&report.cause),
+        report.seconds
+    ));
+    lines.push(format!("next: {}", printable(&report.next)));
+    lines.join("\n")
+}
+
+/// The whole report, without styles: what a failed `assert!` should show.
+impl fmt::Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let stages = self.stages.iter().map(stage);
+        let checks = self.checks.iter().map(|each| check(each, true));
+        let lines: Vec<String> = stages.chain(checks).chain([conclusion(self)]).collect();
+        anstream::adapter::strip_str(&lines.join("\n")).fmt(out)
+    }
+}

@@ -1,0 +1,383 @@
+//! The gate: a [`Project`] in, a [`Report`] with one verdict out. Each check is a file beside this one.
+
+mod corpus;
+mod determinism;
+mod probes;
+mod second_engine;
+mod selection;
+mod stages;
+mod tail_calls;
+mod trust;
+
+pub use selection::{Selection, Shard};
+
+use std::thread;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+
+use crate::chain::{Chain, End};
+use crate::compiler::{Code, Compiler};
+use crate::host::{BEYOND_CONTROL, node::Node};
+use crate::manifest::{Manifest, SuiteTable};
+use crate::parallel;
+use crate::project::Project;
+use crate::report::{Check, Failure, Report, StageRecord, Verdict};
+use crate::text::shell_word;
+
+/// Which checks to run.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Scope {
+    /// The stages, and the probes without their variants.
+    Bootstrap,
+    /// The probes, and only the stages that build them.
+    Probes,
+    /// Everything.
+    #[default]
+    Everything,
+}
+
+/// How to run the gate. The default is a plain `fixpoint verify`.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Which checks.
+    pub scope: Scope,
+    /// Which corpus programs and probes.
+    pub selection: Selection,
+    /// Whether the blessed compiler must be what the sources give.
+    pub locked: bool,
+    /// The second engine, if it is wanted.
+    pub node: Option<Node>,
+}
+
+/// Told of a run as it goes. `()` ignores it all.
+pub trait Observer: Sync {
+    /// Work has started on something.
+    fn activity(&self, _what: &str) {}
+    /// A stage has been built.
+    fn stage(&self, _stage: &StageRecord) {}
+    /// A check is over.
+    fn check(&self, _check: &Check) {}
+}
+
+impl Observer for () {}
+
+/// A report, with the stages that it is about.
+pub struct Verified {
+    /// What was found.
+    pub report: Report,
+    /// The stages.
+    pub chain: Chain,
+}
+
+/// Runs the gate. Whatever the compiler does is in the report; an error
+/// means a bad manifest, bad options, or a host that failed.
+pub fn verify(project: &Project, options: &Options, observer: &dyn Observer) -> Result<Verified> {
+    let started = Instant::now();
+    let gate = Gate {
+        project,
+        options,
+        observer,
+    };
+    gate.reject_pointless_options()?;
+    let plan = probes::Plan::load(&gate)?;
+    let (chain, stages, probed) = gate.build_and_probe(&plan)?;
+    let mut checks = Vec::new();
+    let mut run = |name: &str, check: &dyn Fn() -> Result<Check>| {
+        observer.activity(name);
+        let started = Instant::now();
+        let mut check = check()?;
+        check.seconds += started.elapsed().as_secs_f64();
+        observer.check(checks.push_mut(check));
+        anyhow::Ok(())
+    };
+    let is_whole = options.scope == Scope::Everything;
+    let is_unsettled = !matches!(chain.end, End::Settled(stage) if stage <= project.settle_by());
+    if options.scope != Scope::Probes || matches!(chain.end, End::Broken(_)) {
+        run("comparing the stages", &|| {
+            stages::check(&gate, &chain, &stages)
+        })?;
+    }
+    // Nondeterminism can look like any other mismatch, so a bootstrap rules it out too.
+    if is_whole || (options.scope == Scope::Bootstrap && is_unsettled) {
+        run("rebuilding under another clock", &|| {
+            determinism::check(&gate, &chain)
+        })?;
+    }
+    run("running the probes", &|| {
+        probes::check(&gate, &plan, &chain, &probed)
+    })?;
+    if is_whole {
+        run("running the corpus", &|| corpus::check(&gate, &chain))?;
+        run("checking the reported tail calls", &|| {
+            tail_calls::check(&gate, &plan, &chain)
+        })?;
+        run("bootstrapping from the blessed seed", &|| {
+            trust::check(&gate, &chain)
+        })?;
+        run("running on V8", &|| {
+            second_engine::check(&gate, &plan, &chain)
+        })?;
+    }
+    let report = gate.conclude(&chain, stages, checks, started);
+    Ok(Verified { report, chain })
+}
+
+/// Runs the whole gate and, unless something worse than an untrusted seed is found,
+/// makes the fixpoint the blessed compiler. Gives whether it did.
+pub fn bless(
+    project: &Project,
+    node: Option<Node>,
+    observer: &dyn Observer,
+) -> Result<(Verified, bool)> {
+    let options = Options {
+        locked: true,
+        node,
+        ..Options::default()
+    };
+    let verified = verify(project, &options, observer)?;
+    let is_sound = verified.report.verdict > Verdict::Misbehaves;
+    let Some(fixpoint) = verified.chain.fixpoint().filter(|_| is_sound) else {
+        return Ok((verified, false));
+    };
+    project.ensure_sources_unchanged()?;
+    project.write_blessed(&fixpoint.module)?;
+    Ok((verified, true))
+}
+
+/// What every check is given.
+struct Gate<'a> {
+    project: &'a Project,
+    options: &'a Options,
+    observer: &'a dyn Observer,
+}
+
+/// A compiler, and the arguments of a variant: one column of a check's table.
+#[derive(Clone)]
+struct Builder {
+    compiler: Compiler,
+    number: usize,
+    variant: Option<(String, Vec<String>)>,
+}
+
+impl Builder {
+    fn plain(compiler: Compiler, number: usize) -> Builder {
+        Builder {
+            compiler,
+            number,
+            variant: None,
+        }
+    }
+
+    /// This stage under each of `variants`.
+    fn variants<'a>(
+        &self,
+        variants: impl IntoIterator<Item = (&'a String, &'a Vec<String>)>,
+    ) -> Vec<Builder> {
+        let vary = |(name, flags): (&String, &Vec<String>)| Builder {
+            variant: Some((name.clone(), flags.clone())),
+            ..self.clone()
+        };
+        variants.into_iter().map(vary).collect()
+    }
+
+    fn label(&self) -> String {
+        match &self.variant {
+            Some((name, _)) => format!("{} {name}", self.compiler.name),
+            None => self.compiler.name.clone(),
+        }
+    }
+
+    fn variant_flags(&self) -> &[String] {
+        self.variant.as_ref().map_or(&[], |(_, flags)| flags)
+    }
+
+    fn skips(&self, case: &crate::corpus::Case) -> bool {
+        let skips_variant = |(name, _): &(String, _)| {
+            case.must_be_refused() || case.directives.skipped_variants.contains(name)
+        };
+        self.number < case.directives.first_stage
+            || !self.compiler.builds_programs()
+            || self.variant.as_ref().is_some_and(skips_variant)
+    }
+}
+
+impl Gate<'_> {
+    fn reject_pointless_options(&self) -> Result<()> {
+        let (project, options) = (self.project, self.options);
+        if options.locked {
+            project.lock_folder()?;
+        }
+        let has_probes = project.manifest().probes.is_some();
+        ensure!(
+            has_probes || options.scope != Scope::Probes,
+            "the manifest has no [probes] table"
+        );
+        let has_runner = project.manifest().compiler.get_ref().runner.is_some();
+        ensure!(
+            !has_runner || options.node.is_none(),
+            "the V8 check supplies only WASI, and this compiler needs its `runner`"
+        );
+        options.selection.reject_idle_filter(project, options.scope)
+    }
+
+    /// Builds the chain. Each stage starts on the probes as soon as it exists, on another core if there is one.
+    fn build_and_probe(
+        &self,
+        plan: &probes::Plan,
+    ) -> Result<(Chain, Vec<StageRecord>, Vec<probes::Column>)> {
+        let project = self.project;
+        let last = if self.options.scope == Scope::Probes {
+            project.settle_by()
+        } else {
+            project.last_stage()
+        };
+        thread::scope(|scope| {
+            let (sender, receiver) = std::sync::mpsc::channel();
+            let probe = move || {
+                receiver
+                    .iter()
+                    .map(|builder| plan.run(self, &builder, None))
+                    .collect::<Result<Vec<_>>>()
+            };
+            let (helper, afterwards) = match project.engine().jobs() {
+                1 => (None, Some(probe)),
+                _ => (Some(scope.spawn(probe)), None),
+            };
+            let mut records = Vec::new();
+            let mut since = Instant::now();
+            // A send fails only after the helper has met an error, which it reports below.
+            let _ = sender.send(Builder::plain(project.stage0().clone(), 0));
+            self.observer.activity("building stage1");
+            let chain = project.chain(project.stage0(), last, |stage| {
+                self.observer.stage(records.push_mut(stages::record(
+                    project,
+                    stage,
+                    since.elapsed(),
+                )));
+                self.observer
+                    .activity(&format!("building stage{}", stage.number + 1));
+                since = Instant::now();
+                if stage.number <= project.settle_by() {
+                    let _ = sender.send(Builder::plain(stage.compiler(), stage.number));
+                }
+            })?;
+            drop(sender);
+            self.observer.activity("running the probes");
+            let columns = helper
+                .map(parallel::join)
+                .or_else(|| afterwards.map(|probe| probe()));
+            Ok((chain, records, columns.transpose()?.unwrap_or_default()))
+        })
+    }
+
+    /// The stage that the manifest demands to be the fixpoint, if it was built.
+    fn settled(&self, chain: &Chain) -> Option<Builder> {
+        let stage = chain.stage(self.project.settle_by())?;
+        Some(Builder::plain(stage.compiler(), stage.number))
+    }
+
+    /// A command for this project, which works from the current folder.
+    fn command(&self, words: &str) -> String {
+        let path = self.project.manifest_path();
+        let nearest = std::env::current_dir()
+            .ok()
+            .and_then(|here| Manifest::find(&here)?.canonicalize().ok());
+        if self.project.is_unpacked() || nearest.as_deref() == Some(path) {
+            return format!("fixpoint {words}");
+        }
+        format!(
+            "fixpoint --manifest {} {words}",
+            shell_word(&path.to_string_lossy())
+        )
+    }
+
+    /// A file of the project as one word of such a command.
+    fn file_word(&self, file: &str) -> String {
+        let path = self.project.root().join(file);
+        let here = std::env::current_dir().unwrap_or_default();
+        shell_word(&path.strip_prefix(here).unwrap_or(&path).to_string_lossy())
+    }
+
+    fn conclude(
+        &self,
+        chain: &Chain,
+        stages: Vec<StageRecord>,
+        checks: Vec<Check>,
+        started: Instant,
+    ) -> Report {
+        let failures = checks.iter().flat_map(|check| &check.failures);
+        let worst: Option<&Failure> = failures.min_by_key(|failure| failure.verdict);
+        let manifest = self.project.manifest();
+        let tables = [
+            ("corpus", manifest.corpus.is_some()),
+            ("probes", manifest.probes.is_some()),
+            ("lock", manifest.lock.is_some()),
+        ];
+        let limited_to = self.options.selection.describe();
+        Report {
+            format: 1,
+            verdict: worst.map_or(Verdict::Fixpoint, |failure| failure.verdict),
+            cause: worst.map_or_else(|| checks[0].summary.clone(), Failure::headline),
+            next: worst.map_or_else(
+                || self.next_after_success(chain),
+                |failure| failure.next.clone(),
+            ),
+            partial: limited_to.is_some() || self.options.scope != Scope::Everything,
+            limited_to,
+            not_configured: tables
+                .iter()
+                .filter(|table| !table.1)
+                .map(|table| table.0)
+                .collect(),
+            uncontrolled: self.uncontrolled(),
+            kept: worst.and_then(|_| self.project.keep(chain)),
+            seconds: started.elapsed().as_secs_f64(),
+            stages,
+            checks,
+        }
+    }
+
+    fn next_after_success(&self, chain: &Chain) -> String {
+        let project = self.project;
+        if self.options.scope != Scope::Everything || self.options.selection.describe().is_some() {
+            return self.command(if project.is_unpacked() {
+                "verify --builtin"
+            } else {
+                "verify"
+            });
+        }
+        let has_lock = project.manifest().lock.is_some() && !project.is_unpacked();
+        match chain.fixpoint() {
+            Some(fixpoint) if has_lock && trust::staleness(project, fixpoint).is_some() => {
+                self.command("bless")
+            }
+            _ => "nothing is left to do".to_owned(),
+        }
+    }
+
+    fn uncontrolled(&self) -> Vec<String> {
+        let manifest = self.project.manifest();
+        let has_runner = |suite: &Option<toml::Spanned<SuiteTable>>| {
+            suite
+                .as_ref()
+                .is_some_and(|suite| suite.get_ref().runner.is_some())
+        };
+        let outside = [
+            (
+                matches!(self.project.stage0().code, Code::Command { .. }),
+                "stage0's command",
+            ),
+            (
+                manifest.compiler.get_ref().runner.is_some(),
+                "the compiler's runner",
+            ),
+            (has_runner(&manifest.corpus), "the corpus's runner"),
+            (has_runner(&manifest.probes), "the probes' runner"),
+        ];
+        let outside = outside.iter().filter(|(applies, _)| *applies);
+        outside
+            .map(|(_, who)| format!("for {who}, {BEYOND_CONTROL}"))
+            .collect()
+    }
+}

@@ -1,0 +1,324 @@
+//! The probes: built by each stage, every one runs deep on a small stack, where a control must overflow.
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::{Builder, Gate, Scope, selection};
+use crate::chain::Chain;
+use crate::compiler::Job;
+use crate::corpus::probes::{Batch, Probe};
+use crate::host::Host;
+use crate::manifest::SuiteTable;
+use crate::parallel;
+use crate::report::{Check, Failure, Table, Verdict};
+use crate::text::{count, shell_word};
+
+const NAME: &str = "probes";
+
+/// The batches that this run takes, and what is wrong with the set itself.
+#[derive(Default)]
+pub(super) struct Plan<'a> {
+    pub(super) suite: Option<&'a SuiteTable>,
+    pub(super) batches: Vec<(String, Batch)>,
+    failures: Vec<Failure>,
+}
+
+/// One builder's results: for each batch that it does not skip, each probe's fault, if any.
+pub(super) struct Column {
+    label: String,
+    batches: Vec<Option<Vec<Option<String>>>>,
+    seconds: f64,
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn load(gate: &Gate<'a>) -> Result<Plan<'a>> {
+        let Some(suite) = gate
+            .project
+            .manifest()
+            .probes
+            .as_ref()
+            .map(toml::Spanned::get_ref)
+        else {
+            return Ok(Plan::default());
+        };
+        let (paths, failures) = selection::programs(gate.project, NAME, suite)?;
+        let mut plan = Plan {
+            suite: Some(suite),
+            batches: Vec::new(),
+            failures,
+        };
+        for path in paths {
+            match Batch::load(&gate.project.root().join(&path)) {
+                Ok(batch) => plan.batches.push((path, batch)),
+                Err(error) => plan.reject(&path, &format!("{error:#}")),
+            }
+        }
+        plan.demand_proof(gate.project.settle_by());
+        plan.select(gate);
+        Ok(plan)
+    }
+
+    fn reject(&mut self, path: &str, message: &str) {
+        self.failures.push(
+            Failure::new(Verdict::Misbehaves, path, message, format!("mend {path}")).in_file(path),
+        );
+    }
+
+    /// A batch proves something only if it is built, has a probe, and the earliest stage to build it also builds a control.
+    fn demand_proof(&mut self, last: usize) {
+        let first_stage = |batch: &Batch| batch.case.directives.first_stage;
+        let with_control = self
+            .batches
+            .iter()
+            .filter(|(_, batch)| batch.probes.iter().any(Probe::is_control));
+        let controlled_from = with_control.map(|(_, batch)| first_stage(batch)).min();
+        let has_only_controls = self
+            .batches
+            .iter()
+            .all(|(_, batch)| batch.probes.iter().all(Probe::is_control));
+        for (path, batch) in self.batches.clone() {
+            if first_stage(&batch) > last {
+                self.reject(
+                    &path,
+                    "no stage would build it: its `first-stage` is past the last",
+                );
+            } else if controlled_from.is_none_or(|stage| stage > first_stage(&batch)) {
+                self.reject(
+                    &path,
+                    "it has no control (`NAME overflow`) to show that the stack is small enough",
+                );
+            } else if has_only_controls {
+                self.reject(
+                    &path,
+                    "it has only controls, and an empty set of probes proves nothing",
+                );
+            }
+        }
+    }
+
+    /// Keeps the selected probes. Whenever any probe runs, the controls do too.
+    fn select(&mut self, gate: &Gate) {
+        let selection = &gate.options.selection;
+        let is_wanted =
+            |path: &str, probe: &Probe| selection.admits(&format!("{path}:{}", probe.name));
+        let wanted = self
+            .batches
+            .iter()
+            .filter(|(path, batch)| batch.probes.iter().any(|probe| is_wanted(path, probe)));
+        let taken = selection.share(wanted.map(|(path, _)| path.clone()).collect());
+        let has_control = |(path, batch): &(String, Batch)| {
+            !taken.contains(path) || batch.probes.iter().any(Probe::is_control)
+        };
+        let borrows_controls = !self.batches.iter().all(has_control);
+        for (path, batch) in &mut self.batches {
+            let is_taken = taken.contains(path);
+            batch.probes.retain(|probe| match probe.is_control() {
+                true => is_taken || borrows_controls,
+                false => is_taken && is_wanted(path, probe),
+            });
+        }
+        self.batches.retain(|(_, batch)| !batch.probes.is_empty());
+    }
+
+    /// The job in which `builder` builds a batch.
+    pub(super) fn job(
+        gate: &Gate,
+        suite: &SuiteTable,
+        builder: &Builder,
+        (path, batch): &(String, Batch),
+    ) -> Result<Job> {
+        let job =
+            batch
+                .case
+                .job_for_stage(gate.project.suite_job(suite, path)?, suite, builder.number);
+        Ok(job.with_flags(builder.variant_flags()))
+    }
+
+    /// Builds every batch with `builder`, and runs it on `host` or else as the manifest says.
+    pub(super) fn run(
+        &self,
+        gate: &Gate,
+        builder: &Builder,
+        host: Option<&Host>,
+    ) -> Result<Column> {
+        let started = Instant::now();
+        let run_batch = |entry: &(String, Batch)| {
+            let (project, batch) = (gate.project, &entry.1);
+            let Some(suite) = self.suite.filter(|_| !builder.skips(&batch.case)) else {
+                return Ok(None);
+            };
+            let build =
+                project.compile(&builder.compiler, &Plan::job(gate, suite, builder, entry)?)?;
+            match build.module() {
+                Ok(module) => batch
+                    .run(
+                        project,
+                        suite,
+                        host.unwrap_or(&Host::of(&suite.runner)),
+                        module,
+                    )
+                    .map(Some),
+                Err(failure) => Ok(Some(vec![
+                    Some(format!("the compiler {failure}"));
+                    batch.probes.len()
+                ])),
+            }
+        };
+        let batches = parallel::map(gate.project.engine().jobs(), &self.batches, run_batch);
+        Ok(Column {
+            label: builder.label(),
+            batches: batches.into_iter().collect::<Result<_>>()?,
+            seconds: started.elapsed().as_secs_f64(),
+        })
+    }
+
+    /// Each probe, with its batch's path and its result in each column: `None` where it is skipped.
+    fn results<'c>(&'c self, columns: &'c [&Column]) -> impl Iterator<Item = Results<'c>> {
+        self.batches
+            .iter()
+            .enumerate()
+            .flat_map(move |(b, (path, batch))| {
+                batch.probes.iter().enumerate().map(move |(p, probe)| {
+                    let cells = columns
+                        .iter()
+                        .map(|column| column.batches[b].as_ref().map(|faults| &faults[p]));
+                    Results {
+                        path,
+                        probe,
+                        cells: cells.collect(),
+                    }
+                })
+            })
+    }
+
+    /// The names that passed in every column, and a failure for each other probe.
+    /// A batch that did not build fails once, not once for each of its probes.
+    pub(super) fn judge(&self, gate: &Gate, columns: &[&Column]) -> (Vec<String>, Vec<Failure>) {
+        let (mut passed, mut failures) = (Vec::new(), Vec::<Failure>::new());
+        for Results { path, probe, cells } in self.results(columns) {
+            let faults = columns
+                .iter()
+                .zip(cells)
+                .filter_map(|(column, cell)| Some((column.label.as_str(), cell?.as_ref()?)));
+            let (labels, faults): (Vec<&str>, Vec<&String>) = faults.unzip();
+            let Some(fault) = faults.first() else {
+                passed.push(probe.name.clone());
+                continue;
+            };
+            let subject = if fault.starts_with("the compiler") {
+                path
+            } else {
+                &probe.name
+            };
+            let message = format!("built by {}, {fault}", labels.join(", "));
+            let next = gate.command(&format!("probe {}", shell_word(subject)));
+            if !failures
+                .last()
+                .is_some_and(|last| last.subject == *subject && last.message == message)
+            {
+                failures
+                    .push(Failure::new(Verdict::Misbehaves, subject, message, next).in_file(path));
+            }
+        }
+        (passed, failures)
+    }
+
+    /// Tail position against stage: how many probes passed, of how many.
+    fn table(&self, columns: &[&Column]) -> Table {
+        let results: Vec<Results> = self.results(columns).collect();
+        let mut positions: Vec<&str> = Vec::new();
+        for position in results.iter().map(|each| each.probe.position()) {
+            if !positions.contains(&position) {
+                positions.push(position);
+            }
+        }
+        let cell = |position: &str, column: usize| {
+            let of_position = results
+                .iter()
+                .filter(|each| each.probe.position() == position);
+            let faults: Vec<&Option<String>> =
+                of_position.filter_map(|each| each.cells[column]).collect();
+            match (
+                faults.iter().filter(|fault| fault.is_none()).count(),
+                faults.len(),
+            ) {
+                (_, 0) => "-".to_owned(),
+                (passed, all) if passed == all => format!("{passed}/{all}"),
+                (passed, all) => format!("FAIL {passed}/{all}"),
+            }
+        };
+        let row = |position: &&str| {
+            std::iter::once(position.to_string())
+                .chain((0..columns.len()).map(|column| cell(position, column)))
+                .collect()
+        };
+        let labels = columns.iter().map(|column| column.label.clone());
+        Table {
+            columns: std::iter::once("position".to_owned())
+                .chain(labels)
+                .collect(),
+            rows: positions.iter().map(row).collect(),
+        }
+    }
+}
+
+struct Results<'a> {
+    path: &'a String,
+    probe: &'a Probe,
+    cells: Vec<Option<&'a Option<String>>>,
+}
+
+/// Adds the variants' columns to those that were run beside the bootstrap, and judges them all.
+pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain, by_stage: &[Column]) -> Result<Check> {
+    let Some(suite) = plan.suite else {
+        return Ok(Check::not_configured(NAME, "[probes]"));
+    };
+    if chain.stages.is_empty() {
+        return Ok(Check::skipped(NAME, "there is no stage1"));
+    }
+    if plan.batches.is_empty() && plan.failures.is_empty() {
+        return Ok(Check::skipped(NAME, "no probe is selected"));
+    }
+    let settled = gate
+        .settled(chain)
+        .filter(|_| gate.options.scope != Scope::Bootstrap);
+    let variants = settled
+        .iter()
+        .flat_map(|settled| settled.variants(&suite.variants));
+    let variants = variants
+        .map(|builder| plan.run(gate, &builder, None))
+        .collect::<Result<Vec<_>>>()?;
+    let has_results = |column: &&Column| column.batches.iter().any(Option::is_some);
+    let columns: Vec<&Column> = by_stage
+        .iter()
+        .chain(&variants)
+        .filter(has_results)
+        .collect();
+    let (passed, failures) = plan.judge(gate, &columns);
+    let total: usize = plan
+        .batches
+        .iter()
+        .map(|(_, batch)| batch.probes.len())
+        .sum();
+    let controls = plan
+        .batches
+        .iter()
+        .flat_map(|(_, batch)| &batch.probes)
+        .filter(|probe| probe.is_control())
+        .count();
+    let labels: Vec<&str> = columns.iter().map(|column| column.label.as_str()).collect();
+    let summary = format!(
+        "{} of {total} hold on a {} stack ({} must overflow), built by {}",
+        passed.len(),
+        crate::corpus::probes::limits(suite).stack,
+        count(controls, "control"),
+        labels.join(", ")
+    );
+    Ok(Check {
+        passed,
+        table: Some(plan.table(&columns)),
+        seconds: by_stage.iter().map(|column| column.seconds).sum(),
+        ..Check::ran(NAME, summary, [plan.failures.clone(), failures].concat())
+    })
+}
