@@ -192,7 +192,7 @@ impl Report {
                 });
             }
         };
-        for table in &self.programs {
+        if let Some(table) = &self.programs {
             for (row, column, cell) in table.cells() {
                 check(
                     format!("{row} by {column}"),

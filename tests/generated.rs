@@ -1,0 +1,263 @@
+//! Generated programs must behave alike under stage0 and under stage2 in each of its modes.
+//!
+//! `FIXPOINT_GENERATED_COUNT` and `FIXPOINT_GENERATED_FIRST` choose the seeds. A program that
+//! shows a disagreement is saved alone, and the failure says where.
+
+mod generator;
+
+use std::fs;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use fixpoint::artifact::Artifact;
+use fixpoint::cache::Cache;
+use fixpoint::compiler::Compiler;
+use fixpoint::engine::Engine;
+use fixpoint::invocation::{Effort, Ending, Invocation, Limits, Outcome};
+use fixpoint::project::Project;
+use fixpoint::quantity::{Size, Time};
+use fixpoint::{mere, parallel};
+
+/// So many programs share a module, and with it the cost of compiling the runtime.
+const BATCH: u64 = 10;
+
+/// No recursion this deep fits `SMALL_STACK` unless it takes no stack.
+const DEEP: u32 = 10_000;
+const SMALL_STACK: Size = Size::kib(128);
+const SMALL_ROOT_STACK: [&str; 2] = ["--root-stack", "32768"];
+
+/// The flags of stage2, and how deep its programs go. A collection at every allocation makes
+/// depth cost its square.
+const MODES: [(&[&str], u32); 3] = [
+    (&["-O0", "--check-ir"], DEEP),
+    (&["--check-ir"], DEEP),
+    (&["--gc-stress"], 300),
+];
+
+struct Compilers {
+    stage0: Compiler,
+    stage2: Compiler,
+    /// Runs the compilers, and so compiles stage2 to native code only once.
+    engine: Arc<Engine>,
+}
+
+fn new_engine() -> Arc<Engine> {
+    Arc::new(Engine::new(Cache::temporary().unwrap()))
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| {
+        text.parse()
+            .unwrap_or_else(|_| panic!("{name} must be a number"))
+    })
+}
+
+fn run(engine: &Engine, module: &Artifact, seed: u64, depth: u32, stack: Size) -> Outcome {
+    let invocation = Invocation {
+        args: vec!["generated".to_owned(), seed.to_string(), depth.to_string()],
+        limits: Limits {
+            stack,
+            timeout: Some(Time::seconds(120)),
+            ..Limits::default()
+        },
+        effort: Effort::Quick,
+        ..Invocation::default()
+    };
+    engine.run(module, invocation).unwrap()
+}
+
+/// How `found` differs from stage0's `expected`, if it does.
+fn difference(expected: &Outcome, found: &Outcome) -> Option<String> {
+    if !matches!(expected.ending, Ending::Exited(_)) || expected.stdout.is_empty() {
+        return Some(format!(
+            "built by stage0, it printed {} bytes and {}",
+            expected.stdout.len(),
+            expected.describe()
+        ));
+    }
+    if found.ending != expected.ending {
+        return Some(format!(
+            "built by stage0, it {}; now it {}",
+            expected.ending,
+            found.describe()
+        ));
+    }
+    let lines = |outcome: &Outcome| -> Vec<String> {
+        outcome
+            .stdout
+            .split(|byte| *byte == b'\n')
+            .map(|line| line.escape_ascii().to_string())
+            .collect()
+    };
+    let (expected, found) = (lines(expected), lines(found));
+    let line =
+        (0..expected.len().max(found.len())).find(|&line| expected.get(line) != found.get(line))?;
+    Some(format!(
+        "line {} is {:?}, not {:?}",
+        line + 1,
+        found.get(line),
+        expected.get(line)
+    ))
+}
+
+impl Compilers {
+    fn build(
+        &self,
+        compiler: &Compiler,
+        source: &Path,
+        flags: &[&str],
+    ) -> Result<Artifact, String> {
+        let flags: Vec<String> = flags.iter().map(|flag| (*flag).to_owned()).collect();
+        let build = mere::compile(self.engine.clone(), compiler, source, &flags, false).unwrap();
+        build
+            .module()
+            .cloned()
+            .map_err(|failure| format!("{} {}: it {failure}", compiler.name, flags.join(" ")))
+    }
+
+    /// Fails with the first disagreement among the programs of `seeds`, built as one module.
+    fn compare(&self, seeds: Range<u64>, source: &Path) -> Result<(), String> {
+        fs::write(source, generator::module(seeds.clone())).unwrap();
+        // An engine keeps the native code of all that it ran, so each batch has its own.
+        let engine = new_engine();
+        let plain = self.build(&self.stage0, source, &[])?;
+        for (flags, depth) in MODES {
+            let module = self.build(&self.stage2, source, &[flags, &SMALL_ROOT_STACK].concat())?;
+            for seed in seeds.clone() {
+                // Stage0 ignores the pragmas, so its programs need an ordinary stack.
+                let expected = run(&engine, &plain, seed, depth, Size::mib(64));
+                if let Some(account) =
+                    difference(&expected, &run(&engine, &module, seed, depth, SMALL_STACK))
+                {
+                    return Err(format!(
+                        "with `{}` and arguments `{seed} {depth}`: {account}",
+                        flags.join(" ")
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The failures of a batch: of its programs alone if any fails alone, and else of the whole.
+    fn failures(&self, seeds: &Range<u64>) -> Vec<String> {
+        let attempt = |seeds: Range<u64>| {
+            let name = format!("generated_{}_{}.mere", seeds.start, seeds.end - 1);
+            let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+            let Err(account) = self.compare(seeds, &source) else {
+                fs::remove_file(source).unwrap();
+                return None;
+            };
+            let failure = format!("{}: {account}", source.display());
+            eprintln!("{failure}\n");
+            Some(failure)
+        };
+        let Some(together) = attempt(seeds.clone()) else {
+            return Vec::new();
+        };
+        let alone: Vec<String> = seeds
+            .clone()
+            .filter_map(|seed| attempt(seed..seed + 1))
+            .collect();
+        if alone.is_empty() {
+            vec![together]
+        } else {
+            alone
+        }
+    }
+}
+
+#[test]
+fn every_compiler_agrees_on_generated_programs() {
+    let first = setting("FIXPOINT_GENERATED_FIRST", 0);
+    let count = setting("FIXPOINT_GENERATED_COUNT", 300);
+    assert!(count > 0, "no programs were asked for");
+    let engine = new_engine();
+    let project = Project::open(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/fixpoint.toml"),
+        engine.clone(),
+    )
+    .unwrap();
+    let stage2 = project
+        .stage(2)
+        .unwrap()
+        .unwrap_or_else(|broken| panic!("{broken}"));
+    let compilers = Compilers {
+        stage0: project.stage0().clone(),
+        stage2,
+        engine,
+    };
+    let starts = (first..first + count).step_by(BATCH as usize);
+    let batches: Vec<Range<u64>> = starts
+        .map(|start| start..(start + BATCH).min(first + count))
+        .collect();
+    let failures = parallel::map(compilers.engine.jobs(), &batches, |seeds| {
+        compilers.failures(seeds)
+    })
+    .concat();
+    assert!(
+        failures.is_empty(),
+        "{} of {count} programs failed; the first is {}",
+        failures.len(),
+        failures[0]
+    );
+    println!("{count} programs from seed {first} agree");
+}
+
+#[test]
+fn a_program_depends_on_its_seed_and_on_nothing_else() {
+    let program = |module: String| {
+        module
+            .split("// ---- Seed 7\n")
+            .nth(1)
+            .unwrap()
+            .split("\nmatch chosen")
+            .next()
+            .unwrap()
+            .to_owned()
+    };
+    assert_eq!(
+        program(generator::module(7..8)),
+        program(generator::module(3..8))
+    );
+    assert_ne!(
+        generator::module(7..8).replace('7', "8"),
+        generator::module(8..9).replace('7', "8")
+    );
+}
+
+#[test]
+fn the_programs_use_every_pragma_and_the_risky_constructs() {
+    let text = generator::module(0..100);
+    let pragmas = [
+        "musttail",
+        "inline always",
+        "inline never",
+        "hot",
+        "cold",
+        "unroll never",
+        "tail_mod_cons",
+        "stackless",
+    ];
+    let constructs = [
+        "try_or (fn",
+        "fail \"even\"",
+        " when ",
+        ") as x",
+        " >> ",
+        ")?! in",
+        "while ",
+        " deep (",
+        "(store ",
+        "(put ",
+        ").field",
+    ];
+    for wanted in pragmas
+        .map(|pragma| format!("//@{pragma}\n"))
+        .into_iter()
+        .chain(constructs.map(str::to_owned))
+    {
+        assert!(text.contains(&wanted), "no program holds `{wanted}`");
+    }
+}
