@@ -271,6 +271,9 @@ impl Parser<'_, '_> {
         let section = self.section_operator();
         let first = self.expression()?;
         if section.is_none() && self.accept(",") {
+            if self.fixed() == ")" {
+                return Err(not_core(first.span, "a tuple of one item"));
+            }
             let mut items = self.separated(")", Self::expression)?;
             items.insert(0, first);
             return Ok(AstNode::Tuple(items));

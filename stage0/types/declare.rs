@@ -164,7 +164,9 @@ impl Inference {
                 in_declaration: true,
             },
         )?;
+        let full_name = self.spellings(&word.name).remove(0);
         let declared = &mut self.store.declarations[id];
+        declared.name = full_name;
         declared.form = form;
         declared.field_positions = declared
             .fields()

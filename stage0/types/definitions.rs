@@ -28,10 +28,20 @@ impl Inference {
         }
     }
 
+    /// The value is computed once, so a type variable that its code depends on is not generalised.
     fn destructuring(&mut self, pattern: &AstPattern, value: &Ast) -> Outcome<Definition> {
-        let (value, ty) = self.expression(value)?;
-        let (mut patterns, binders) = self.alternatives(std::slice::from_ref(pattern), ty)?;
-        Ok(Definition::Bind(patterns.remove(0), binders, value))
+        let may_generalise = is_value(value);
+        self.level += u32::from(may_generalise);
+        let (typed, ty) = self.expression(value)?;
+        let (mut patterns, binders) =
+            self.alternatives(std::slice::from_ref(pattern), ty, may_generalise)?;
+        self.level -= u32::from(may_generalise);
+        if may_generalise {
+            self.store
+                .generalise_unobserved(ty, self.level)
+                .map_err(|large| large.at(value.span))?;
+        }
+        Ok(Definition::Bind(patterns.remove(0), binders, typed))
     }
 
     fn named_value(&mut self, word: &Word, value: &Ast, at_top: bool) -> Outcome<Definition> {

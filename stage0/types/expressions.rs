@@ -167,7 +167,7 @@ impl Inference {
     }
 
     fn arm(&mut self, arm: &AstArm, subject: Ty, result: Ty) -> Outcome<Arm> {
-        let (patterns, binders) = self.alternatives(&arm.patterns, subject)?;
+        let (patterns, binders) = self.alternatives(&arm.patterns, subject, false)?;
         let guard = arm
             .guard
             .as_ref()

@@ -18,6 +18,8 @@ struct Bound {
     all: BTreeMap<Name, (Binder, Ty)>,
     /// Those that the alternative in hand has bound.
     here: BTreeSet<Name>,
+    /// Whether an earlier alternative has fixed them.
+    is_settled: bool,
 }
 
 impl Inference {
@@ -26,6 +28,7 @@ impl Inference {
         &mut self,
         patterns: &[AstPattern],
         ty: Ty,
+        may_generalise: bool,
     ) -> Outcome<(Vec<Pattern>, Range<Binder>)> {
         let first = self.binder_count;
         let mut bound = Bound::default();
@@ -34,16 +37,24 @@ impl Inference {
             let earlier = bound.all.len();
             bound.here.clear();
             typed.push(self.pattern(pattern, ty, &mut bound)?);
-            if typed.len() > 1 && (bound.here.len() != earlier || bound.all.len() != earlier) {
+            if bound.is_settled && (bound.here.len() != earlier || bound.all.len() != earlier) {
                 return Err(refuse(
-                    Code::Name,
+                    Code::Type,
                     pattern.span,
                     "both sides of `|` must bind the same names",
                 ));
             }
+            bound.is_settled = true;
         }
         for (name, (binder, ty)) in bound.all {
-            self.bind(&name, Meaning::Variable(binder), Scheme::exactly(ty));
+            self.bind(
+                &name,
+                Meaning::Variable(binder),
+                Scheme {
+                    is_polymorphic: may_generalise,
+                    ..Scheme::exactly(ty)
+                },
+            );
         }
         Ok((typed, first..self.binder_count))
     }
@@ -97,12 +108,9 @@ impl Inference {
     }
 
     fn pattern_variable(&mut self, word: &Word, ty: Ty, bound: &mut Bound) -> Outcome<Binder> {
-        if !bound.here.insert(word.name.clone()) {
-            return Err(refuse(
-                Code::Name,
-                word.span,
-                format!("this pattern binds `{}` twice", word.name),
-            ));
+        // Where a pattern has a name twice, the later one counts.
+        if !bound.here.insert(word.name.clone()) && !bound.is_settled {
+            bound.all.remove(&word.name);
         }
         let (binder, expected) = *bound
             .all

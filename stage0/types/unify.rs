@@ -126,6 +126,21 @@ impl TypeStore {
         Ok(scheme)
     }
 
+    /// The same, but an observed variable only moves out to `outer_level`.
+    pub fn generalise_unobserved(&mut self, ty: Ty, outer_level: u32) -> Result<(), TooLarge> {
+        self.each_variable(ty, &mut 0, &mut |_, level, observed| {
+            let is_general = level > outer_level && !observed;
+            (
+                if is_general {
+                    GENERIC
+                } else {
+                    level.min(outer_level)
+                },
+                observed,
+            )
+        })
+    }
+
     /// Copies `ty`, with a new variable for each generalised one that `chosen` lacks.
     pub fn instantiate(
         &mut self,
