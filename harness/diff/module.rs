@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use wasm_encoder::SectionId;
-use wasmparser::{Name, NameMap, NameSectionReader, Validator, WasmFeatures};
+use wasmparser::{Validator, WasmFeatures};
 
 use super::image::Image;
 use super::items::{Item, ItemKind, Items, Operand};
+use super::names::{SourcePlace, names, source_places};
 use super::report::Problem;
 use super::sections::{self, Section};
 
@@ -114,14 +115,6 @@ pub fn title(item: &Item) -> String {
     }
 }
 
-/// A function's name in the source: a compiler's copies of it add `$suffix`.
-pub fn source_name(name: &str) -> &str {
-    match name.split_once('$') {
-        Some((source, _)) if !source.is_empty() => source,
-        _ => name,
-    }
-}
-
 fn function_index(item: &Item) -> Option<u32> {
     let (_, index) = item.index.filter(|_| item.kind == ItemKind::Function)?;
     Some(index)
@@ -163,71 +156,4 @@ fn name_items(items: &mut Items, sections: &[Section]) {
             item.name = Some(strings.join("."));
         }
     }
-}
-
-/// The entries of the name section, up to the first that is malformed.
-pub fn names<'a>(sections: &[Section<'a>]) -> Vec<(ItemKind, u32, &'a str)> {
-    let Some(section) = sections
-        .iter()
-        .find(|section| section.custom_name == Some("name"))
-    else {
-        return Vec::new();
-    };
-    let subsections = NameSectionReader::new(section.reader()).map_while(Result::ok);
-    let entries = subsections
-        .filter_map(names_of_space)
-        .flat_map(|(space, map)| {
-            let entries = map.into_iter().map_while(Result::ok);
-            entries.map(move |naming| (space, naming.index, naming.name))
-        });
-    entries.collect()
-}
-
-fn names_of_space(subsection: Name<'_>) -> Option<(ItemKind, NameMap<'_>)> {
-    Some(match subsection {
-        Name::Function(map) => (ItemKind::Function, map),
-        Name::Type(map) => (ItemKind::Type, map),
-        Name::Table(map) => (ItemKind::Table, map),
-        Name::Memory(map) => (ItemKind::Memory, map),
-        Name::Global(map) => (ItemKind::Global, map),
-        Name::Element(map) => (ItemKind::Element, map),
-        Name::Data(map) => (ItemKind::Data, map),
-        Name::Tag(map) => (ItemKind::Tag, map),
-        _ => return None,
-    })
-}
-
-#[derive(Clone, Copy)]
-pub struct SourcePlace<'a> {
-    pub file: &'a str,
-    pub line: u32,
-}
-
-impl std::fmt::Display for SourcePlace<'_> {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{}:{}", self.file, self.line)
-    }
-}
-
-/// Where each function was written, by its index, from the custom section `fixpoint.lines`:
-/// a vector of file names, then a vector of (function, file, line).
-pub fn source_places<'a>(sections: &[Section<'a>]) -> HashMap<u32, SourcePlace<'a>> {
-    let read = |section: &Section<'a>| {
-        let mut reader = section.reader();
-        let mut files = Vec::new();
-        for _ in 0..reader.read_var_u32().ok()? {
-            files.push(reader.read_string().ok()?);
-        }
-        let mut places = HashMap::new();
-        for _ in 0..reader.read_var_u32().ok()? {
-            let mut number = || reader.read_var_u32().ok();
-            let (function, file, line) = (number()?, *files.get(number()? as usize)?, number()?);
-            places.insert(function, SourcePlace { file, line });
-        }
-        Some(places)
-    };
-    let lines = sections
-        .iter()
-        .find(|section| section.custom_name == Some("fixpoint.lines"));
-    lines.and_then(read).unwrap_or_default()
 }

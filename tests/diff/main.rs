@@ -1,10 +1,12 @@
 //! The module comparison, on modules written here.
 
 mod code;
+mod command;
 mod data;
 mod malformed;
 mod mutation;
 mod rendering;
+mod tracing;
 
 use fixpoint::diff::{Entry, Mark, Options, Report, TextReport, compare};
 

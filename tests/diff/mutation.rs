@@ -8,6 +8,9 @@ use super::*;
 
 const DEFAULT_SEEDS: &str = "0..3000";
 
+/// Their modules are much larger than the one below, so they get one case in twenty.
+const PROGRAMS: [&str; 3] = ["closure_shared_state", "failure_caught", "string_escapes"];
+
 const EVERY_SECTION: &str = r#"(module
   (rec (type $node (struct (field (ref null $list)))) (type $list (array (mut i64))))
   (import "env" "log" (func $log (param i32)))
@@ -61,6 +64,17 @@ impl Random {
     }
 }
 
+fn compiled(program: &str) -> Vec<u8> {
+    let checkout = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let read = |name: &str| std::fs::read(checkout.join(name)).map_err(|error| error.to_string());
+    let module = fixpoint::stage0::compile(
+        &format!("corpus/run/core/{program}.mere"),
+        "stage1/runtime/core.mere",
+        &read,
+    );
+    module.unwrap_or_else(|refusal| panic!("{refusal}"))
+}
+
 fn check(old: &[u8], new: &[u8]) {
     let report = compare_bytes(old, new);
     assert_eq!(report.kind == Kind::Identical, old == new);
@@ -74,16 +88,18 @@ fn check(old: &[u8], new: &[u8]) {
             .iter()
             .any(|kind| [Kind::Code, Kind::Data, Kind::Order].contains(kind))
     {
+        let (old, new) = (core_text(old), core_text(new));
         assert_eq!(
-            core_text(old),
-            core_text(new),
+            old.iter().zip(&new).find(|(old, new)| old != new),
+            None,
             "a real difference was missed"
         );
+        assert_eq!(old.len(), new.len());
     }
 }
 
-/// The module's WAT without its custom sections, and so without names.
-fn core_text(module: &[u8]) -> String {
+/// The module's WAT without custom sections, or the type index that a block may spell out.
+fn core_text(module: &[u8]) -> Vec<String> {
     let mut core = wasm_encoder::Module::new();
     for payload in wasmparser::Parser::new(0).parse_all(module).flatten() {
         if let Some((id @ 1.., range)) = payload.as_section() {
@@ -93,7 +109,19 @@ fn core_text(module: &[u8]) -> String {
             });
         }
     }
-    wasmprinter::print_bytes(core.finish()).unwrap()
+    let without_block_type = |line: &str| match line.split_once(" (type ") {
+        Some((start, rest))
+            if ["block", "loop", "if", "try", "try_table"].contains(&start.trim()) =>
+        {
+            format!("{start}{}", rest.split_once(')').unwrap().1)
+        }
+        _ => line.to_owned(),
+    };
+    wasmprinter::print_bytes(core.finish())
+        .unwrap()
+        .lines()
+        .map(without_block_type)
+        .collect()
 }
 
 #[test]
@@ -102,10 +130,12 @@ fn mutated_modules_compare_without_a_panic_or_a_false_match() {
     let (start, end) = seeds
         .split_once("..")
         .expect("seeds are written START..END");
-    let modules = [assemble(EVERY_SECTION)];
+    let (small, programs) = (assemble(EVERY_SECTION), PROGRAMS.map(compiled));
     for seed in start.parse().unwrap()..end.parse().unwrap() {
         let mut random = Random(seed);
-        let module = &modules[random.below(modules.len())];
+        let module = programs
+            .get(random.below(20 * programs.len()))
+            .unwrap_or(&small);
         let edits = [random.below(4) / 3, 1 + random.below(3) * random.below(2)];
         let [old, new] = edits.map(|edits| random.mutate(module, edits));
         let (old, new) = if seed % 2 == 0 {

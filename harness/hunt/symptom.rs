@@ -1,0 +1,262 @@
+//! A program in; out, how the stages fail on it, in a form that a smaller
+//! program can be held against.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::Path;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::attempt::{Builder, Program, same_result, shorten};
+use super::failing::references;
+use crate::artifact::Artifact;
+use crate::compiler::Build;
+use crate::digest::Digest;
+use crate::invocation::{Ending, Outcome};
+use crate::text;
+
+/// Sections that cannot change what a module does.
+const INERT_SECTIONS: [&str; 2] = ["name", "fixpoint.lines"];
+
+/// What a compiler made of a program, without what changes as the program shrinks.
+#[derive(Clone, Debug, PartialEq)]
+enum Fate {
+    Built,
+    /// With the first line of the diagnostics.
+    Refused(String),
+    /// With what went wrong, and where.
+    Crashed(String),
+}
+
+impl Fate {
+    fn of(build: &Build, program: &Program) -> Self {
+        let file = Path::new(program.job.input.as_deref().unwrap_or_default());
+        let gist = |message: &str| {
+            let line = message.lines().next().unwrap_or_default();
+            let line = line.split(" (at offset").next().unwrap_or(line);
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            let words = line
+                .split(' ')
+                .filter(|word| !word.contains(&*name) && !word.contains(char::is_numeric));
+            text::printable(&text::clip(&words.collect::<Vec<_>>().join(" ")))
+        };
+        let outcome = &build.outcome;
+        match (build.module(), outcome.backtrace.first()) {
+            (Ok(_), _) => Fate::Built,
+            _ if build.was_refused() => {
+                Fate::Refused(gist(&String::from_utf8_lossy(&outcome.stderr)))
+            }
+            (Err(_), Some(function)) if matches!(outcome.ending, Ending::Trapped(_)) => {
+                Fate::Crashed(text::printable(&format!(
+                    "{} in {function}",
+                    outcome.ending
+                )))
+            }
+            (Err(defect), _) if outcome.ending.is_success() => Fate::Crashed(gist(&defect)),
+            (Err(_), _) => Fate::Crashed(kind_of(&outcome.ending)),
+        }
+    }
+}
+
+/// An ending, without the limit that was reached.
+fn kind_of(ending: &Ending) -> String {
+    ending
+        .to_string()
+        .split(" (the ")
+        .next()
+        .unwrap_or_default()
+        .to_owned()
+}
+
+/// What shows that two builders disagree, once each has had its fate.
+#[derive(Clone, Debug, PartialEq)]
+enum Evidence {
+    /// Their fates differ, or the bad one crashed.
+    Fates,
+    /// They wrote different bytes or diagnostics.
+    Output,
+    /// What they built ends in these ways and, if those are the same, prints differently.
+    Runs([String; 2]),
+}
+
+/// One way in which a builder fails.
+pub struct Symptom {
+    /// The builder that is taken to be right. When every stage crashes, it is the bad one.
+    pub good: Builder,
+    bad: Builder,
+    fates: [Fate; 2],
+    evidence: Evidence,
+    /// How long a build and a run take when nothing hangs.
+    usual_time: Duration,
+    /// Many edits leave the module as it was.
+    runs: Mutex<HashMap<Digest, (String, Digest)>>,
+}
+
+impl Symptom {
+    /// How the stages fail on `program`, if they do.
+    pub fn find(program: &Program) -> Result<Option<Self>> {
+        let project = program.project;
+        let stage1 = Builder {
+            compiler: project.stage(1)??,
+            number: 1,
+            flags: Vec::new(),
+        };
+        let mut trusted = references(project, &stage1)?;
+        trusted.push(stage1.clone());
+        let good = first_that_passes(program, &trusted)?.unwrap_or(&stage1);
+        let mut pairs = vec![(good.clone(), stage1.clone(), false)];
+        pairs.extend(Builder::stage(project, 2)?.map(|stage2| (stage1.clone(), stage2, true)));
+        pairs.extend(
+            program
+                .variants(&stage1)
+                .into_iter()
+                .map(|variant| (good.clone(), variant, false)),
+        );
+        let is_for_stage0 =
+            |builder: &&Builder| builder.number == 0 && program.case.directives.first_stage == 0;
+        pairs.extend(
+            trusted
+                .iter()
+                .filter(is_for_stage0)
+                .map(|stage0| (good.clone(), stage0.clone(), false)),
+        );
+        for (good, bad, must_write_alike) in pairs {
+            if let Some(symptom) = Self::between(program, good, bad, must_write_alike)? {
+                return Ok(Some(symptom));
+            }
+        }
+        Ok(None)
+    }
+
+    fn between(
+        program: &Program,
+        good: Builder,
+        bad: Builder,
+        must_write_alike: bool,
+    ) -> Result<Option<Self>> {
+        let builds = [program.build(&good)?, program.build(&bad)?];
+        let fates = builds.each_ref().map(|build| Fate::of(build, program));
+        let mut times: Vec<Outcome> = builds.iter().map(|build| build.outcome.clone()).collect();
+        let evidence = match (&fates, builds[0].module(), builds[1].module()) {
+            ([_, Fate::Crashed(_)], ..) => Some(Evidence::Fates),
+            _ if must_write_alike => {
+                (!same_result(program.project, &builds[0], &builds[1])).then_some(Evidence::Output)
+            }
+            // Stage0 may take less than the later stages, unless the program says otherwise.
+            ([_, Fate::Refused(_)], ..) if bad.number == 0 && program.case.stdout.is_none() => None,
+            (_, Ok(good), Ok(bad)) => {
+                let runs = [program.run(good, |_| ())?, program.run(bad, |_| ())?];
+                let endings = runs.each_ref().map(|run| kind_of(&run.ending));
+                let differ = endings[0] != endings[1] || runs[0].stdout != runs[1].stdout;
+                times.extend(runs);
+                differ.then_some(Evidence::Runs(endings))
+            }
+            ([Fate::Refused(_), Fate::Refused(_)], ..) => None,
+            _ => Some(Evidence::Fates),
+        };
+        let ended = times
+            .iter()
+            .filter(|outcome| !matches!(outcome.ending, Ending::TimedOut(_)));
+        let usual_time = ended
+            .map(|outcome| outcome.elapsed)
+            .max()
+            .unwrap_or_default();
+        Ok(evidence.map(|evidence| Self {
+            good,
+            bad,
+            fates,
+            evidence,
+            usual_time,
+            runs: Mutex::default(),
+        }))
+    }
+
+    /// Whether `program` fails in the same way. The cheapest checks come first.
+    pub fn shows_in(&self, mut program: Program) -> Result<bool> {
+        program.job.cached = false;
+        shorten(&mut program.job.limits, self.usual_time);
+        let mut builds = Vec::new();
+        for (builder, fate) in [&self.good, &self.bad].into_iter().zip(&self.fates) {
+            if Fate::of(builds.push_mut(program.build(builder)?), &program) != *fate {
+                return Ok(false);
+            }
+        }
+        match (&self.evidence, builds[0].module(), builds[1].module()) {
+            (Evidence::Runs([good_ending, bad_ending]), Ok(good), Ok(bad)) => {
+                let bad = self.run(&program, bad)?;
+                if bad.0 != *bad_ending {
+                    return Ok(false);
+                }
+                let good = self.run(&program, good)?;
+                Ok(good.0 == *good_ending && good != bad)
+            }
+            (Evidence::Output, ..) => Ok(!same_result(program.project, &builds[0], &builds[1])),
+            _ => Ok(true),
+        }
+    }
+
+    /// How `module` ends, and a digest of what it prints.
+    fn run(&self, program: &Program, module: &Artifact) -> Result<(String, Digest)> {
+        let key = module.digest_without(&INERT_SECTIONS.map(String::from));
+        let runs = || self.runs.lock().expect("no holder panics");
+        if let Some(known) = runs().get(&key) {
+            return Ok(known.clone());
+        }
+        let outcome = program.run(module, |invocation| {
+            shorten(&mut invocation.limits, self.usual_time)
+        })?;
+        Ok(runs()
+            .entry(key)
+            .or_insert((kind_of(&outcome.ending), Digest::of(&outcome.stdout)))
+            .clone())
+    }
+}
+
+/// The first builder that does what is expected; with nothing expected, the first that builds it.
+fn first_that_passes<'b>(
+    program: &Program,
+    builders: &'b [Builder],
+) -> Result<Option<&'b Builder>> {
+    let is_expected = program.case.stdout.is_some() || program.case.must_be_refused();
+    for builder in builders
+        .iter()
+        .filter(|builder| builder.number >= program.case.directives.first_stage)
+    {
+        if if is_expected {
+            program.fault(builder)?.is_none()
+        } else {
+            program.build(builder)?.module().is_ok()
+        } {
+            return Ok(Some(builder));
+        }
+    }
+    Ok(None)
+}
+
+impl fmt::Display for Symptom {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (good, bad) = (self.good.label(), self.bad.label());
+        match (&self.evidence, &self.fates[1]) {
+            (_, Fate::Crashed(how)) => write!(out, "{bad} {how}"),
+            (Evidence::Output, _) => {
+                write!(out, "{good} and {bad} give different bytes or diagnostics")
+            }
+            (Evidence::Runs([one, other]), _) if one == other => {
+                write!(
+                    out,
+                    "it prints differently when built by {good} and by {bad}"
+                )
+            }
+            (Evidence::Runs([one, other]), _) => write!(
+                out,
+                "built by {good} it {one}, but built by {bad} it {other}"
+            ),
+            (_, Fate::Refused(reason)) => {
+                write!(out, "{good} builds it, but {bad} refuses it: {reason}")
+            }
+            (_, Fate::Built) => write!(out, "{bad} builds it, but {good} does not"),
+        }
+    }
+}

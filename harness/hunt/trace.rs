@@ -1,0 +1,357 @@
+//! Two builds of one program, and a way to run them, in; out, the first place
+//! where their sequences of calls part.
+//!
+//! No run keeps its whole trace. The first pair of runs finds the first block of
+//! calls whose hashes differ, the second stops after that block to read its
+//! calls, and the third stops at the very call to get a backtrace.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt;
+
+use anyhow::{Context, Result, ensure};
+use glob::Pattern;
+use serde::Serialize;
+
+use super::instrument::{BLOCK, Call, MOST_CALLS, Record, instrument};
+use crate::artifact::Artifact;
+use crate::diff::names::{FunctionName, function_names};
+use crate::diff::{grouped, printable};
+use crate::invocation::Outcome;
+use crate::{parallel, text};
+
+/// How many of the calls before the parting are shown.
+const RECENT_CALLS: u64 = 6;
+
+/// Runs a module with these bytes in its exchange memory.
+pub type Run<'a> = &'a (dyn Fn(&Artifact, Vec<u8>) -> Result<Outcome> + Sync);
+
+/// What a comparison of two traces found.
+#[derive(Debug, Serialize)]
+pub struct Trace {
+    /// How many functions were traced.
+    pub functions: usize,
+    /// How many calls the two made alike.
+    pub common_calls: u64,
+    /// The last of those, oldest first, if the traces part.
+    pub recent_calls: Vec<NamedCall>,
+    /// What each did next, if the traces part.
+    pub next: Option<[Next; 2]>,
+    /// The functions that ran between the last common call and the parting, likeliest first.
+    pub suspects: Vec<Suspect>,
+}
+
+/// A call between two traced functions.
+#[derive(Clone, Debug, Serialize)]
+pub struct NamedCall {
+    /// The nearest traced function that led to the call, if any did.
+    pub caller: Option<String>,
+    /// The function that was entered.
+    pub callee: String,
+}
+
+/// What one side did where the traces part.
+#[derive(Debug, Serialize)]
+pub struct Next {
+    /// The side.
+    pub label: String,
+    /// The call that it made, if it made another.
+    pub call: Option<NamedCall>,
+    /// How it ended, if it made none.
+    pub ending: Option<String>,
+    /// The functions that were running, innermost first.
+    pub backtrace: Vec<String>,
+}
+
+/// A function that may be the first to misbehave.
+#[derive(Debug, Serialize)]
+pub struct Suspect {
+    /// Its name in the source.
+    pub name: String,
+    /// `FILE:LINE`, where a module records it.
+    pub place: Option<String>,
+}
+
+/// Traces two labelled modules. Functions are left out if only one module has their
+/// source name, if that holds `<`, or if it or their file matches one of `untraced`.
+pub fn trace(modules: [(&str, &Artifact); 2], untraced: &[Pattern], run: Run) -> Result<Trace> {
+    let names = modules.map(|(_, module)| function_names(module.bytes()));
+    let functions = Functions::shared(&names, untraced);
+    ensure!(
+        !functions.0.is_empty(),
+        "{} and {} have no function name in common, and a trace needs both to have a name section",
+        modules[0].0,
+        modules[1].0
+    );
+    let subject = |side: usize| -> Result<Subject> {
+        let (label, module) = modules[side];
+        let traced = instrument(module.bytes(), &functions.numbers(&names[side]));
+        let module = Artifact::new(traced.with_context(|| format!("cannot trace {label}"))?);
+        Ok(Subject { label, module, run })
+    };
+    Tracer {
+        subjects: [subject(0)?, subject(1)?],
+        functions,
+    }
+    .compare()
+}
+
+/// The traced functions and their places. A function's number is its position, from 1.
+struct Functions<'a>(Vec<(&'a str, Option<String>)>);
+
+impl<'a> Functions<'a> {
+    fn shared([old, new]: &[Vec<FunctionName<'a>>; 2], untraced: &[Pattern]) -> Self {
+        let is_untraced = |function: &&FunctionName| {
+            let texts = [
+                Some(function.source_name),
+                function.place.map(|place| place.file),
+            ];
+            function.source_name.contains('<')
+                || texts
+                    .iter()
+                    .flatten()
+                    .any(|text| untraced.iter().any(|it| it.matches(text)))
+        };
+        let source_name = |function: &FunctionName<'a>| function.source_name;
+        let left_out: HashSet<_> = old
+            .iter()
+            .chain(new)
+            .filter(is_untraced)
+            .map(source_name)
+            .collect();
+        let [in_old, in_new] =
+            [old, new].map(|side| side.iter().map(source_name).collect::<HashSet<_>>());
+        let mut places = BTreeMap::new();
+        for function in new.iter().chain(old) {
+            let name = function.source_name;
+            if in_old.contains(name) && in_new.contains(name) && !left_out.contains(name) {
+                let place: &mut Option<String> = places.entry(name).or_default();
+                *place = place
+                    .take()
+                    .or(function.place.map(|place| place.to_string()));
+            }
+        }
+        Self(places.into_iter().collect())
+    }
+
+    fn number(&self, name: &str) -> Option<u32> {
+        let position = self.0.binary_search_by_key(&name, |(name, _)| name).ok()?;
+        Some(position as u32 + 1)
+    }
+
+    fn numbers(&self, module: &[FunctionName]) -> HashMap<u32, u32> {
+        let numbered = module
+            .iter()
+            .map(|it| Some((it.index, self.number(it.source_name)?)));
+        numbered.flatten().collect()
+    }
+
+    fn suspect(&self, number: u32) -> Option<Suspect> {
+        let (name, place) = self.0.get(number.checked_sub(1)? as usize)?;
+        Some(Suspect {
+            name: (*name).to_owned(),
+            place: place.clone(),
+        })
+    }
+
+    fn name_call(&self, call: Call) -> NamedCall {
+        let name = |number| self.suspect(number).map(|function| function.name);
+        NamedCall {
+            caller: name(call.caller),
+            callee: name(call.callee).unwrap_or_default(),
+        }
+    }
+}
+
+struct Subject<'a> {
+    label: &'a str,
+    module: Artifact,
+    run: Run<'a>,
+}
+
+struct Stopped {
+    record: Record,
+    outcome: Outcome,
+}
+
+impl Subject<'_> {
+    fn run_until(&self, stop_at: u64) -> Result<Stopped> {
+        let mut outcome = (self.run)(&self.module, Record::request(stop_at))?;
+        let record = outcome.exchange.take().with_context(|| {
+            let ending = &outcome.ending;
+            format!(
+                "{} left no trace, which only wasmtime can take, not a `runner`: it {ending}",
+                self.label
+            )
+        })?;
+        Ok(Stopped {
+            record: Record(record),
+            outcome,
+        })
+    }
+}
+
+struct Tracer<'a> {
+    subjects: [Subject<'a>; 2],
+    functions: Functions<'a>,
+}
+
+impl Tracer<'_> {
+    fn compare(&self) -> Result<Trace> {
+        // The second need go no further than one call past the first, though it might never end.
+        let old = self.subjects[0].run_until(MOST_CALLS)?;
+        let count = old.record.count();
+        ensure!(
+            count < MOST_CALLS,
+            "the run makes more than {} calls",
+            grouped(MOST_CALLS)
+        );
+        let new = self.subjects[1].run_until(count + 1)?;
+        match (0..=count / BLOCK).find(|&block| old.record.hash(block) != new.record.hash(block)) {
+            Some(block) => self.parting_in(block),
+            None if old.outcome.ending != new.outcome.ending => {
+                Ok(self.parting_at(count, [old, new]))
+            }
+            None => Ok(Trace {
+                functions: self.functions.0.len(),
+                common_calls: count,
+                recent_calls: Vec::new(),
+                next: None,
+                suspects: Vec::new(),
+            }),
+        }
+    }
+
+    fn run_both_until(&self, stop_at: u64) -> Result<[Stopped; 2]> {
+        let mut runs = parallel::map(2, &self.subjects, |subject| subject.run_until(stop_at));
+        Ok([runs.remove(0)?, runs.remove(0)?])
+    }
+
+    fn parting_in(&self, block: u64) -> Result<Trace> {
+        let mut calls = block * BLOCK..(block + 1) * BLOCK;
+        let [old, new] = self.run_both_until(calls.end)?;
+        let position =
+            calls.find(|&position| old.record.call(position) != new.record.call(position));
+        let position = position.context(
+            "the traces parted, but not when they were run again: a run met its time limit or does not repeat",
+        )?;
+        Ok(self.parting_at(position, self.run_both_until(position + 1)?))
+    }
+
+    fn parting_at(&self, position: u64, stopped: [Stopped; 2]) -> Trace {
+        let recent = position.saturating_sub(RECENT_CALLS)..position;
+        let recent: Vec<Call> = recent
+            .filter_map(|earlier| stopped[0].record.call(earlier))
+            .collect();
+        let next_calls = stopped.each_ref().map(|side| side.record.call(position));
+        let next = |side: usize| {
+            let (call, outcome) = (next_calls[side], &stopped[side].outcome);
+            // A run that was stopped has the recorder and the callee on top of its stack.
+            let own_frames = outcome
+                .backtrace
+                .iter()
+                .skip(if call.is_some() { 2 } else { 0 });
+            Next {
+                label: self.subjects[side].label.to_owned(),
+                call: call.map(|call| self.functions.name_call(call)),
+                ending: call.is_none().then(|| outcome.ending.to_string()),
+                backtrace: own_frames.cloned().collect(),
+            }
+        };
+        Trace {
+            functions: self.functions.0.len(),
+            common_calls: position,
+            recent_calls: recent
+                .iter()
+                .map(|&call| self.functions.name_call(call))
+                .collect(),
+            next: Some([next(0), next(1)]),
+            suspects: self.suspects(recent.last(), next_calls),
+        }
+    }
+
+    /// The function entered last either chose differently, or returned to one that did.
+    fn suspects(&self, last: Option<&Call>, next: [Option<Call>; 2]) -> Vec<Suspect> {
+        let entered = last.map(|call| call.callee);
+        let mut numbers: Vec<u32> = entered.into_iter().collect();
+        if !next
+            .iter()
+            .flatten()
+            .any(|call| Some(call.caller) == entered)
+        {
+            numbers.extend(next.iter().flatten().map(|call| call.caller));
+        }
+        numbers.dedup();
+        numbers
+            .into_iter()
+            .filter_map(|number| self.functions.suspect(number))
+            .collect()
+    }
+}
+
+impl fmt::Display for NamedCall {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let caller = self.caller.as_deref().unwrap_or("(the start)");
+        write!(out, "{} -> {}", printable(caller), printable(&self.callee))
+    }
+}
+
+impl fmt::Display for Suspect {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&printable(&self.name))?;
+        self.place
+            .iter()
+            .try_for_each(|place| write!(out, " ({})", printable(place)))
+    }
+}
+
+impl fmt::Display for Next {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match (&self.call, &self.ending) {
+            (Some(call), _) => write!(out, "then {} calls {call}", self.label)?,
+            (None, ending) => write!(
+                out,
+                "then {} {}",
+                self.label,
+                printable(ending.as_deref().unwrap_or_default())
+            )?,
+        }
+        if !self.backtrace.is_empty() {
+            let outcome = Outcome {
+                backtrace: self.backtrace.clone(),
+                ..Outcome::default()
+            };
+            write!(out, "\n{}", text::indent(&outcome.describe_backtrace(), 2))?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Trace {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (calls, functions) = (grouped(self.common_calls), grouped(self.functions as u64));
+        let Some([old, new]) = &self.next else {
+            return write!(
+                out,
+                "the traces agree: {calls} calls among {functions} functions"
+            );
+        };
+        writeln!(
+            out,
+            "the traces part after {calls} calls among {functions} functions"
+        )?;
+        if !self.recent_calls.is_empty() {
+            writeln!(out, "the last calls in common:")?;
+            self.recent_calls
+                .iter()
+                .try_for_each(|call| writeln!(out, "  {call}"))?;
+        }
+        write!(out, "{old}\n{new}")?;
+        if let Some((first, callers)) = self.suspects.split_first() {
+            write!(out, "\nfirst to misbehave: {first}")?;
+            callers
+                .iter()
+                .try_for_each(|caller| write!(out, "\n  or, after it returned: {caller}"))?;
+        }
+        Ok(())
+    }
+}
