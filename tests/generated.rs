@@ -20,7 +20,7 @@ use fixpoint::quantity::{Size, Time};
 use fixpoint::{mere, parallel};
 
 /// So many programs share a module, and with it the cost of compiling the runtime.
-const BATCH: u64 = 10;
+const BATCH: u64 = 25;
 
 /// No recursion this deep fits `SMALL_STACK` unless it takes no stack.
 const DEEP: u32 = 10_000;
@@ -40,10 +40,6 @@ struct Compilers {
     stage2: Compiler,
     /// Runs the compilers, and so compiles stage2 to native code only once.
     engine: Arc<Engine>,
-}
-
-fn new_engine() -> Arc<Engine> {
-    Arc::new(Engine::new(Cache::temporary().unwrap()))
 }
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -120,7 +116,7 @@ impl Compilers {
     fn compare(&self, seeds: Range<u64>, source: &Path) -> Result<(), String> {
         fs::write(source, generator::module(seeds.clone())).unwrap();
         // An engine keeps the native code of all that it ran, so each batch has its own.
-        let engine = new_engine();
+        let engine = Engine::new(Cache::temporary().unwrap());
         let plain = self.build(&self.stage0, source, &[])?;
         for (flags, depth) in MODES {
             let module = self.build(&self.stage2, source, &[flags, &SMALL_ROOT_STACK].concat())?;
@@ -173,7 +169,8 @@ fn every_compiler_agrees_on_generated_programs() {
     let first = setting("FIXPOINT_GENERATED_FIRST", 0);
     let count = setting("FIXPOINT_GENERATED_COUNT", 300);
     assert!(count > 0, "no programs were asked for");
-    let engine = new_engine();
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
+    let engine = Arc::new(Engine::new(Cache::at(&cache, Cache::DEFAULT_LIMIT)));
     let project = Project::open(
         concat!(env!("CARGO_MANIFEST_DIR"), "/fixpoint.toml"),
         engine.clone(),
@@ -237,6 +234,7 @@ fn the_programs_use_every_pragma_and_the_risky_constructs() {
         "hot",
         "cold",
         "unroll never",
+        "unroll 3",
         "tail_mod_cons",
         "stackless",
     ];

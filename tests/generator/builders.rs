@@ -39,6 +39,9 @@ impl Generator {
 
     /// The first branch always builds, so that the pragma has work; others may be plain tail calls.
     pub(super) fn builder_step(&mut self, builder: Builder, site: &Site) -> String {
+        if site.calls_itself() && self.one_in(5) {
+            return self.step_with_later_effect(builder, site);
+        }
         let mut branches = 0;
         self.in_tail_position(site.depth, &mut |this| {
             branches += 1;
@@ -59,6 +62,13 @@ impl Generator {
                 _ => this.layer(builder, site, &call, site.depth),
             }
         })
+    }
+
+    /// An effect after the call, which the loop form must replay once for each round.
+    fn step_with_later_effect(&mut self, builder: Builder, site: &Site) -> String {
+        let (rest, call) = (self.fresh_name("rest"), self.recursive_call(site));
+        let built = self.layer(builder, site, &rest, 0);
+        format!("(let {rest} = {call} in {{ note 7 (); {built} }})")
     }
 
     /// One constructor or operator around `hole`. Only what comes before the hole may have effects.

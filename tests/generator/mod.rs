@@ -6,6 +6,7 @@
 
 mod builders;
 mod calls;
+mod counted;
 mod expressions;
 mod functions;
 mod patterns;
@@ -62,9 +63,9 @@ impl Generator {
     fn program(&mut self) -> String {
         let mut parts = vec![format!("\n// ---- Seed {}", self.seed)];
         parts.extend(self.several(1..4, Self::declare_type));
-        parts.extend(self.several(0..3, Self::constant));
-        parts.extend(self.several(2..6, |this| this.definition(3) + ";"));
-        let mut statements = self.several(3..6, Self::observation);
+        parts.extend(self.several(0..2, Self::constant));
+        parts.extend(self.several(1..4, |this| this.definition(3) + ";"));
+        let mut statements = self.several(1..4, Self::observation);
         if self.one_in(2) {
             let (definition, call) = self.deep_recursion();
             parts.push(definition + ";");

@@ -34,6 +34,12 @@ pub struct Site<'a> {
     pub depth: usize,
 }
 
+impl Site<'_> {
+    pub fn calls_itself(&self) -> bool {
+        self.own.name == self.next.name
+    }
+}
+
 impl Generator {
     /// A group that goes a few calls deep. Its first member comes into scope with its count given.
     pub(super) fn shallow_recursion(&mut self, depth: usize) -> String {

@@ -30,6 +30,7 @@ impl Generator {
         let inner = depth.saturating_sub(1);
         match wanted {
             Type::Int | Type::Bool | Type::Str | Type::Unit if depth == 0 => self.literal(wanted),
+            Type::Int if self.one_in(4) => self.counted_loop(inner),
             Type::Int => self.arithmetic(inner),
             Type::Bool => self.condition(inner),
             Type::Str => self.text(inner),
