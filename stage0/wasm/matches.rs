@@ -106,14 +106,14 @@ impl Generator<'_> {
         let (matched, failed) = (self.code.block(), self.code.block());
         self.test(pattern, Source::Local(local), false, failed)?;
         self.code.branch(matched).end();
-        self.no_match(is_refutable(pattern))?;
+        self.no_match("_fail_pattern", is_refutable(pattern))?;
         self.code.end().release([local]);
         Ok(())
     }
 
-    fn no_match(&mut self, is_possible: bool) -> Outcome<()> {
+    fn no_match(&mut self, failure: &str, is_possible: bool) -> Outcome<()> {
         if is_possible {
-            return self.fail_with("_fail_match");
+            return self.fail_with(failure);
         }
         self.code.op().unreachable();
         Ok(())
@@ -140,6 +140,7 @@ impl Generator<'_> {
             }
         }
         self.no_match(
+            "_fail_match",
             arms.iter()
                 .all(|arm| arm.guard.is_some() || arm.patterns.iter().all(is_refutable)),
         )?;
