@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use wasmparser::{FunctionBody, KnownCustom, Name, Operator, Parser, Payload, Result, TypeRef};
+use wasmparser::{FunctionBody, Operator, Parser, Payload, Result, TypeRef};
+
+use crate::diff::names::function_names;
 
 /// Counts of instructions in one function.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -19,7 +21,6 @@ pub struct Calls {
 pub fn by_function(module: &[u8]) -> Result<BTreeMap<String, Calls>> {
     let mut imported = 0;
     let mut bodies = Vec::new();
-    let mut names = HashMap::new();
     for payload in Parser::new(0).parse_all(module) {
         match payload? {
             Payload::ImportSection(section) => {
@@ -29,10 +30,11 @@ pub fn by_function(module: &[u8]) -> Result<BTreeMap<String, Calls>> {
                     .count() as u32;
             }
             Payload::CodeSectionEntry(body) => bodies.push(body),
-            Payload::CustomSection(section) => names.extend(function_names(section.as_known())),
             _ => {}
         }
     }
+    let named = function_names(module).into_iter();
+    let names: HashMap<u32, &str> = named.map(|each| (each.index, each.name)).collect();
     let mut functions: BTreeMap<String, Calls> = BTreeMap::new();
     for (index, body) in (imported..).zip(bodies) {
         let name = names
@@ -41,23 +43,6 @@ pub fn by_function(module: &[u8]) -> Result<BTreeMap<String, Calls>> {
         count(&body, functions.entry(name).or_default())?;
     }
     Ok(functions)
-}
-
-fn function_names(section: KnownCustom<'_>) -> Vec<(u32, &str)> {
-    let KnownCustom::Name(subsections) = section else {
-        return Vec::new();
-    };
-    let of_functions = subsections
-        .into_iter()
-        .map_while(Result::ok)
-        .filter_map(|subsection| match subsection {
-            Name::Function(names) => Some(names.into_iter().map_while(Result::ok)),
-            _ => None,
-        });
-    of_functions
-        .flatten()
-        .map(|naming| (naming.index, naming.name))
-        .collect()
 }
 
 /// An open block, and how many plain calls run straight on to its end.

@@ -8,7 +8,7 @@
 //! use fixpoint::{Cache, Engine, Options, Project};
 //!
 //! let engine = Engine::new(Cache::temporary()?);
-//! let project = Project::open("examples/stack/fixpoint.toml", engine)?;
+//! let project = Project::open("examples/tiny/fixpoint.toml", engine)?;
 //! let report = fixpoint::verify(&project, &Options::default(), &())?.report;
 //! assert!(report.holds(), "{report}");
 //! # anyhow::Ok(())
@@ -24,6 +24,7 @@
 pub mod stage0;
 
 pub mod artifact;
+pub mod bench;
 mod builtin;
 pub mod cache;
 pub mod calls;
@@ -35,6 +36,7 @@ pub mod digest;
 pub mod engine;
 pub mod files;
 pub mod host;
+pub mod hunt;
 pub mod invocation;
 pub mod lock;
 pub mod manifest;

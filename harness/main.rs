@@ -9,6 +9,10 @@ use std::process::ExitCode;
 
 use anstyle::AnsiColor;
 
+/// Cranelift and stage0 spend much of their time allocating.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     set_signals();
     commands::run().unwrap_or_else(|error| {

@@ -226,7 +226,7 @@ fn stage0(manifest: &Manifest, root: &Path) -> Result<Compiler> {
         let found = builtin::stage0(name.get_ref());
         Code::Native(found.map_err(|error| manifest.error_at(name.span(), error))?)
     } else if let Some(file) = &table.wasm {
-        let bytes = text::read_bytes(&root.join(file.get_ref()));
+        let bytes = read_seed(&root.join(file.get_ref()));
         let bytes = bytes.map_err(|error| manifest.error_at(file.span(), format!("{error:#}")))?;
         Code::Wasm(Artifact::new(bytes))
     } else {
@@ -239,6 +239,13 @@ fn stage0(manifest: &Manifest, root: &Path) -> Result<Compiler> {
         name: "stage0".to_owned(),
         code,
     })
+}
+
+fn read_seed(path: &Path) -> Result<Vec<u8>> {
+    match path.extension() {
+        Some(extension) if extension == "wat" => Ok(wat::parse_str(text::read(path)?)?),
+        _ => text::read_bytes(path),
+    }
 }
 
 fn sandbox(

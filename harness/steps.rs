@@ -28,8 +28,9 @@ pub struct Step {
     pub each: Vec<String>,
     /// The arguments.
     pub args: Vec<String>,
-    /// A file for standard input, or `{sources}` for them all, joined.
-    pub stdin: Option<String>,
+    /// The files whose contents, joined, are its standard input.
+    #[serde(default)]
+    pub stdin: Vec<String>,
     /// The name of its `{output}` in the scratch folder.
     pub output: Option<String>,
 }

@@ -1,5 +1,7 @@
 //! The table of subcommands, and the options that they share. Each subcommand is a file.
 
+mod bench;
+mod bisect;
 mod bless;
 mod bootstrap;
 mod build;
@@ -8,9 +10,11 @@ mod check;
 mod compile;
 mod completions;
 mod console;
+mod diff;
 mod explain;
 mod init;
 mod probe;
+mod reduce;
 mod run;
 mod verify;
 
@@ -54,10 +58,14 @@ enum Command {
     Verify(verify::Arguments),
     Probe(probe::Arguments),
     Bless(bless::Arguments),
+    Diff(diff::Arguments),
+    Bisect(bisect::Arguments),
+    Reduce(reduce::Arguments),
     Build(build::Arguments),
     Check(check::Arguments),
     Run(run::Arguments),
     Explain(explain::Arguments),
+    Bench(bench::Arguments),
     Init(init::Arguments),
     Cache(cache::Arguments),
     Completions(completions::Arguments),
@@ -82,10 +90,14 @@ pub fn run() -> Result<ExitCode> {
         Command::Verify(arguments) => verify::run(&global, arguments),
         Command::Probe(arguments) => probe::run(&global, arguments),
         Command::Bless(arguments) => bless::run(&global, arguments),
+        Command::Diff(arguments) => diff::run(&global, arguments),
+        Command::Bisect(arguments) => bisect::run(&global, arguments),
+        Command::Reduce(arguments) => reduce::run(&global, arguments),
         Command::Build(arguments) => build::run(&global, arguments),
         Command::Check(arguments) => check::run(&global, arguments),
         Command::Run(arguments) => run::run(&global, arguments),
         Command::Explain(arguments) => explain::run(&global, arguments),
+        Command::Bench(arguments) => bench::run(&global, arguments),
         Command::Init(arguments) => init::run(&global, arguments),
         Command::Cache(arguments) => cache::run(&global, arguments),
         Command::Completions(arguments) => completions::run(arguments),

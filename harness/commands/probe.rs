@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use fixpoint::Options;
+use fixpoint::report::terminal;
 use fixpoint::verify::{Scope, Selection};
 
 use super::console::{self, Console};
@@ -35,6 +36,11 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
         fixpoint::verify(&project, &options, console)
     })?
     .report;
-    console::conclude(&report, false);
+    // No stages were compared, so passing probes do not earn the verdict `fixpoint`.
+    if !report.holds() {
+        console::conclude(&report, false);
+    } else if let Some(line) = terminal::partiality(&report) {
+        anstream::println!("{line}");
+    }
     Ok(status(report.holds()))
 }

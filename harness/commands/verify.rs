@@ -20,7 +20,7 @@ use super::{Global, status};
 #[command(after_help = "Examples:
   fixpoint verify
   fixpoint verify --locked --v8 --json report.json --junit report.xml
-  fixpoint verify closures
+  fixpoint verify factorial
   fixpoint verify --shard 2/4")]
 pub struct Arguments {
     /// Run only the corpus programs and probes whose name holds one of these texts

@@ -15,7 +15,7 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Result, ensure};
-use wasmtime::{Config, Linker, Module, OptLevel, RegallocAlgorithm};
+use wasmtime::{Config, Linker, Module, OptLevel};
 
 use crate::artifact::Artifact;
 use crate::cache::Cache;
@@ -65,26 +65,17 @@ impl Settings {
             .wasm_branch_hinting(true)
             .relaxed_simd_deterministic(true)
             .wasm_backtrace_max_frames(BACKTRACE_FRAMES)
+            // Backtraces need only function names, and wasmtime walks its own frames.
+            .generate_address_map(false)
+            .native_unwind_info(cfg!(windows))
+            // Filling a table at the start spares every indirect call a test.
+            .table_lazy_init(false)
             .max_wasm_stack(self.stack.bytes())
             .async_stack_size(self.stack.bytes() + run::HOST_STACK)
             .epoch_interruption(self.interruptible)
             .consume_fuel(self.fuelled);
         if self.effort == Effort::Quick {
             config.cranelift_opt_level(OptLevel::None);
-        }
-        match std::env::var("FXO").as_deref() {
-            Ok("none") => {
-                config.cranelift_opt_level(OptLevel::None);
-            }
-            Ok("speed") => {
-                config.cranelift_opt_level(OptLevel::Speed);
-            }
-            Ok("single") => {
-                config
-                    .cranelift_opt_level(OptLevel::None)
-                    .cranelift_regalloc_algorithm(RegallocAlgorithm::SinglePass);
-            }
-            _ => {}
         }
         config
     }

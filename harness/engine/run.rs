@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use wasmtime::{
-    Instance, Linker, Module, Store, StoreContextMut, Trap, UpdateDeadline, WasmBacktrace,
+    Instance, Linker, Memory, Module, Store, StoreContextMut, Trap, UpdateDeadline, WasmBacktrace,
 };
 
 use super::guest::{Capture, Guest, Stop};
@@ -99,6 +99,9 @@ fn execute(
         let reason = "it is not a WASI command: it exports no function `_start`";
         return Ok(Outcome::of(Ending::NotRunnable(reason.to_owned())));
     };
+    if let Some(memory) = instance.get_memory(&mut store, "memory") {
+        prefer_huge_pages(memory, &store);
+    }
     let exchange = instance.get_memory(&mut store, EXCHANGE);
     if let Some(bytes) = &invocation.exchange {
         let memory = exchange.with_context(|| format!("the module exports no `{EXCHANGE}`"))?;
@@ -117,6 +120,20 @@ fn execute(
     outcome.stderr_times = guest.stderr_times;
     outcome.profile = guest.profiler.map(Profiler::finish).transpose()?;
     Ok(outcome)
+}
+
+/// A heap that grows by small pages spends much of its time in page faults. The start
+/// of memory keeps them, so that a small program stays small.
+fn prefer_huge_pages(memory: Memory, store: &Store<Guest>) {
+    const SMALL_PAGES: usize = 2 << 20;
+    let reserved = store.engine().get_memory_reservation() as usize;
+    #[cfg(target_os = "linux")]
+    if reserved > SMALL_PAGES && std::env::var_os("NOHUGE").is_none() {
+        let start = memory.data_ptr(store).wrapping_add(SMALL_PAGES);
+        // SAFETY: the range is inside the memory's own reservation, and this advice
+        // changes no content or protection. If it is refused, nothing is lost.
+        unsafe { libc::madvise(start.cast(), reserved - SMALL_PAGES, libc::MADV_HUGEPAGE) };
+    }
 }
 
 fn new_store(module: &Module, mut guest: Guest, invocation: &Invocation) -> Result<Store<Guest>> {

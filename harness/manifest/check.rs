@@ -130,7 +130,7 @@ impl Rules<'_> {
         &self,
         table: Range<usize>,
         args: &Option<Spanned<Vec<String>>>,
-        stdin: &Option<String>,
+        stdin: &[String],
         steps: &[Spanned<Step>],
     ) -> Result<()> {
         self.demand(
@@ -139,7 +139,7 @@ impl Rules<'_> {
             "this table takes either `args` or `steps`",
         )?;
         self.demand(
-            args.is_some() || stdin.is_none(),
+            args.is_some() || stdin.is_empty(),
             table,
             "with `steps`, `stdin` belongs in a step",
         )?;

@@ -27,7 +27,8 @@ pub const TEMPLATE: &str = include_str!("template.toml");
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
-    format: Spanned<u32>,
+    /// The version of the format.
+    pub format: u32,
     /// The compiler that builds stage1.
     pub stage0: Spanned<Stage0Table>,
     /// How a stage builds the next.
@@ -41,6 +42,9 @@ pub struct Manifest {
     pub probes: Option<Spanned<SuiteTable>>,
     /// Where the blessed compiler is kept.
     pub lock: Option<LockTable>,
+    /// How to ask the compiler about its passes and decisions.
+    #[serde(default)]
+    pub debug: crate::hunt::DebugTable,
     #[serde(skip)]
     origin: Origin,
 }
@@ -57,7 +61,7 @@ struct Origin {
 pub struct Stage0Table {
     /// The name of a compiler inside the harness.
     pub builtin: Option<Spanned<String>>,
-    /// A module that is run like any other stage.
+    /// A module, binary or `.wat`, that is run like any other stage.
     pub wasm: Option<Spanned<PathBuf>>,
     /// A host command that writes stage1.
     pub command: Option<Vec<String>>,
@@ -72,7 +76,8 @@ pub struct CompilerTable {
     /// Ordered globs for the files that the stages depend on.
     pub sources: Spanned<Vec<Spanned<String>>>,
     args: Option<Spanned<Vec<String>>>,
-    stdin: Option<String>,
+    #[serde(default)]
+    stdin: Vec<String>,
     #[serde(default)]
     steps: Vec<Spanned<Step>>,
     /// Whether the output is binary or text.
@@ -169,7 +174,8 @@ pub struct SuiteTable {
     /// Ordered globs for the programs.
     pub programs: Vec<String>,
     args: Option<Spanned<Vec<String>>>,
-    stdin: Option<String>,
+    #[serde(default)]
+    stdin: Vec<String>,
     #[serde(default)]
     steps: Vec<Spanned<Step>>,
     /// Arguments for every stage but stage0.
@@ -202,12 +208,12 @@ pub struct LockTable {
 
 fn steps_of(
     args: &Option<Spanned<Vec<String>>>,
-    stdin: &Option<String>,
+    stdin: &[String],
     steps: &[Spanned<Step>],
 ) -> Vec<Step> {
     match args {
         Some(args) => vec![Step {
-            stdin: stdin.clone(),
+            stdin: stdin.to_vec(),
             ..Step::with_args(args.get_ref())
         }],
         None => steps.iter().map(|step| step.get_ref().clone()).collect(),
@@ -237,11 +243,6 @@ impl Manifest {
     pub fn find(folder: &Path) -> Option<PathBuf> {
         let mut candidates = folder.ancestors().map(|folder| folder.join(FILE_NAME));
         candidates.find(|candidate| candidate.symlink_metadata().is_ok())
-    }
-
-    /// The version of the format that it is written in.
-    pub fn format(&self) -> u32 {
-        *self.format.get_ref()
     }
 
     /// An error that shows the manifest's line at `span`.

@@ -1,7 +1,8 @@
 //! The Mere project that build.rs packed into the command: its files, and its blessed compiler.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result};
 
@@ -13,7 +14,8 @@ use crate::project::Project;
 /// For each file its name and then its content, both after a 32-bit length.
 static ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/project.archive"));
 
-pub(super) fn files() -> impl Iterator<Item = (&'static str, &'static [u8])> {
+/// Each file's content, by its name.
+pub(super) static FILES: LazyLock<BTreeMap<&str, &[u8]>> = LazyLock::new(|| {
     let mut rest = ARCHIVE;
     let mut field = move || {
         let (length, after) = rest.split_first_chunk()?;
@@ -21,24 +23,19 @@ pub(super) fn files() -> impl Iterator<Item = (&'static str, &'static [u8])> {
         rest = after;
         Some(field)
     };
-    std::iter::from_fn(move || Some((str::from_utf8(field()?).ok()?, field()?)))
-}
-
-pub(super) fn file(wanted: &str) -> Option<&'static [u8]> {
-    files()
-        .find(|(name, _)| *name == wanted)
-        .map(|(_, content)| content)
-}
+    std::iter::from_fn(move || Some((str::from_utf8(field()?).ok()?, field()?))).collect()
+});
 
 /// The blessed compiler; `None` in a command that was built before the first `fixpoint bless`.
 pub fn blessed() -> Option<Compiler> {
-    file("stage2/compiler.wasm").map(|bytes| Compiler::from_wasm("blessed", Artifact::new(bytes)))
+    let bytes = FILES.get("stage2/compiler.wasm")?;
+    Some(Compiler::from_wasm("blessed", Artifact::new(*bytes)))
 }
 
 /// The built-in sources and corpus, unpacked into a folder that goes away with the project.
 pub fn project(engine: Arc<Engine>) -> Result<Project> {
     let folder = crate::files::scratch_folder()?;
-    for (name, content) in files() {
+    for (name, content) in FILES.iter() {
         let path = folder.path().join(name);
         let made = path.parent().map_or(Ok(()), fs::create_dir_all);
         made.and_then(|()| fs::write(&path, content))

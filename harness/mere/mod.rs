@@ -6,6 +6,8 @@ mod program;
 pub use embedded::{blessed, project};
 pub use program::compile;
 
+use std::sync::OnceLock;
+
 use crate::compiler::{NativeCompiler, ReadFile};
 use crate::digest::Digest;
 
@@ -21,11 +23,16 @@ impl NativeCompiler for Stage0 {
     }
 
     fn fingerprint(&self) -> Digest {
-        let runtime = embedded::files().filter(|(name, _)| name.starts_with(RUNTIME_FOLDER));
-        let runtime: Vec<_> = runtime
-            .map(|(name, content)| (name, Digest::of(content)))
-            .collect();
-        Digest::of_value(&(self.description(), runtime))
+        static FINGERPRINT: OnceLock<Digest> = OnceLock::new();
+        *FINGERPRINT.get_or_init(|| {
+            let runtime = embedded::FILES
+                .iter()
+                .filter(|(name, _)| name.starts_with(RUNTIME_FOLDER));
+            let runtime: Vec<_> = runtime
+                .map(|(name, content)| (name, Digest::of(content)))
+                .collect();
+            Digest::of_value(&(self.description(), runtime))
+        })
     }
 
     /// Links the project's own runtime if it has one, and else the built-in one.
@@ -41,7 +48,7 @@ impl NativeCompiler for Stage0 {
             }
         };
         let has_runtime = read(RUNTIME_ENTRY).is_ok();
-        let read_source = |name: &str| match embedded::file(name) {
+        let read_source = |name: &str| match embedded::FILES.get(name) {
             Some(content) if !has_runtime && name.starts_with(RUNTIME_FOLDER) => {
                 Ok(content.to_vec())
             }

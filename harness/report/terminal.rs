@@ -86,6 +86,12 @@ pub fn table(table: &Table) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
+/// What a filter or a shard limited the run to, if anything did.
+pub fn partiality(report: &Report) -> Option<String> {
+    let what = printable(report.limited_to.as_ref()?);
+    Some(format!("{QUIET}partial run:{QUIET:#} only {what}"))
+}
+
 /// The end of a run: what was left out, the verdict, and the next command.
 pub fn conclusion(report: &Report) -> String {
     let style = if report.holds() { GOOD } else { BAD };
@@ -100,12 +106,7 @@ pub fn conclusion(report: &Report) -> String {
             .iter()
             .map(|folder| format!("the stages are kept in {}", folder.display())),
     );
-    lines.extend(
-        report
-            .limited_to
-            .iter()
-            .map(|what| format!("{QUIET}partial run:{QUIET:#} only {}", printable(what))),
-    );
+    lines.extend(partiality(report));
     lines.push(format!(
         "verdict: {style}{}{style:#} ({}) in {:.2} s",
         report.verdict,

@@ -119,6 +119,8 @@ pub fn verify(project: &Project, options: &Options, observer: &dyn Observer) -> 
             second_engine::check(&gate, &plan, &chain)
         })?;
     }
+    // Stages that were built from different sources say nothing about each other.
+    project.ensure_sources_unchanged()?;
     let report = gate.conclude(&chain, stages, checks, started);
     Ok(Verified { report, chain })
 }
@@ -140,7 +142,6 @@ pub fn bless(
     let Some(fixpoint) = verified.chain.fixpoint().filter(|_| is_sound) else {
         return Ok((verified, false));
     };
-    project.ensure_sources_unchanged()?;
     project.write_blessed(&fixpoint.module)?;
     Ok((verified, true))
 }

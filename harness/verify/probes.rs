@@ -1,20 +1,25 @@
 //! The probes: built by each stage, every one runs deep on a small stack, where a control must overflow.
 
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use anyhow::Result;
 
 use super::{Builder, Gate, Scope, selection};
 use crate::chain::Chain;
-use crate::compiler::Job;
+use crate::compiler::{Build, Job};
 use crate::corpus::probes::{Batch, Probe};
 use crate::host::Host;
+use crate::invocation::Ending;
 use crate::manifest::SuiteTable;
 use crate::parallel;
 use crate::report::{Check, Failure, Table, Verdict};
 use crate::text::{count, shell_word};
 
 const NAME: &str = "probes";
+
+/// How the fault of each probe starts when its batch did not build.
+const NOT_BUILT: &str = "the compiler";
 
 /// The batches that this run takes, and what is wrong with the set itself.
 #[derive(Default)]
@@ -143,27 +148,27 @@ impl<'a> Plan<'a> {
         host: Option<&Host>,
     ) -> Result<Column> {
         let started = Instant::now();
+        let hang = OnceLock::new();
         let run_batch = |entry: &(String, Batch)| {
             let (project, batch) = (gate.project, &entry.1);
             let Some(suite) = self.suite.filter(|_| !builder.skips(&batch.case)) else {
                 return Ok(None);
             };
-            let build =
-                project.compile(&builder.compiler, &Plan::job(gate, suite, builder, entry)?)?;
-            match build.module() {
-                Ok(module) => batch
-                    .run(
-                        project,
-                        suite,
-                        host.unwrap_or(&Host::of(&suite.runner)),
-                        module,
-                    )
-                    .map(Some),
-                Err(failure) => Ok(Some(vec![
-                    Some(format!("the compiler {failure}"));
-                    batch.probes.len()
-                ])),
+            // A compiler that hung on one batch is not waited for again.
+            let build = match hang.get() {
+                Some(build) => Build::clone(build),
+                None => {
+                    project.compile(&builder.compiler, &Plan::job(gate, suite, builder, entry)?)?
+                }
+            };
+            if matches!(build.outcome.ending, Ending::TimedOut(_)) {
+                hang.get_or_init(|| build.clone());
             }
+            let host = host.cloned().unwrap_or_else(|| Host::of(&suite.runner));
+            anyhow::Ok(Some(match build.module() {
+                Ok(module) => batch.run(project, suite, &host, module)?,
+                Err(failure) => vec![Some(format!("{NOT_BUILT} {failure}")); batch.probes.len()],
+            }))
         };
         let batches = parallel::map(gate.project.engine().jobs(), &self.batches, run_batch);
         Ok(Column {
@@ -206,7 +211,7 @@ impl<'a> Plan<'a> {
                 passed.push(probe.name.clone());
                 continue;
             };
-            let subject = if fault.starts_with("the compiler") {
+            let subject = if fault.starts_with(NOT_BUILT) {
                 path
             } else {
                 &probe.name

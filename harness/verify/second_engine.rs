@@ -23,16 +23,19 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain) -> Result<Check> {
     if plan.suite.is_some_and(|suite| suite.runner.is_none()) {
         (passed, failures) = plan.judge(gate, &[&plan.run(gate, &settled, Some(&host))?]);
     }
-    let probes = crate::text::count(passed.len(), "probe");
+    let probes = match passed.len() {
+        0 => String::new(),
+        held => format!(", and {} hold", crate::text::count(held, "probe")),
+    };
     let (name, version) = (fixpoint.name(), node.version());
     let summary = match rebuild(gate, fixpoint, host)? {
         None => format!(
-            "on Node {version}, {} builds the same bytes, and {probes} hold",
+            "on Node {version}, {} builds the same bytes{probes}",
             passed.push_mut(name)
         ),
         Some(failure) => {
             failures.insert(0, failure);
-            format!("on Node {version}, {name} does not build the same bytes; {probes} hold")
+            format!("on Node {version}, {name} does not build the same bytes{probes}")
         }
     };
     for failure in &mut failures {
