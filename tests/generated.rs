@@ -5,6 +5,7 @@
 
 mod generator;
 
+use std::collections::HashMap;
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
@@ -97,6 +98,12 @@ fn difference(expected: &Outcome, found: &Outcome) -> Option<String> {
     ))
 }
 
+/// Generated programs draw many warnings, which would hide an error.
+fn without_warnings(diagnostics: &[u8]) -> Vec<u8> {
+    let text = String::from_utf8_lossy(diagnostics);
+    text[text.find("\nerror[").unwrap_or(0)..].into()
+}
+
 impl Compilers {
     fn build(
         &self,
@@ -105,7 +112,9 @@ impl Compilers {
         flags: &[&str],
     ) -> Result<Artifact, String> {
         let flags: Vec<String> = flags.iter().map(|flag| (*flag).to_owned()).collect();
-        let build = mere::compile(self.engine.clone(), compiler, source, &flags, false).unwrap();
+        let mut build =
+            mere::compile(self.engine.clone(), compiler, source, &flags, false).unwrap();
+        build.outcome.stderr = without_warnings(&build.outcome.stderr);
         build
             .module()
             .cloned()
@@ -118,13 +127,15 @@ impl Compilers {
         // An engine keeps the native code of all that it ran, so each batch has its own.
         let engine = Engine::new(Cache::temporary().unwrap());
         let plain = self.build(&self.stage0, source, &[])?;
+        let mut references = HashMap::new();
         for (flags, depth) in MODES {
             let module = self.build(&self.stage2, source, &[flags, &SMALL_ROOT_STACK].concat())?;
             for seed in seeds.clone() {
                 // Stage0 ignores the pragmas, so its programs need an ordinary stack.
-                let expected = run(&engine, &plain, seed, depth, Size::mib(64));
+                let reference = || run(&engine, &plain, seed, depth, Size::mib(64));
+                let expected = references.entry((seed, depth)).or_insert_with(reference);
                 if let Some(account) =
-                    difference(&expected, &run(&engine, &module, seed, depth, SMALL_STACK))
+                    difference(expected, &run(&engine, &module, seed, depth, SMALL_STACK))
                 {
                     return Err(format!(
                         "with `{}` and arguments `{seed} {depth}`: {account}",

@@ -20,7 +20,8 @@ impl Generator {
             14..=21 => Some(self.around(inner, &mut |this| this.expression(wanted, inner))),
             22 | 23 => self.field(wanted, inner),
             24..=26 => Some(self.traced(wanted, inner)),
-            27 => Some(self.failure(wanted, inner)),
+            // The engine's cost for a throw grows with the depth of the stack.
+            27 if !self.runs_often() || self.one_in(16) => Some(self.failure(wanted, inner)),
             28 => Some(self.computed_call(wanted, inner)),
             29 => Some(self.local_function(wanted, inner)),
             _ => None,
