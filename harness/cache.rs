@@ -60,6 +60,11 @@ impl Cache {
         Ok(cache)
     }
 
+    /// Whether it outlasts this run.
+    pub fn is_lasting(&self) -> bool {
+        self.temporary.is_none()
+    }
+
     /// The folder that holds the entries.
     pub fn folder(&self) -> &Path {
         &self.store
@@ -106,7 +111,7 @@ impl Cache {
 
     /// A folder for files that should outlast the run, if this cache does.
     pub(crate) fn lasting_folder(&self, key: Digest) -> Option<PathBuf> {
-        let is_usable = self.temporary.is_none() && self.create_store().is_ok();
+        let is_usable = self.is_lasting() && self.create_store().is_ok();
         is_usable.then(|| self.store.join(format!("kept-{}", key.short())))
     }
 
@@ -147,7 +152,7 @@ impl Cache {
 
 impl Drop for Cache {
     fn drop(&mut self) {
-        if *self.has_grown.get_mut() && self.temporary.is_none() {
+        if *self.has_grown.get_mut() && self.is_lasting() {
             self.evict_beyond_limit();
         }
     }

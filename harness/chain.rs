@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::artifact::Artifact;
-use crate::compiler::{Build, Compiler};
+use crate::compiler::{Build, Compiler, Job};
 use crate::digest::Digest;
 use crate::files;
 use crate::project::Project;
@@ -134,7 +134,15 @@ impl Project {
 
     /// Has `builder` build stage `number`.
     pub fn next_stage(&self, builder: &Compiler, number: usize) -> Result<Result<Stage, Broken>> {
-        let build = self.compile(builder, &self.compiler_job())?;
+        // Without a lasting cache every stage is really built, even by a compiler equal to the last.
+        let cached = self.engine().cache().is_lasting();
+        let build = self.compile(
+            builder,
+            &Job {
+                cached,
+                ..self.compiler_job()
+            },
+        )?;
         Ok(match build.module().cloned() {
             Ok(module) => Ok(Stage {
                 number,

@@ -70,6 +70,8 @@ impl Settings {
             .native_unwind_info(cfg!(windows))
             // Filling a table at the start spares every indirect call a test.
             .table_lazy_init(false)
+            // A copy-on-write image pays off only for many instances, and needs a file.
+            .memory_init_cow(false)
             .max_wasm_stack(self.stack.bytes())
             .async_stack_size(self.stack.bytes() + run::HOST_STACK)
             .epoch_interruption(self.interruptible)

@@ -93,6 +93,7 @@ fn execute(
     }
     let instance = match linker.instantiate(&mut store, module) {
         Ok(instance) => instance,
+        Err(error) if error.is::<std::io::Error>() => return Err(error.into()),
         Err(error) => return outcome_of(&error, store.data(), Ending::NotRunnable),
     };
     let Ok(start) = instance.get_typed_func::<(), ()>(&mut store, "_start") else {
@@ -128,7 +129,7 @@ fn prefer_huge_pages(memory: Memory, store: &Store<Guest>) {
     const SMALL_PAGES: usize = 2 << 20;
     let reserved = store.engine().get_memory_reservation() as usize;
     #[cfg(target_os = "linux")]
-    if reserved > SMALL_PAGES && std::env::var_os("NOHUGE").is_none() {
+    if reserved > SMALL_PAGES {
         let start = memory.data_ptr(store).wrapping_add(SMALL_PAGES);
         // SAFETY: the range is inside the memory's own reservation, and this advice
         // changes no content or protection. If it is refused, nothing is lost.

@@ -58,10 +58,11 @@ pub fn compile(
     };
     let sandbox = Sandbox {
         engine,
-        root,
         mounts: Vec::new(),
         fresh_folders: Vec::new(),
-        env: Vec::new(),
+        // A relative path that leaves `.` is found from here, under `/`.
+        env: vec![("PWD".to_owned(), slash_separated(&root))],
+        root,
         emits: Emits::Wasm,
     };
     let mut build = sandbox.compile(compiler, &job)?;

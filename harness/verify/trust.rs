@@ -81,6 +81,12 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
 
 fn follow(gate: &Gate, seed: &Compiler, fixpoint: &Stage) -> Result<Lead> {
     let project = gate.project;
+    if seed
+        .module()
+        .is_some_and(|module| module.digest() == fixpoint.module.digest())
+    {
+        return Ok(Lead::SameFixpoint);
+    }
     let chain = project.chain(seed, project.last_stage(), |_| {})?;
     if let Some(reached) = chain.fixpoint() {
         if reached.identity == fixpoint.identity {
@@ -100,17 +106,11 @@ fn follow(gate: &Gate, seed: &Compiler, fixpoint: &Stage) -> Result<Lead> {
             "the stages that it builds never settle".to_owned(),
         ));
     };
-    let is_fixpoint = seed
-        .module()
-        .is_some_and(|module| project.identity(module) == fixpoint.identity);
     Ok(
         match (
             seed.module().and_then(|module| module.defect()),
             lock_fault(project, seed),
         ) {
-            _ if is_fixpoint => Lead::Astray(format!(
-                "it built the sources once, but not again: {broken}"
-            )),
             (None, None) => Lead::Nowhere(format!(
                 "the blessed seed is too old to build these sources\n{broken}"
             )),

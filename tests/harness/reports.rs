@@ -1,0 +1,121 @@
+//! JUnit, GitHub and terminal output, in which a program's text must stay text.
+
+use quick_xml::Reader;
+use quick_xml::events::Event;
+
+use crate::support::{Folder, finish};
+use crate::toy::{self, Toy, program};
+
+const NAME: &str = "corpus/a,b: <i>&100%.wat";
+
+/// A project with one passing program, and one that fails with awkward text.
+fn failing_project() -> Folder {
+    let folder = Toy::sound().project();
+    toy::add_corpus(&folder);
+    let source = program(
+        "]]>\u{1b}[2J\0 5%\n::warning::x\n",
+        "(call $say (i32.const 2)) (call $exit (i32.const 1))",
+    );
+    folder
+        .write(NAME, source)
+        .write(&NAME.replace(".wat", ".out"), "");
+    folder
+}
+
+#[test]
+fn junit_is_well_formed_and_its_counts_are_true() {
+    let folder = failing_project();
+    folder.run("verify --junit reports/junit.xml").exits(1);
+    let xml = folder.read("reports/junit.xml");
+    assert!(!xml.contains(|character: char| character.is_control() && character != '\n'));
+    let mut elements = Vec::new();
+    let mut reader = Reader::from_str(&xml);
+    loop {
+        match reader.read_event().unwrap() {
+            Event::Start(element) | Event::Empty(element) => elements.push(element),
+            Event::Eof => break,
+            _ => {}
+        }
+    }
+    let attribute = |position: usize, name| {
+        elements[position]
+            .try_get_attribute(name)
+            .unwrap()
+            .unwrap()
+            .unescape_value()
+            .unwrap()
+            .into_owned()
+    };
+    let named = |tag: &str| {
+        (0..elements.len())
+            .filter(|at| elements[*at].name().0 == tag.as_bytes())
+            .collect::<Vec<_>>()
+    };
+    for (total, tag) in [
+        ("tests", "testcase"),
+        ("failures", "failure"),
+        ("skipped", "skipped"),
+    ] {
+        assert_eq!(attribute(0, total), named(tag).len().to_string());
+    }
+    let failures = named("failure");
+    assert_eq!(failures.len(), 1);
+    assert_eq!(attribute(failures[0] - 1, "name"), NAME);
+    assert_eq!(attribute(failures[0], "type"), "misbehaves");
+}
+
+#[test]
+fn on_github_each_failure_is_one_escaped_annotation() {
+    let folder = failing_project();
+    folder.run("verify").never_says("::error");
+    let mut command = folder.command("verify");
+    command
+        .env("GITHUB_ACTIONS", "true")
+        .env("GITHUB_WORKSPACE", folder.outside(""));
+    let ran = finish(command.env("GITHUB_STEP_SUMMARY", "summary.md"));
+    let commands: Vec<&str> = ran
+        .stdout
+        .lines()
+        .filter(|line| line.trim_start().starts_with("::"))
+        .collect();
+    assert_eq!(commands.len(), 1, "{commands:?}");
+    assert!(
+        commands[0].starts_with(
+            "::error file=my café/corpus/a%2Cb%3A <i>&100%25.wat,title=misbehaves%3A "
+        )
+    );
+    assert!(commands[0].contains(" 5%25%0A"));
+    let summary = folder.read("summary.md");
+    assert!(summary.starts_with("## Verdict: misbehaves") && summary.contains(r"\<i\>"));
+    assert!(
+        summary
+            .lines()
+            .all(|line| !line.contains("<i>") || line.starts_with("    "))
+    );
+}
+
+#[test]
+fn escapes_reach_the_output_only_as_colour_that_was_asked_for() {
+    let folder = failing_project();
+    folder.run("verify").never_says("\u{1b}").says(r"\u{1b}[2J");
+    finish(folder.command("verify").env("CLICOLOR_FORCE", "1"))
+        .says("\u{1b}[31m")
+        .never_says("\u{1b}[2J");
+    finish(
+        folder
+            .command("verify")
+            .env("CLICOLOR_FORCE", "1")
+            .env("NO_COLOR", "1"),
+    )
+    .never_says("\u{1b}");
+}
+
+#[test]
+fn a_closed_pipe_is_quiet() {
+    let folder = Toy::sound().project();
+    for words in ["verify", "completions bash", "--version"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(finish(folder.command(words).stdout(writer)).stderr, "");
+    }
+}
