@@ -199,17 +199,17 @@ impl Bisector<'_> {
         let (Ok(good_module), Some(bad_module)) = (good_build.module(), &bad_build.output) else {
             return Ok(());
         };
-        match Splicer::new(good_module, bad_module).filter(|splicer| splicer.count() > 0) {
-            Some(splicer) => self.splice(&splicer, bad_module),
-            None if bad_build.module().is_ok() => self.trace(good, bad),
-            None => {
-                (self.say)(
-                    diff::summary("good", good_module.bytes(), "bad", bad_module.bytes())
-                        .trim_end(),
-                );
-                Ok(())
-            }
+        if let Some(splicer) = Splicer::new(good_module, bad_module).filter(|it| it.count() > 0) {
+            return self.splice(&splicer, bad_module);
         }
+        if bad_build.module().is_ok() {
+            self.trace(good, bad)?;
+        }
+        if self.found.function.is_none() {
+            let summary = diff::summary("good", good_module.bytes(), "bad", bad_module.bytes());
+            (self.say)(summary.trim_end());
+        }
+        Ok(())
     }
 
     fn splice(&mut self, splicer: &Splicer, bad: &Artifact) -> Result<()> {

@@ -94,8 +94,9 @@ impl Record {
     }
 }
 
-/// Instruments `module`. `numbers` maps the index of each traced function to its number.
-pub fn instrument(module: &[u8], numbers: &HashMap<u32, u32>) -> Result<Vec<u8>> {
+/// Instruments `module`, and gives the index of the function that does the recording too.
+/// `numbers` maps the index of each traced function to its number.
+pub fn instrument(module: &[u8], numbers: &HashMap<u32, u32>) -> Result<(Vec<u8>, u32)> {
     let types = Validator::new_with_features(WasmFeatures::all()).validate_all(module)?;
     let instrumenter = Instrumenter {
         module,
@@ -120,7 +121,7 @@ pub fn instrument(module: &[u8], numbers: &HashMap<u32, u32>) -> Result<Vec<u8>>
     {
         output.extend(&module[section.range.clone()]);
     }
-    Ok(output)
+    Ok((output, instrumenter.recorder_index()))
 }
 
 struct Instrumenter<'a> {

@@ -2,15 +2,31 @@
 //! together, guessed from indentation, brackets and punctuation.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::ops::Range;
 
 /// The longest run of neighbours that is tried without any other evidence.
 const LONGEST_RUN: usize = 6;
 
-pub struct Token<'a> {
+/// How many tokens before a range tell it from the same text elsewhere.
+const CONTEXT: usize = 4;
+
+/// A block's first line is read this far for the names that it may define.
+const LONGEST_HEADING: usize = 16;
+
+/// Uses of a name are counted up to this many.
+const FEW_USES: usize = 3;
+
+/// A name that was first seen this many tokens back is taken to belong to another definition.
+const DISTANT: usize = 80;
+
+/// How many names in scope are tried in place of a phrase.
+const NEARBY_NAMES: usize = 6;
+
+struct Token<'a> {
     /// The white space before it.
-    pub space: &'a str,
-    pub text: &'a str,
+    space: &'a str,
+    text: &'a str,
     offset: usize,
     /// The indentation of its line.
     indent: usize,
@@ -34,9 +50,16 @@ impl Token<'_> {
     }
 }
 
+/// Where a token's text first occurs, and how often it does.
+struct Occurrences {
+    first: usize,
+    count: usize,
+}
+
 pub struct Outline<'a> {
     source: &'a str,
-    pub tokens: Vec<Token<'a>>,
+    tokens: Vec<Token<'a>>,
+    occurrences: HashMap<&'a str, Occurrences>,
 }
 
 impl<'a> Outline<'a> {
@@ -72,7 +95,71 @@ impl<'a> Outline<'a> {
             });
             rest = after;
         }
-        Self { source, tokens }
+        let mut occurrences = HashMap::new();
+        for (first, token) in tokens.iter().enumerate() {
+            occurrences
+                .entry(token.text)
+                .or_insert(Occurrences { first, count: 0 })
+                .count += 1;
+        }
+        Self {
+            source,
+            tokens,
+            occurrences,
+        }
+    }
+
+    /// The text with `replacement` in place of `tokens`.
+    pub fn replaced(&self, tokens: Range<usize>, replacement: &str) -> String {
+        let first = &self.tokens[tokens.start];
+        let mut text = self.source[..first.offset - first.space.len()].to_owned();
+        if !replacement.is_empty() {
+            text.extend([first.space, replacement]);
+        }
+        if let Some(next) = self.tokens.get(tokens.end) {
+            // After a deletion, what follows moves up, unless it starts a line of its own.
+            let moves_up = replacement.is_empty()
+                && !next.starts_line
+                && (first.starts_line || next.is_word());
+            let space = if moves_up && !first.space.is_empty() {
+                first.space
+            } else {
+                next.space
+            };
+            text.extend([space, self.source[next.offset..].trim_end()]);
+        }
+        text.trim_start_matches('\n').to_owned() + "\n"
+    }
+
+    /// The text of `tokens` and of the few before them.
+    pub fn with_context(&self, tokens: Range<usize>) -> &'a str {
+        let last = &self.tokens[tokens.end - 1];
+        &self.source[self.tokens[tokens.start.saturating_sub(CONTEXT)].offset
+            ..last.offset + last.text.len()]
+    }
+
+    /// The tokens on the first line of a block, each with how often it occurs outside the block.
+    pub fn first_line_with_uses(&self, block: Range<usize>) -> Vec<(&'a str, usize)> {
+        let inside = &self.tokens[block];
+        let length = 1 + inside[1..]
+            .iter()
+            .take_while(|token| !token.starts_line)
+            .count();
+        let with_uses = |token: &Token<'a>| {
+            let own = inside
+                .iter()
+                .filter(|other| other.text == token.text)
+                .count();
+            (
+                token.text,
+                (self.occurrences[token.text].count - own).min(FEW_USES),
+            )
+        };
+        inside[..length]
+            .iter()
+            .take(LONGEST_HEADING)
+            .map(with_uses)
+            .collect()
     }
 
     /// The tokens from `start` on that are in the same brackets, ending with the closer or the end.
@@ -100,27 +187,24 @@ impl<'a> Outline<'a> {
             .unwrap_or(start + 1)
     }
 
-    /// Runs of whole blocks, longest first, then each block from the last to the first,
-    /// so that a definition is tried after what uses it.
+    /// Each line with what is under it, from the last to the first, so that a
+    /// definition comes after what uses it.
     pub fn blocks(&self) -> Vec<Range<usize>> {
-        let starts = (0..self.tokens.len())
-            .filter(|&at| self.tokens[at].starts_line && !self.tokens[at].is_closer());
-        let blocks: Vec<Range<usize>> = starts.map(|start| start..self.block_end(start)).collect();
-        let (outer, inner): (Vec<_>, Vec<_>) = blocks
-            .into_iter()
-            .partition(|it| self.tokens[it.start].indent == 0);
-        let mut ranges = Vec::new();
-        let mut size = outer.len().next_power_of_two();
-        while size > 1 {
-            size /= 2;
-            ranges.extend(
-                outer
-                    .rchunks(size)
-                    .map(|run| run[0].start..run[run.len() - 1].end),
-            );
-        }
-        ranges.extend(longest_first(inner));
-        ranges
+        let starts_block =
+            |at: &usize| self.tokens[*at].starts_line && !self.tokens[*at].is_closer();
+        let starts = (0..self.tokens.len()).filter(starts_block);
+        last_first(starts.map(|start| start..self.block_end(start)).collect())
+    }
+
+    /// The outermost blocks in halves, then in quarters, and so on.
+    pub fn halves(&self) -> Vec<Range<usize>> {
+        let mut outer = self.blocks();
+        outer.retain(|block| self.tokens[block.start].indent == 0);
+        outer.sort_unstable_by_key(|block| block.start);
+        let sizes = (1..outer.len().max(1).ilog2()).map(|halvings| outer.len() >> halvings);
+        let runs = sizes.flat_map(|size| outer.rchunks(size));
+        runs.map(|run| run[0].start..run[run.len() - 1].end)
+            .collect()
     }
 
     /// Ranges that start a line or follow punctuation and end at a separator or with their block.
@@ -141,7 +225,31 @@ impl<'a> Outline<'a> {
             ];
             ranges.extend(ends.into_iter().flatten().map(|end| start..end));
         }
-        longest_first(ranges)
+        // Cutting the use of a distant definition lets all of that go, so those come first.
+        let (distant, others): (Vec<_>, Vec<_>) = last_first(ranges)
+            .into_iter()
+            .partition(|range| self.uses_distant_name(range));
+        [distant, others].concat()
+    }
+
+    fn uses_distant_name(&self, range: &Range<usize>) -> bool {
+        self.tokens[range.clone()]
+            .iter()
+            .filter(|token| token.is_word())
+            .any(|token| {
+                let seen = &self.occurrences[token.text];
+                seen.count <= FEW_USES && seen.first + DISTANT < range.start
+            })
+    }
+
+    /// The nearest words before `tokens` that look as if they were being bound.
+    pub fn names_before(&self, tokens: Range<usize>) -> impl Iterator<Item = &'a str> {
+        let nearby = self.tokens[tokens.start.saturating_sub(DISTANT)..tokens.start]
+            .windows(2)
+            .rev();
+        let bound = nearby
+            .filter(|pair| pair[0].is_word() && matches!(pair[1].text, "=" | ":" | "->" | "=>"));
+        bound.map(|pair| pair[0].text).take(NEARBY_NAMES)
     }
 
     /// Every short run of neighbours, a bracketed group counting as one.
@@ -152,7 +260,7 @@ impl<'a> Outline<'a> {
                 .take(LONGEST_RUN)
                 .map(move |end| start..end)
         };
-        longest_first((0..self.tokens.len()).flat_map(runs).collect())
+        last_first((0..self.tokens.len()).flat_map(runs).collect())
     }
 
     /// Each word, string and bracketed group.
@@ -175,8 +283,9 @@ impl<'a> Outline<'a> {
     }
 }
 
-fn longest_first(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    ranges.sort_unstable_by_key(|range| Reverse((range.len(), range.start)));
+/// From the end of the text backwards, each range before those inside it.
+fn last_first(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    ranges.sort_unstable_by_key(|range| Reverse((range.end, range.len())));
     ranges.dedup();
     ranges
 }

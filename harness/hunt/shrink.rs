@@ -1,16 +1,17 @@
 //! A text and a test that it passes in; a smaller text that still passes out.
 //!
-//! No language is assumed beyond indentation, brackets and quotes. Each round
-//! proposes edits, coarse ones first, and keeps those that the test accepts.
+//! No language is assumed beyond indentation, brackets and quotes. The search
+//! always tries the coarsest edit that it has not tried yet. An edit is known by
+//! what it changes, not where, so a failed one is not repeated after each gain.
 
 use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::time::Instant;
 
 use anyhow::Result;
 
 use super::outline::Outline;
-use crate::digest::Digest;
 use crate::parallel;
 
 /// How to shrink.
@@ -41,187 +42,159 @@ pub struct Shrunk {
 struct Edit<'a> {
     tokens: Range<usize>,
     replacement: &'a str,
+    /// The same for this edit of a later text, until there is reason to try it again.
+    key: u64,
 }
 
-/// The kinds of edit, from coarse to fine.
-#[derive(Clone, Copy, PartialEq)]
-enum Round {
-    Blocks,
-    Phrases,
-    Tokens,
-}
-
-struct Search<'a> {
-    shrinker: &'a Shrinker<'a>,
-    text: String,
-    rejected: HashSet<Digest>,
-    tests: usize,
+fn key_of(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }
 
 impl Shrinker<'_> {
     /// Shrinks `text`, which must pass the test.
     pub fn shrink(&self, text: &str) -> Result<Shrunk> {
-        let mut search = Search {
-            shrinker: self,
+        let mut best = Shrunk {
             text: text.to_owned(),
-            rejected: HashSet::new(),
             tests: 0,
+            ran_out_of_time: false,
         };
-        // Any gain may have left a definition unused, so it leads back to the coarsest round.
-        while search.round(Round::Blocks)?
-            || search.round(Round::Phrases)?
-            || search.round(Round::Tokens)?
-        {}
-        Ok(Shrunk {
-            ran_out_of_time: self.is_out_of_time(),
-            text: search.text,
-            tests: search.tests,
-        })
+        let mut rejected_texts = HashSet::new();
+        // A gain in one place can let a failed edit succeed in another, so all are tried afresh.
+        loop {
+            let (size, mut failed_edits) = (best.text.len(), HashSet::new());
+            while let Some(text) =
+                self.improve(&mut best, &mut failed_edits, &mut rejected_texts)?
+            {
+                (self.on_progress)(&text);
+                best.text = text;
+            }
+            if best.text.len() == size || best.ran_out_of_time {
+                return Ok(best);
+            }
+        }
     }
 
-    fn is_out_of_time(&self) -> bool {
-        self.deadline
-            .is_some_and(|deadline| Instant::now() > deadline)
+    /// The text after the first edit that passes the test.
+    fn improve(
+        &self,
+        best: &mut Shrunk,
+        failed_edits: &mut HashSet<u64>,
+        rejected_texts: &mut HashSet<u64>,
+    ) -> Result<Option<String>> {
+        let outline = Outline::of(&best.text);
+        let mut edits = self.edits(&outline);
+        loop {
+            best.ran_out_of_time = self
+                .deadline
+                .is_some_and(|deadline| Instant::now() > deadline);
+            let batch: Vec<(u64, String)> = (edits.by_ref())
+                .filter(|edit| !failed_edits.contains(&edit.key))
+                .map(|edit| (edit.key, outline.replaced(edit.tokens, edit.replacement)))
+                .filter(|(_, text)| {
+                    text.len() < best.text.len() && !rejected_texts.contains(&key_of(text))
+                })
+                .take(self.jobs.max(1))
+                .collect();
+            if batch.is_empty() || best.ran_out_of_time {
+                return Ok(None);
+            }
+            let test = self.test;
+            let verdicts = parallel::map(batch.len(), &batch, |(_, text)| test(text));
+            best.tests += batch.len();
+            for ((key, text), verdict) in batch.into_iter().zip(verdicts) {
+                if verdict? {
+                    return Ok(Some(text));
+                }
+                failed_edits.insert(key);
+                rejected_texts.insert(key_of(&text));
+            }
+        }
     }
 
-    fn edits<'a>(&'a self, round: Round, outline: &Outline<'a>) -> Vec<Edit<'a>> {
-        let deletion = |tokens| Edit {
+    /// Every edit of the text, coarse ones first. The fine ones are made only if they are reached.
+    fn edits<'a>(&'a self, outline: &'a Outline) -> impl Iterator<Item = Edit<'a>> {
+        let halves = outline.halves().into_iter().enumerate();
+        let halves = halves.map(|(number, tokens)| Edit {
             tokens,
             replacement: "",
+            key: key_of(number),
+        });
+        // A definition is worth another try when the names on its first line have lost a use.
+        let blocks = outline.blocks().into_iter().map(|tokens| Edit {
+            key: key_of(outline.first_line_with_uses(tokens.clone())),
+            tokens,
+            replacement: "",
+        });
+        let edit = |tokens: Range<usize>, replacement: &'a str| Edit {
+            key: key_of((outline.with_context(tokens.clone()), replacement)),
+            tokens,
+            replacement,
         };
-        let substitutions = |tokens: Range<usize>| {
+        let substitutions = move |tokens: Range<usize>| {
             let replacements = [""]
                 .into_iter()
                 .chain(self.fillers.iter().map(String::as_str));
-            replacements.map(move |replacement| Edit {
-                tokens: tokens.clone(),
-                replacement,
-            })
+            let replacements = replacements.chain(outline.names_before(tokens.clone()));
+            replacements.map(move |replacement| edit(tokens.clone(), replacement))
         };
-        match round {
-            Round::Blocks => outline.blocks().into_iter().map(deletion).collect(),
-            Round::Phrases => outline
-                .phrases()
-                .into_iter()
-                .flat_map(substitutions)
-                .collect(),
-            Round::Tokens => {
-                let unwrapped = outline.groups().map(|(tokens, replacement)| Edit {
-                    tokens,
-                    replacement,
-                });
-                let runs = outline.short_runs().into_iter().map(deletion);
-                let simplified = outline.atoms().flat_map(substitutions);
-                runs.chain(unwrapped).chain(simplified).collect()
-            }
-        }
+        let phrases = std::iter::once_with(|| outline.phrases())
+            .flatten()
+            .flat_map(substitutions);
+        let runs = std::iter::once_with(|| outline.short_runs())
+            .flatten()
+            .map(move |tokens| edit(tokens, ""));
+        let unwrapped = outline
+            .groups()
+            .map(move |(tokens, inside)| edit(tokens, inside));
+        halves
+            .chain(blocks)
+            .chain(phrases)
+            .chain(runs)
+            .chain(unwrapped)
+            .chain(outline.atoms().flat_map(substitutions))
     }
 }
 
-impl Search<'_> {
-    /// Tries the edits of one round, and says whether any was kept.
-    fn round(&mut self, round: Round) -> Result<bool> {
-        let (shrinker, start) = (self.shrinker, self.text.clone());
-        let outline = Outline::of(&start);
-        let edits = shrinker.edits(round, &outline);
-        let mut draft = Draft::of(&outline);
-        let mut next = 0;
-        while next < edits.len() && !shrinker.is_out_of_time() {
-            let untried = (next..edits.len())
-                .filter_map(|at| Some((at, self.candidate(&draft, &edits[at])?)));
-            let batch: Vec<(usize, String)> = untried.take(shrinker.jobs.max(1)).collect();
-            next = batch.last().map_or(edits.len(), |(at, _)| at + 1);
-            if let Some((at, text)) = self.first_accepted(batch)? {
-                draft.apply(&edits[at]);
-                (shrinker.on_progress)(&text);
-                (self.text, next) = (text, at + 1);
-                // After a large gain, the coarse round is the cheaper way on.
-                if round != Round::Blocks && self.text.len() * 5 < start.len() * 4 {
-                    break;
-                }
-            }
-        }
-        Ok(self.text.len() < start.len())
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shrink(text: &str, jobs: usize, test: fn(&str) -> bool) -> String {
+        let (test, fillers) = (|text: &str| Ok(test(text)), ["0".to_owned()]);
+        let shrinker = Shrinker {
+            test: &test,
+            fillers: &fillers,
+            jobs,
+            deadline: None,
+            on_progress: &|_| (),
+        };
+        shrinker.shrink(text).unwrap().text
     }
 
-    fn candidate(&self, draft: &Draft, edit: &Edit) -> Option<String> {
-        let text = draft.with(edit)?;
-        (text.len() < self.text.len() && !self.rejected.contains(&Digest::of(&text)))
-            .then_some(text)
-    }
-
-    fn first_accepted(&mut self, batch: Vec<(usize, String)>) -> Result<Option<(usize, String)>> {
-        let test = self.shrinker.test;
-        let verdicts = parallel::map(batch.len(), &batch, |(_, text)| test(text));
-        self.tests += batch.len();
-        for (candidate, verdict) in batch.into_iter().zip(verdicts) {
-            if verdict? {
-                return Ok(Some(candidate));
-            }
-            self.rejected.insert(Digest::of(&candidate.1));
-        }
-        Ok(None)
-    }
-}
-
-/// The tokens of a round's text, as the edits so far have left them.
-#[derive(Clone)]
-struct Draft<'a> {
-    /// Each token's leading space and text. Both are empty once it is deleted.
-    tokens: Vec<(&'a str, &'a str)>,
-}
-
-impl<'a> Draft<'a> {
-    fn of(outline: &Outline<'a>) -> Self {
-        Self {
-            tokens: outline
-                .tokens
-                .iter()
-                .map(|token| (token.space, token.text))
-                .collect(),
-        }
-    }
-
-    /// The text after `edit`, unless an earlier edit took away where it starts.
-    fn with(&self, edit: &Edit<'a>) -> Option<String> {
-        if self.tokens[edit.tokens.start].1.is_empty() && edit.tokens.len() == 1 {
-            return None;
-        }
-        let mut edited = self.clone();
-        edited.apply(edit);
-        let text: String = edited
-            .tokens
-            .iter()
-            .flat_map(|&(space, text)| [space, text])
+    #[test]
+    fn only_what_the_test_needs_is_left() {
+        let filler: String = (0..200)
+            .map(|number| format!("int f{number}() {{\n  return {number};\n}}\n"))
             .collect();
-        Some(text.trim_start_matches('\n').to_owned() + "\n")
+        let text =
+            format!("{filler}int g() {{\n  call(\"é ( \\\"\", 1 + bad(x, y));\n}}\n{filler}");
+        let is_failing = |text: &str| {
+            text.contains("call(") && text.contains("bad(") && text.matches(')').count() >= 2
+        };
+        assert_eq!(shrink(&text, 1, is_failing), shrink(&text, 3, is_failing));
+        assert_eq!(
+            shrink(&text, 1, is_failing).replace(' ', ""),
+            "call(bad())\n"
+        );
     }
 
-    fn apply(
-        &mut self,
-        Edit {
-            tokens,
-            replacement,
-        }: &Edit<'a>,
-    ) {
-        let space = self.tokens[tokens.start].0;
-        self.tokens[tokens.clone()].fill(("", ""));
-        if !replacement.is_empty() {
-            self.tokens[tokens.start] = (space, replacement);
-        } else if let Some(next) = self.tokens[tokens.end..]
-            .iter_mut()
-            .find(|(_, text)| !text.is_empty())
-        {
-            // What follows takes the deleted text's place, unless it starts a line of its own.
-            if !next.0.contains('\n')
-                && (space.contains('\n') || next.0.is_empty() && starts_a_word(next.1))
-            {
-                next.0 = space;
-            }
-        }
+    #[test]
+    fn unbalanced_text_is_shrunk_too() {
+        assert_eq!(
+            shrink(") ] \" ( {\n\tkeep \\", 2, |text| text.contains("keep")).trim(),
+            "keep"
+        );
     }
-}
-
-fn starts_a_word(text: &str) -> bool {
-    text.starts_with(char::is_alphanumeric)
 }

@@ -14,9 +14,9 @@ use serde::Serialize;
 
 use super::instrument::{BLOCK, Call, MOST_CALLS, Record, instrument};
 use crate::artifact::Artifact;
-use crate::diff::names::{FunctionName, function_names};
+use crate::diff::names::{FunctionName, function_names, source_name};
 use crate::diff::{grouped, printable};
-use crate::invocation::Outcome;
+use crate::invocation::{Ending, Outcome};
 use crate::{parallel, text};
 
 /// How many of the calls before the parting are shown.
@@ -85,8 +85,13 @@ pub fn trace(modules: [(&str, &Artifact); 2], untraced: &[Pattern], run: Run) ->
     let subject = |side: usize| -> Result<Subject> {
         let (label, module) = modules[side];
         let traced = instrument(module.bytes(), &functions.numbers(&names[side]));
-        let module = Artifact::new(traced.with_context(|| format!("cannot trace {label}"))?);
-        Ok(Subject { label, module, run })
+        let (module, recorder) = traced.with_context(|| format!("cannot trace {label}"))?;
+        Ok(Subject {
+            label,
+            module: Artifact::new(module),
+            recorder: format!("function {recorder}"),
+            run,
+        })
     };
     Tracer {
         subjects: [subject(0)?, subject(1)?],
@@ -165,6 +170,8 @@ impl<'a> Functions<'a> {
 struct Subject<'a> {
     label: &'a str,
     module: Artifact,
+    /// What a backtrace calls the recorder, which has no name.
+    recorder: String,
     run: Run<'a>,
 }
 
@@ -245,11 +252,12 @@ impl Tracer<'_> {
         let next_calls = stopped.each_ref().map(|side| side.record.call(position));
         let next = |side: usize| {
             let (call, outcome) = (next_calls[side], &stopped[side].outcome);
-            // A run that was stopped has the recorder and the callee on top of its stack.
-            let own_frames = outcome
+            // The recorder is no part of the program, and a callee that was stopped has not begun.
+            let frames = outcome
                 .backtrace
                 .iter()
-                .skip(if call.is_some() { 2 } else { 0 });
+                .filter(|name| **name != self.subjects[side].recorder);
+            let own_frames = frames.skip(usize::from(call.is_some()));
             Next {
                 label: self.subjects[side].label.to_owned(),
                 call: call.map(|call| self.functions.name_call(call)),
@@ -265,8 +273,30 @@ impl Tracer<'_> {
                 .map(|&call| self.functions.name_call(call))
                 .collect(),
             next: Some([next(0), next(1)]),
-            suspects: self.suspects(recent.last(), next_calls),
+            suspects: match stopped
+                .iter()
+                .find_map(|side| self.recursing(&side.outcome))
+            {
+                Some(function) => vec![function],
+                None => self.suspects(recent.last(), next_calls),
+            },
         }
+    }
+
+    /// The traced function with the most frames on a stack that overflowed.
+    fn recursing(&self, outcome: &Outcome) -> Option<Suspect> {
+        let Ending::StackOverflow(_) = outcome.ending else {
+            return None;
+        };
+        let frames = outcome
+            .backtrace
+            .iter()
+            .filter_map(|name| self.functions.number(source_name(name)));
+        let frames: Vec<u32> = frames.collect();
+        let most = frames
+            .iter()
+            .max_by_key(|&number| frames.iter().filter(|&it| it == number).count())?;
+        self.functions.suspect(*most)
     }
 
     /// The function entered last either chose differently, or returned to one that did.
