@@ -1,0 +1,116 @@
+//! Mere source in; out come what stage2 builds from it, its decisions, and how it runs.
+
+use std::fs;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use fixpoint::artifact::Artifact;
+use fixpoint::compiler::{Build, Compiler};
+use fixpoint::invocation::{Effort, Invocation, Limits, Outcome};
+use fixpoint::{Cache, Engine, Project, mere};
+use serde::Deserialize;
+
+use crate::code::Code;
+
+pub static ENGINE: LazyLock<Arc<Engine>> = LazyLock::new(|| {
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
+    Arc::new(Engine::new(Cache::at(&cache, Cache::DEFAULT_LIMIT)))
+});
+
+pub static STAGE2: LazyLock<Compiler> = LazyLock::new(|| {
+    let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/fixpoint.toml");
+    let project = Project::open(manifest, ENGINE.clone()).unwrap();
+    let built = project.stage(2).unwrap();
+    built.unwrap_or_else(|broken| panic!("{broken}"))
+});
+
+/// One row of `--explain json`.
+#[derive(Debug, Deserialize, PartialEq)]
+#[serde(deny_unknown_fields)]
+pub struct Decision {
+    pub id: usize,
+    pub kind: String,
+    pub place: String,
+    pub decision: String,
+    pub cost: usize,
+    pub size: usize,
+    pub stack: String,
+    pub factor: usize,
+    pub proof: String,
+    pub guard: String,
+    pub reason: String,
+    pub function: String,
+    pub subject: String,
+}
+
+impl Decision {
+    /// `accepted`, or the code that starts the reason for a refusal.
+    pub fn verdict(&self) -> &str {
+        match self.decision.as_str() {
+            "accepted" => "accepted",
+            _ => self.reason.split(':').next().unwrap(),
+        }
+    }
+}
+
+pub fn build_file(compiler: &Compiler, file: &Path, flags: &[&str]) -> Build {
+    let flags: Vec<String> = flags.iter().map(|flag| (*flag).to_owned()).collect();
+    mere::compile(ENGINE.clone(), compiler, file, &flags, false).unwrap()
+}
+
+/// Compiles `source` as a file named `program.mere`.
+pub fn build_with(compiler: &Compiler, source: &str, flags: &[&str]) -> Build {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("program.mere");
+    fs::write(&file, source).unwrap();
+    let mut build = build_file(compiler, &file, flags);
+    let folder = format!("{}/", folder.path().display());
+    let report = String::from_utf8(build.outcome.stdout).unwrap();
+    build.outcome.stdout = report.replace(&folder, "").into_bytes();
+    build
+}
+
+pub fn module_of(build: &Build) -> Artifact {
+    let module = build.module();
+    module
+        .unwrap_or_else(|failure| panic!("the compiler {failure}"))
+        .clone()
+}
+
+pub fn module(source: &str, flags: &[&str]) -> Artifact {
+    let flags = [flags, &["--check-ir"]].concat();
+    module_of(&build_with(&STAGE2, source, &flags))
+}
+
+pub fn code(source: &str, flags: &[&str]) -> Code {
+    Code::of(&module(source, flags))
+}
+
+pub fn report(source: &str, format: &str, flags: &[&str]) -> String {
+    let build = build_with(&STAGE2, source, &[flags, &["--explain", format]].concat());
+    module_of(&build);
+    String::from_utf8(build.outcome.stdout).unwrap()
+}
+
+pub fn decisions(source: &str, flags: &[&str]) -> Vec<Decision> {
+    serde_json::from_str(&report(source, "json", flags)).unwrap()
+}
+
+pub fn run(module: &Artifact, args: &[&str], limits: Limits) -> Outcome {
+    let args = ["program"].iter().chain(args);
+    let invocation = Invocation {
+        args: args.map(|arg| (*arg).to_owned()).collect(),
+        limits,
+        effort: Effort::Quick,
+        ..Invocation::default()
+    };
+    ENGINE.run(module, invocation).unwrap()
+}
+
+/// What a run that must succeed prints, without the last newline.
+pub fn printed(module: &Artifact, args: &[&str], limits: Limits) -> String {
+    let outcome = run(module, args, limits);
+    assert!(outcome.ending.is_success(), "it {}", outcome.describe());
+    let text = String::from_utf8(outcome.stdout).unwrap();
+    text.trim_end().to_owned()
+}
