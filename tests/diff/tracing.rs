@@ -43,7 +43,7 @@ fn trace_edited(edits: &[(&str, &str)], untraced: &[&str]) -> anyhow::Result<Tra
 
 const WRONG_AT_1000: (&str, &str) = (
     "(i32.const 1)) (then",
-    "(i32.const 1)) (i32.eq (local.get 0) (i32.const 1000)) i32.or (then",
+    "(i32.const 1)) (i32.eq (local.get 0) (i32.const 1000)) (i32.or) (then",
 );
 
 #[test]
