@@ -104,7 +104,13 @@ fn a_checkout_with_crlf_at_another_path_gives_the_same_stage() {
         .chain(["fixpoint.toml"])
     {
         let text = std::fs::read_to_string(checkout.root().join(name)).unwrap();
-        folder.write(name, format!("\u{feff}{}", text.replace('\n', "\r\n")));
+        // The runtime is embedded as `read_file` would read it, which keeps a byte-order mark.
+        let mark = if name.starts_with("stage1/runtime/") {
+            ""
+        } else {
+            "\u{feff}"
+        };
+        folder.write(name, format!("{mark}{}", text.replace('\n', "\r\n")));
     }
     let copy = Project::open(
         folder.root.join("fixpoint.toml"),
