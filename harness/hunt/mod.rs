@@ -48,7 +48,7 @@ pub struct DebugTable {
     pub trace_flags: Vec<String>,
     /// Patterns for the names or source files of functions that are not traced.
     pub untraced: Vec<String>,
-    /// Short expressions that `reduce` tries in place of long ones.
+    /// Short expressions that `reduce` tries in place of long ones. The first should fit anywhere.
     pub fillers: Vec<String>,
     /// What starts a comment, for the directives of a reduced case.
     pub comment: Option<String>,

@@ -211,7 +211,12 @@ impl<'a> Outline<'a> {
     pub fn phrases(&self) -> Vec<Range<usize>> {
         let mut ranges = Vec::new();
         for (start, token) in self.tokens.iter().enumerate() {
-            if token.is_closer() || !token.starts_line && self.tokens[start - 1].is_word() {
+            let follows_punctuation = || {
+                !self.tokens[start - 1].is_word()
+                    && !self.tokens[start - 1].is_closer()
+                    && self.tokens[start - 1].text != "."
+            };
+            if token.is_closer() || !(token.starts_line || follows_punctuation()) {
                 continue;
             }
             let end = self.block_end(start);

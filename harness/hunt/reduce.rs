@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 use super::attempt::{Builder, Program};
-use super::shrink::Shrinker;
+use super::shrink::{Finding, Shrinker};
 use super::symptom::Symptom;
 use crate::digest::Digest;
 use crate::invocation::Ending;
@@ -72,9 +72,9 @@ pub fn reduce(
     say(&format!("keeping this failure: {symptom}"));
 
     let beside = Mirror::of(&original)?;
-    let test = |candidate: &str| symptom.shows_in(beside.program(&program, candidate)?);
+    let test = |candidate: &str| symptom.look_in(beside.program(&program, candidate)?);
     ensure!(
-        test(&source)?,
+        test(&source)? == Finding::Fails,
         "the failure does not repeat on a copy of {}",
         path.display()
     );
@@ -102,7 +102,7 @@ pub fn reduce(
     let path = match &options.output {
         Some(output) => output.clone(),
         None => default_destination(&original, &program, |mirror| {
-            symptom.shows_in(mirror.program(&program, &shrunk.text)?)
+            Ok(symptom.look_in(mirror.program(&program, &shrunk.text)?)? == Finding::Fails)
         })?,
     };
     let case = CaseFiles::describe(&beside.program(&program, &shrunk.text)?, &symptom)?;

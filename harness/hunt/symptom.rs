@@ -11,6 +11,7 @@ use anyhow::Result;
 
 use super::attempt::{Builder, Program, same_result, shorten};
 use super::failing::references;
+use super::shrink::Finding;
 use crate::artifact::Artifact;
 use crate::compiler::Build;
 use crate::digest::Digest;
@@ -174,22 +175,35 @@ impl Symptom {
     }
 
     /// Whether `program` fails in the same way. The cheapest checks come first.
-    pub fn shows_in(&self, mut program: Program) -> Result<bool> {
+    pub fn look_in(&self, mut program: Program) -> Result<Finding> {
         program.job.cached = false;
         shorten(&mut program.job.limits, self.usual_time);
-        let mut builds = Vec::new();
-        for (builder, fate) in [&self.good, &self.bad].into_iter().zip(&self.fates) {
-            if Fate::of(builds.push_mut(program.build(builder)?), &program) != *fate {
-                return Ok(false);
-            }
+        let good = program.build(&self.good)?;
+        if Fate::of(&good, &program) != self.fates[0] {
+            return Ok(if good.was_refused() {
+                Finding::Malformed
+            } else {
+                Finding::Differs
+            });
         }
+        let bad = program.build(&self.bad)?;
+        let fails = Fate::of(&bad, &program) == self.fates[1]
+            && self.has_evidence(&program, [good, bad])?;
+        Ok(if fails {
+            Finding::Fails
+        } else {
+            Finding::Differs
+        })
+    }
+
+    fn has_evidence(&self, program: &Program, builds: [Build; 2]) -> Result<bool> {
         match (&self.evidence, builds[0].module(), builds[1].module()) {
             (Evidence::Runs([good_ending, bad_ending]), Ok(good), Ok(bad)) => {
-                let bad = self.run(&program, bad)?;
+                let bad = self.run(program, bad)?;
                 if bad.0 != *bad_ending {
                     return Ok(false);
                 }
-                let good = self.run(&program, good)?;
+                let good = self.run(program, good)?;
                 Ok(good.0 == *good_ending && good != bad)
             }
             (Evidence::Output, ..) => Ok(!same_result(program.project, &builds[0], &builds[1])),
