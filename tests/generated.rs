@@ -270,3 +270,24 @@ fn the_programs_use_every_pragma_and_the_risky_constructs() {
         assert!(text.contains(&wanted), "no program holds `{wanted}`");
     }
 }
+
+#[test]
+fn any_change_of_output_or_status_is_a_difference() {
+    let ran = |status, printed: &str| Outcome {
+        stdout: printed.into(),
+        ..Outcome::of(Ending::Exited(status))
+    };
+    assert_eq!(difference(&ran(1, "a\nb\n"), &ran(1, "a\nb\n")), None);
+    for found in [
+        ran(0, "a\nb\n"),
+        ran(1, "a\nc\n"),
+        ran(1, "a\nb"),
+        ran(1, "a\nb\n\n"),
+    ] {
+        assert!(difference(&ran(1, "a\nb\n"), &found).is_some());
+    }
+    assert!(
+        difference(&ran(0, ""), &ran(0, "")).is_some(),
+        "two silent programs prove nothing"
+    );
+}
