@@ -32,11 +32,14 @@ pub struct Engine {
     cache: Cache,
     jobs: usize,
     linkers: Mutex<HashMap<Settings, Arc<Linker<Guest>>>>,
-    modules: Mutex<HashMap<(Digest, Settings), Arc<OnceLock<Compiled>>>>,
+    modules: Mutex<HashMap<(Digest, Settings), Slot>>,
 }
 
 /// Native code, or the engine's reason for refusing the module.
 type Compiled = Result<Module, String>;
+
+/// Filled by the first thread that needs a module, while the others wait.
+type Slot = Arc<OnceLock<Compiled>>;
 
 /// What wasmtime fixes for a whole engine.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
