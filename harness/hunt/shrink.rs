@@ -75,6 +75,13 @@ impl Shrinker<'_> {
             tests: 0,
             ran_out_of_time: false,
         };
+        let written_lines = text
+            .split_inclusive('\n')
+            .filter(|line| !line.trim().is_empty());
+        let dense: String = written_lines.collect();
+        if (self.test)(&dense)? == Finding::Fails {
+            best.text = dense;
+        }
         // A gain in one place can let a failed edit succeed in another, so all are tried afresh.
         loop {
             let (size, mut failures) = (best.text.len(), Failures::new());
