@@ -54,8 +54,14 @@ fn stages(report: &Report, chain: &[Side]) -> String {
             .find(|earlier| earlier.sha256 == side.sha256);
         let twin = twin.map(|twin| format!("<em>same as {}</em>", escaped(&twin.label)));
         html += &format!(
-            "<li class=\"{}\"><b>{}</b><code title=\"{}\">{}</code>{}</li>\n",
+            "<li class=\"{} {}\"><b>{}</b><code title=\"{}\">{}</code>{}</li>\n",
             if is_compared { "compared" } else { "other" },
+            // Only a stage was built by the one before it, and gets an arrow.
+            if side.label == format!("stage{}", position + 1) {
+                "stage"
+            } else {
+                "apart"
+            },
             escaped(&side.label),
             side.sha256,
             &side.sha256[..HASH_DIGITS],
