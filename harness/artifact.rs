@@ -40,9 +40,7 @@ impl Artifact {
         if ignored.is_empty() {
             return self.digest;
         }
-        Digest::of(
-            without_sections(&self.bytes, ignored).map_or(Cow::from(self.bytes()), Cow::from),
-        )
+        Digest::of(without_sections(&self.bytes, ignored).map_or(Cow::from(self.bytes()), Cow::from))
     }
 
     /// Why this is not a valid module with some code in it, if it is not.
@@ -79,11 +77,7 @@ fn without_sections(module: &[u8], ignored: &[String]) -> Option<Vec<u8>> {
         let start = reader.current_position();
         let is_custom = reader.read_u8().ok()? == 0;
         let mut content = reader.read_reader().ok()?;
-        let name = if is_custom {
-            content.read_string().ok()
-        } else {
-            None
-        };
+        let name = if is_custom { content.read_string().ok() } else { None };
         if !ignored.iter().any(|ignored| Some(ignored.as_str()) == name) {
             kept.extend(&module[start..reader.current_position()]);
         }

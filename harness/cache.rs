@@ -36,12 +36,7 @@ impl Cache {
 
     /// The cache in `folder`. When it is dropped, the least recently used entries beyond `limit` go.
     pub fn at(folder: &Path, limit: Size) -> Cache {
-        Cache {
-            store: folder.join(STORE),
-            limit,
-            has_grown: AtomicBool::new(false),
-            temporary: None,
-        }
+        Cache { store: folder.join(STORE), limit, has_grown: AtomicBool::new(false), temporary: None }
     }
 
     /// The cache where the platform keeps caches, or a temporary one if there is no such place.
@@ -192,16 +187,12 @@ mod tests {
         let cache = open();
         for key in keys {
             cache.put(key, &[0; 1000]);
-            File::open(cache.folder().join(key.to_string()))?
-                .set_modified(SystemTime::UNIX_EPOCH)?;
+            File::open(cache.folder().join(key.to_string()))?.set_modified(SystemTime::UNIX_EPOCH)?;
         }
         cache.get(keys[0]);
         cache.get(keys[2]);
         drop(cache);
-        assert_eq!(
-            keys.map(|key| open().get(key).is_some()),
-            [true, false, true]
-        );
+        assert_eq!(keys.map(|key| open().get(key).is_some()), [true, false, true]);
         Ok(())
     }
 }

@@ -25,9 +25,7 @@ pub fn by_function(module: &[u8]) -> Result<BTreeMap<String, Calls>> {
         match payload? {
             Payload::ImportSection(section) => {
                 let imports = section.into_imports().flatten();
-                imported = imports
-                    .filter(|import| matches!(import.ty, TypeRef::Func(_)))
-                    .count() as u32;
+                imported = imports.filter(|import| matches!(import.ty, TypeRef::Func(_))).count() as u32;
             }
             Payload::CodeSectionEntry(body) => bodies.push(body),
             _ => {}
@@ -37,9 +35,7 @@ pub fn by_function(module: &[u8]) -> Result<BTreeMap<String, Calls>> {
     let names: HashMap<u32, &str> = named.map(|each| (each.index, each.name)).collect();
     let mut functions: BTreeMap<String, Calls> = BTreeMap::new();
     for (index, body) in (imported..).zip(bodies) {
-        let name = names
-            .get(&index)
-            .map_or_else(|| format!("function {index}"), |name| name.to_string());
+        let name = names.get(&index).map_or_else(|| format!("function {index}"), |name| name.to_string());
         count(&body, functions.entry(name).or_default())?;
     }
     Ok(functions)
@@ -61,9 +57,7 @@ fn count(body: &FunctionBody, calls: &mut Calls) -> Result<()> {
         calls.loop_branches += usize::from(branches_to_loop(&operator, &blocks));
         let arriving = std::mem::take(&mut pending);
         match operator {
-            Operator::Call { .. } | Operator::CallIndirect { .. } | Operator::CallRef { .. } => {
-                pending = 1
-            }
+            Operator::Call { .. } | Operator::CallIndirect { .. } | Operator::CallRef { .. } => pending = 1,
             Operator::ReturnCall { .. }
             | Operator::ReturnCallIndirect { .. }
             | Operator::ReturnCallRef { .. } => calls.return_calls += 1,
@@ -71,10 +65,7 @@ fn count(body: &FunctionBody, calls: &mut Calls) -> Result<()> {
             | Operator::If { .. }
             | Operator::Try { .. }
             | Operator::TryTable { .. } => blocks.push(Block::default()),
-            Operator::Loop { .. } => blocks.push(Block {
-                is_loop: true,
-                ..Block::default()
-            }),
+            Operator::Loop { .. } => blocks.push(Block { is_loop: true, ..Block::default() }),
             Operator::Else => leave(&mut blocks, 0, arriving),
             Operator::Br { relative_depth } => leave(&mut blocks, relative_depth, arriving),
             Operator::End | Operator::Delegate { .. } => {
@@ -97,16 +88,9 @@ fn leave(blocks: &mut [Block], depth: u32, calls: usize) {
 }
 
 fn branches_to_loop(operator: &Operator, blocks: &[Block]) -> bool {
-    let is_loop = |depth: u32| {
-        blocks
-            .iter()
-            .nth_back(depth as usize)
-            .is_some_and(|block| block.is_loop)
-    };
+    let is_loop = |depth: u32| blocks.iter().nth_back(depth as usize).is_some_and(|block| block.is_loop);
     match operator {
-        Operator::Br { relative_depth } | Operator::BrIf { relative_depth } => {
-            is_loop(*relative_depth)
-        }
+        Operator::Br { relative_depth } | Operator::BrIf { relative_depth } => is_loop(*relative_depth),
         Operator::BrTable { targets } => {
             is_loop(targets.default()) || targets.targets().flatten().any(is_loop)
         }
@@ -131,10 +115,7 @@ mod tests {
         let found = by_function(&module)?;
         assert_eq!(found["arms"].plain_before_return, 2);
         assert_eq!(found["adds"], Calls::default());
-        assert_eq!(
-            (found["tail"].return_calls, found["tail"].loop_branches),
-            (1, 1)
-        );
+        assert_eq!((found["tail"].return_calls, found["tail"].loop_branches), (1, 1));
         Ok(())
     }
 }

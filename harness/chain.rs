@@ -52,11 +52,7 @@ pub struct Broken {
 impl fmt::Display for Broken {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let failure = self.build.module().err().unwrap_or_default();
-        write!(
-            out,
-            "{} failed to build stage{}: it {failure}",
-            self.builder, self.number
-        )
+        write!(out, "{} failed to build stage{}: it {failure}", self.builder, self.number)
     }
 }
 
@@ -113,9 +109,7 @@ impl Chain {
         for (module, path) in modules.iter().zip(&mut paths) {
             files::write(&path, module.bytes())?;
         }
-        paths
-            .take_while(|path| path.exists())
-            .try_for_each(|path| files::remove_stale(&path))
+        paths.take_while(|path| path.exists()).try_for_each(|path| files::remove_stale(&path))
     }
 }
 
@@ -136,13 +130,7 @@ impl Project {
     pub fn next_stage(&self, builder: &Compiler, number: usize) -> Result<Result<Stage, Broken>> {
         // Without a lasting cache every stage is really built, even by a compiler equal to the last.
         let cached = self.engine().cache().is_lasting();
-        let build = self.compile(
-            builder,
-            &Job {
-                cached,
-                ..self.compiler_job()
-            },
-        )?;
+        let build = self.compile(builder, &Job { cached, ..self.compiler_job() })?;
         Ok(match build.module().cloned() {
             Ok(module) => Ok(Stage {
                 number,
@@ -151,11 +139,7 @@ impl Project {
                 builder: builder.clone(),
                 build,
             }),
-            Err(_) => Err(Broken {
-                number,
-                builder: builder.name.clone(),
-                build: Box::new(build),
-            }),
+            Err(_) => Err(Broken { number, builder: builder.name.clone(), build: Box::new(build) }),
         })
     }
 
@@ -166,22 +150,14 @@ impl Project {
 
     /// Builds stages from `first` until they repeat or break, or up to stage `last`,
     /// and shows each one to `on_stage` as soon as it exists.
-    pub fn chain(
-        &self,
-        first: &Compiler,
-        last: usize,
-        mut on_stage: impl FnMut(&Stage),
-    ) -> Result<Chain> {
+    pub fn chain(&self, first: &Compiler, last: usize, mut on_stage: impl FnMut(&Stage)) -> Result<Chain> {
         let mut stages: Vec<Stage> = Vec::new();
         for number in 1..=last {
             let builder = stages.last().map_or_else(|| first.clone(), Stage::compiler);
             match self.next_stage(&builder, number)? {
                 Ok(stage) => on_stage(stages.push_mut(stage)),
                 Err(broken) => {
-                    return Ok(Chain {
-                        stages,
-                        end: End::Broken(broken),
-                    });
+                    return Ok(Chain { stages, end: End::Broken(broken) });
                 }
             }
             // The stage that the manifest demands and its successor are always built, and shown.
@@ -191,10 +167,7 @@ impl Project {
                 return Ok(Chain { stages, end });
             }
         }
-        Ok(Chain {
-            stages,
-            end: End::Open,
-        })
+        Ok(Chain { stages, end: End::Open })
     }
 
     /// Saves a failed chain's modules in the cache, and gives their folder.
@@ -213,11 +186,7 @@ impl Project {
 
     /// Where [`Project::keep`] puts `stageN.wasm` for this manifest and these sources.
     pub fn kept_folder(&self) -> Option<PathBuf> {
-        let key = (
-            self.manifest_path().to_string_lossy(),
-            self.sources_digest(),
-            self.stage0().identity(),
-        );
+        let key = (self.manifest_path().to_string_lossy(), self.sources_digest(), self.stage0().identity());
         self.engine().cache().lasting_folder(Digest::of_value(&key))
     }
 }
@@ -225,19 +194,11 @@ impl Project {
 /// How the chain ends, if its newest stage has been seen before.
 fn repetition(stages: &[Stage]) -> Option<End> {
     let (newest, earlier) = stages.split_last()?;
-    let previous = earlier
-        .iter()
-        .rfind(|stage| stage.identity == newest.identity)?;
+    let previous = earlier.iter().rfind(|stage| stage.identity == newest.identity)?;
     let period = newest.number - previous.number;
     if period > 1 {
-        return Some(End::Cycle {
-            first: previous.number,
-            period,
-        });
+        return Some(End::Cycle { first: previous.number, period });
     }
-    let equal_run = stages
-        .iter()
-        .rev()
-        .take_while(|stage| stage.identity == newest.identity);
+    let equal_run = stages.iter().rev().take_while(|stage| stage.identity == newest.identity);
     equal_run.last().map(|first| End::Settled(first.number))
 }

@@ -55,10 +55,7 @@ pub trait NativeCompiler: Send + Sync {
 impl Compiler {
     /// The compiler that `module` is.
     pub fn from_wasm(name: impl Into<String>, module: Artifact) -> Compiler {
-        Compiler {
-            name: name.into(),
-            code: Code::Wasm(module),
-        }
+        Compiler { name: name.into(), code: Code::Wasm(module) }
     }
 
     /// Its module, if it has one.
@@ -71,13 +68,7 @@ impl Compiler {
 
     /// Whether it can build a corpus program or a probe batch.
     pub fn builds_programs(&self) -> bool {
-        !matches!(
-            self.code,
-            Code::Command {
-                for_program: None,
-                ..
-            }
-        )
+        !matches!(self.code, Code::Command { for_program: None, .. })
     }
 
     /// What it is, exactly enough to tell it from any other.
@@ -120,8 +111,7 @@ pub struct Job {
 impl Job {
     /// This job with further arguments.
     pub fn with_flags(mut self, flags: &[impl AsRef<str>]) -> Job {
-        self.flags
-            .extend(flags.iter().map(|flag| flag.as_ref().to_owned()));
+        self.flags.extend(flags.iter().map(|flag| flag.as_ref().to_owned()));
         self
     }
 }
@@ -153,10 +143,7 @@ struct Header {
 impl Build {
     /// The valid module, or what the compiler did instead: "exited with status 1".
     pub fn module(&self) -> Result<&Artifact, String> {
-        let call = self
-            .failed_call
-            .as_ref()
-            .map(|args| format!("\nin the call: {args}"));
+        let call = self.failed_call.as_ref().map(|args| format!("\nin the call: {args}"));
         let (ended, call) = (self.outcome.describe(), call.unwrap_or_default());
         match (&self.output, &self.defect) {
             _ if !self.outcome.ending.is_success() => Err(format!("{ended}{call}")),
@@ -182,16 +169,7 @@ impl Build {
             stdout_length: outcome.stdout.len(),
             stderr_length: outcome.stderr.len(),
         });
-        Some(
-            [
-                &header.ok()?,
-                &b"\n"[..],
-                &outcome.stdout,
-                &outcome.stderr,
-                module.bytes(),
-            ]
-            .concat(),
-        )
+        Some([&header.ok()?, &b"\n"[..], &outcome.stdout, &outcome.stderr, module.bytes()].concat())
     }
 
     pub(crate) fn from_entry(entry: &[u8]) -> Option<Build> {

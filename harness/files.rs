@@ -62,10 +62,7 @@ pub fn write(path: &Path, content: &[u8]) -> Result<()> {
 
 /// Removes the plain file at `path`, if there is one, so that an earlier run's result cannot pass for this one's.
 pub fn remove_stale(path: &Path) -> Result<()> {
-    if path
-        .symlink_metadata()
-        .is_ok_and(|metadata| metadata.is_file())
-    {
+    if path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
         fs::remove_file(path).with_context(|| format!("cannot replace {}", path.display()))?;
     }
     Ok(())
@@ -80,17 +77,11 @@ pub(crate) struct Selection {
     pub(crate) unmatched: Vec<usize>,
 }
 
-const MATCH_OPTIONS: MatchOptions = MatchOptions {
-    case_sensitive: true,
-    require_literal_separator: true,
-    require_literal_leading_dot: true,
-};
+const MATCH_OPTIONS: MatchOptions =
+    MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
 
 /// Applies `patterns` in order under `root`. One that starts with `!` takes files out again.
-pub(crate) fn select<'a>(
-    root: &Path,
-    patterns: impl IntoIterator<Item = &'a str>,
-) -> Result<Selection> {
+pub(crate) fn select<'a>(root: &Path, patterns: impl IntoIterator<Item = &'a str>) -> Result<Selection> {
     let mut selection = Selection::default();
     for (position, pattern) in patterns.into_iter().enumerate() {
         if let Some(excluded) = pattern.strip_prefix('!') {
@@ -149,8 +140,7 @@ fn leads_nowhere(error: &walkdir::Error) -> bool {
 
 /// `path` as a guest writes it.
 pub(crate) fn slash_separated(path: &Path) -> String {
-    path.to_string_lossy()
-        .replace(std::path::MAIN_SEPARATOR, "/")
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 #[cfg(test)]

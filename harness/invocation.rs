@@ -69,13 +69,7 @@ pub struct Limits {
 impl Default for Limits {
     /// Only the stack is bounded, at a kibibyte for each of 500,000 frames.
     fn default() -> Limits {
-        Limits {
-            stack: Size::mib(512),
-            memory: None,
-            output: None,
-            timeout: None,
-            fuel: None,
-        }
+        Limits { stack: Size::mib(512), memory: None, output: None, timeout: None, fuel: None }
     }
 }
 
@@ -126,12 +120,8 @@ pub enum Factor {
 
 impl Factor {
     /// Every factor.
-    pub const ALL: [Factor; 4] = [
-        Factor::Clock,
-        Factor::Randomness,
-        Factor::Environment,
-        Factor::DirectoryOrder,
-    ];
+    pub const ALL: [Factor; 4] =
+        [Factor::Clock, Factor::Randomness, Factor::Environment, Factor::DirectoryOrder];
 }
 
 impl fmt::Display for Factor {
@@ -222,10 +212,7 @@ pub struct Outcome {
 impl Outcome {
     /// An outcome with nothing but its ending.
     pub fn of(ending: Ending) -> Outcome {
-        Outcome {
-            ending,
-            ..Outcome::default()
-        }
+        Outcome { ending, ..Outcome::default() }
     }
 
     /// The ending, then the start of standard error, then the backtrace of a crash.

@@ -37,14 +37,8 @@ impl Lock {
     pub fn load(path: &Path) -> Result<Lock> {
         let not_a_lock = || format!("{} is not a lock", path.display());
         let table: toml::Table = text::read(path)?.parse().with_context(not_a_lock)?;
-        if let Some(format) = table
-            .get("format")
-            .filter(|format| format.as_integer() != Some(FORMAT))
-        {
-            bail!(
-                "{} has format {format}, and this fixpoint reads format {FORMAT}",
-                path.display()
-            );
+        if let Some(format) = table.get("format").filter(|format| format.as_integer() != Some(FORMAT)) {
+            bail!("{} has format {format}, and this fixpoint reads format {FORMAT}", path.display());
         }
         table.try_into().with_context(not_a_lock)
     }
@@ -68,9 +62,7 @@ impl Project {
     /// The folder of the blessed compiler; an error if the manifest has no `[lock]`.
     pub fn lock_folder(&self) -> Result<PathBuf> {
         let missing = "the manifest has no [lock] table: add one, with `folder = \"stage2\"`";
-        Ok(self
-            .root()
-            .join(&self.manifest().lock.as_ref().context(missing)?.folder))
+        Ok(self.root().join(&self.manifest().lock.as_ref().context(missing)?.folder))
     }
 
     /// The blessed compiler, valid or not; `None` if it is not there.
@@ -89,8 +81,7 @@ impl Project {
         turn.lock().context("cannot lock the manifest")?;
         remove_leftovers(&folder)?;
         let staged_module = Staged::write(&folder.join(MODULE_FILE), module.bytes())?;
-        let staged_lock =
-            Staged::write(&folder.join(LOCK_FILE), Lock::text_for(module).as_bytes())?;
+        let staged_lock = Staged::write(&folder.join(LOCK_FILE), Lock::text_for(module).as_bytes())?;
         staged_module.commit()?;
         staged_lock.commit()
     }
@@ -100,11 +91,7 @@ impl Project {
 fn remove_leftovers(folder: &Path) -> std::io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
-        if entry
-            .file_name()
-            .to_string_lossy()
-            .starts_with(Staged::PREFIX)
-        {
+        if entry.file_name().to_string_lossy().starts_with(Staged::PREFIX) {
             fs::remove_file(entry.path())?;
         }
     }

@@ -37,10 +37,7 @@ impl Mount {
 
     /// Lets the guest read and write `host`, which must exist, as `guest`.
     pub fn writable(host: &Path, guest: &str) -> Result<Mount> {
-        Ok(Mount {
-            writable: true,
-            ..Mount::read_only(host, guest)?
-        })
+        Ok(Mount { writable: true, ..Mount::read_only(host, guest)? })
     }
 
     /// The folder to open for it: for a single file, the one that holds the file.
@@ -62,9 +59,7 @@ impl Place {
     pub(crate) fn resolve(&self, mounts: &[Mount], follow: bool) -> Option<(usize, PathBuf)> {
         let real = real_path(&mounts.get(self.mount)?.folder().join(&self.path), follow);
         let holds = |position: &usize| real.starts_with(&mounts[*position].host);
-        let holder = std::iter::once(self.mount)
-            .chain(0..mounts.len())
-            .find(holds)?;
+        let holder = std::iter::once(self.mount).chain(0..mounts.len()).find(holds)?;
         Some((holder, real))
     }
 
@@ -73,9 +68,7 @@ impl Place {
             return State::Absent;
         };
         let found = match look {
-            Look::Link => {
-                fs::read_link(&real).map(|to| Digest::of(to.to_string_lossy().as_bytes()))
-            }
+            Look::Link => fs::read_link(&real).map(|to| Digest::of(to.to_string_lossy().as_bytes())),
             Look::Listing => list(&real).map(|entries| Digest::of_value(&entries)),
             Look::Content if real.is_dir() => return State::Folder,
             Look::Content if real.exists() && !real.is_file() => return State::Device,
@@ -148,15 +141,10 @@ impl Reads {
             Some(Place { mount, path })
         };
         let place = match name.has_root() {
-            true => mounts
-                .iter()
-                .enumerate()
-                .filter_map(under)
-                .min_by_key(|place| place.path.as_os_str().len()),
-            false => Some(Place {
-                mount: 0,
-                path: name.to_owned(),
-            }),
+            true => {
+                mounts.iter().enumerate().filter_map(under).min_by_key(|place| place.path.as_os_str().len())
+            }
+            false => Some(Place { mount: 0, path: name.to_owned() }),
         };
         let outside = "it is outside the folders that the compiler may read";
         let place = place.ok_or(outside)?;
@@ -174,9 +162,9 @@ impl Reads {
 
     /// Whether a guest would find just the same now.
     pub(crate) fn still_hold(&self, mounts: &[Mount]) -> bool {
-        self.0.iter().all(|((place, look), state)| {
-            *state != State::Device && place.state(*look, mounts) == *state
-        })
+        self.0
+            .iter()
+            .all(|((place, look), state)| *state != State::Device && place.state(*look, mounts) == *state)
     }
 
     /// The real paths of the files that were read through the mount at `position`.

@@ -42,9 +42,7 @@ impl Project {
     pub fn open(path: impl AsRef<Path>, engine: impl Into<Arc<Engine>>) -> Result<Project> {
         let manifest = Manifest::load(path.as_ref())?;
         let manifest_path = path.as_ref().canonicalize()?;
-        let root = manifest_path
-            .parent()
-            .context("a manifest lies in a folder")?;
+        let root = manifest_path.parent().context("a manifest lies in a folder")?;
         let sources = list_sources(&manifest, root)?;
         Ok(Project {
             sandbox: sandbox(&manifest, root, &sources, engine.into())?,
@@ -60,10 +58,7 @@ impl Project {
     /// Opens the project in `folder`, which is removed along with it.
     pub(crate) fn open_unpacked(folder: TempDir, engine: Arc<Engine>) -> Result<Project> {
         let project = Project::open(folder.path().join(crate::manifest::FILE_NAME), engine)?;
-        Ok(Project {
-            unpacked: Some(folder),
-            ..project
-        })
+        Ok(Project { unpacked: Some(folder), ..project })
     }
 
     /// Whether its files are a copy that lasts only for this run.
@@ -109,10 +104,7 @@ impl Project {
     /// Fails if the sources are no longer what they were when the project was opened.
     pub(crate) fn ensure_sources_unchanged(&self) -> Result<()> {
         let now = digest_of_files(self.root(), &list_sources(&self.manifest, self.root())?)?;
-        ensure!(
-            now == self.sources_digest,
-            "the sources changed during this run, so run it again"
-        );
+        ensure!(now == self.sources_digest, "the sources changed during this run, so run it again");
         Ok(())
     }
 
@@ -152,24 +144,16 @@ impl Project {
     /// The job of building the program at `path` as the corpus is built.
     /// A relative path starts from the current folder, and any path will do.
     pub fn program_job(&self, path: &Path) -> Result<Job> {
-        let corpus = self
-            .manifest
-            .corpus
-            .as_ref()
-            .or(self.manifest.probes.as_ref());
-        let corpus =
-            corpus.context("the manifest has no [corpus] table to say how a program is built")?;
-        let real = path
-            .canonicalize()
-            .with_context(|| format!("cannot read {}", path.display()))?;
+        let corpus = self.manifest.corpus.as_ref().or(self.manifest.probes.as_ref());
+        let corpus = corpus.context("the manifest has no [corpus] table to say how a program is built")?;
+        let real = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
         if let Ok(inside) = real.strip_prefix(self.root()) {
             return self.suite_job(corpus.get_ref(), &slash_separated(inside));
         }
         let mut job = self.suite_job(corpus.get_ref(), &slash_separated(&real))?;
         if !matches!(job.host, Host::Runner(_)) {
             job.input = Some(format!("{HOST_FILES}{}", slash_separated(&real)));
-            job.mounts
-                .push(Mount::read_only(Path::new("/"), HOST_FILES)?);
+            job.mounts.push(Mount::read_only(Path::new("/"), HOST_FILES)?);
         }
         Ok(job)
     }
@@ -193,9 +177,7 @@ impl Project {
         let real = |source: &String| self.root().join(source).canonicalize().ok();
         let listed: BTreeSet<PathBuf> = self.sources.iter().filter_map(real).collect();
         let read: BTreeSet<PathBuf> = self.sandbox.files_read(build)?.into_iter().collect();
-        let unlisted = read
-            .difference(&listed)
-            .filter_map(|path| path.strip_prefix(self.root()).ok());
+        let unlisted = read.difference(&listed).filter_map(|path| path.strip_prefix(self.root()).ok());
         Ok(unlisted.map(slash_separated).collect())
     }
 }
@@ -206,18 +188,14 @@ fn list_sources(manifest: &Manifest, root: &Path) -> Result<Vec<String>> {
     let found = files::select(root, globs.iter().map(|glob| glob.get_ref().as_str()))?;
     match found.unmatched.first().map(|&position| &globs[position]) {
         Some(glob) => Err(manifest.error_at(glob.span(), format!("`{glob}` matches no file"))),
-        None if found.files.is_empty() => {
-            Err(manifest.error_at(list.span(), "`sources` leaves no file"))
-        }
+        None if found.files.is_empty() => Err(manifest.error_at(list.span(), "`sources` leaves no file")),
         None => Ok(found.files),
     }
 }
 
 fn digest_of_files(root: &Path, names: &[String]) -> Result<Digest> {
     let digest = |name| Ok((name, Digest::of(text::read_bytes(&root.join(name))?)));
-    Ok(Digest::of_value(
-        &names.iter().map(digest).collect::<Result<Vec<_>>>()?,
-    ))
+    Ok(Digest::of_value(&names.iter().map(digest).collect::<Result<Vec<_>>>()?))
 }
 
 fn stage0(manifest: &Manifest, root: &Path) -> Result<Compiler> {
@@ -235,10 +213,7 @@ fn stage0(manifest: &Manifest, root: &Path) -> Result<Compiler> {
             for_program: table.program_command.clone(),
         }
     };
-    Ok(Compiler {
-        name: "stage0".to_owned(),
-        code,
-    })
+    Ok(Compiler { name: "stage0".to_owned(), code })
 }
 
 fn read_seed(path: &Path) -> Result<Vec<u8>> {
@@ -248,12 +223,7 @@ fn read_seed(path: &Path) -> Result<Vec<u8>> {
     }
 }
 
-fn sandbox(
-    manifest: &Manifest,
-    root: &Path,
-    sources: &[String],
-    engine: Arc<Engine>,
-) -> Result<Sandbox> {
+fn sandbox(manifest: &Manifest, root: &Path, sources: &[String], engine: Arc<Engine>) -> Result<Sandbox> {
     let table = manifest.compiler.get_ref();
     let (mut mounts, mut fresh_folders) = (Vec::new(), Vec::new());
     for entry in &table.mounts {
@@ -261,17 +231,12 @@ fn sandbox(
         match &entry.get_ref().host {
             Some(host) => {
                 let mount = Mount::read_only(&root.join(host), guest);
-                mounts.push(
-                    mount.map_err(|error| manifest.error_at(entry.span(), format!("{error:#}")))?,
-                );
+                mounts.push(mount.map_err(|error| manifest.error_at(entry.span(), format!("{error:#}")))?);
             }
             None => fresh_folders.push(guest.clone()),
         }
     }
-    for (number, target) in linked_from_outside(manifest, root, sources)?
-        .iter()
-        .enumerate()
-    {
+    for (number, target) in linked_from_outside(manifest, root, sources)?.iter().enumerate() {
         mounts.push(Mount::read_only(target, &format!("/.linked/{number}"))?);
     }
     Ok(Sandbox {
@@ -286,15 +251,9 @@ fn sandbox(
 
 /// What the manifest's own files lead to outside the root, through links or `..`.
 /// Listing a file is what lets a stage reach it; any other link out of the root is refused.
-fn linked_from_outside(
-    manifest: &Manifest,
-    root: &Path,
-    sources: &[String],
-) -> Result<BTreeSet<PathBuf>> {
+fn linked_from_outside(manifest: &Manifest, root: &Path, sources: &[String]) -> Result<BTreeSet<PathBuf>> {
     let suites = [&manifest.corpus, &manifest.probes].into_iter().flatten();
-    let globs = suites
-        .flat_map(|suite| &suite.get_ref().programs)
-        .map(String::as_str);
+    let globs = suites.flat_map(|suite| &suite.get_ref().programs).map(String::as_str);
     let programs = files::select(root, globs.filter(|glob| !glob.starts_with('!')))?.files;
     let mut ways: BTreeSet<&Path> = BTreeSet::new();
     for name in sources.iter().chain(&programs).map(Path::new) {

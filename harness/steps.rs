@@ -9,15 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::files;
 
 /// What a step's words may hold. The last three stand for lists, and are words of their own.
-pub const PLACEHOLDERS: [&str; 7] = [
-    "{input}",
-    "{stem}",
-    "{output}",
-    "{scratch}",
-    "{sources}",
-    "{outputs}",
-    "{flags}",
-];
+pub const PLACEHOLDERS: [&str; 7] =
+    ["{input}", "{stem}", "{output}", "{scratch}", "{sources}", "{outputs}", "{flags}"];
 
 /// One call of a compiler, or one for each file that `each` matches.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -38,17 +31,11 @@ pub struct Step {
 impl Step {
     /// A single call with these arguments.
     pub fn with_args(args: &[impl AsRef<str>]) -> Step {
-        Step {
-            args: args.iter().map(|arg| arg.as_ref().to_owned()).collect(),
-            ..Step::default()
-        }
+        Step { args: args.iter().map(|arg| arg.as_ref().to_owned()).collect(), ..Step::default() }
     }
 
     pub(crate) fn mentions(&self, placeholder: &str) -> bool {
-        self.args
-            .iter()
-            .chain(&self.stdin)
-            .any(|word| word.contains(placeholder))
+        self.args.iter().chain(&self.stdin).any(|word| word.contains(placeholder))
     }
 
     pub(crate) fn names_its_input(&self) -> bool {
@@ -85,21 +72,13 @@ impl Names<'_> {
         let places_flags = steps.iter().any(|step| step.mentions("{flags}"));
         let mut calls: Vec<Call> = Vec::new();
         for (position, step) in steps.iter().enumerate() {
-            let earlier: Vec<String> = calls
-                .iter()
-                .map(|call| self.path_of(&call.output))
-                .collect();
+            let earlier: Vec<String> = calls.iter().map(|call| self.path_of(&call.output)).collect();
             for input in self.inputs_of(step)? {
                 let unnamed = match position + 1 == steps.len() {
                     true => "module.wasm".to_owned(),
                     false => format!("{}.o", calls.len() + 1),
                 };
-                let mut call = self.call(
-                    step,
-                    &input,
-                    step.output.as_ref().unwrap_or(&unnamed),
-                    &earlier,
-                );
+                let mut call = self.call(step, &input, step.output.as_ref().unwrap_or(&unnamed), &earlier);
                 if position == 0 && !places_flags {
                     call.args.extend_from_slice(self.flags);
                 }
@@ -108,10 +87,7 @@ impl Names<'_> {
         }
         let mut taken = HashSet::new();
         if let Some(call) = calls.iter().find(|call| !taken.insert(&call.output)) {
-            bail!(
-                "two calls would both write `{}`: give their steps another `output`",
-                call.output
-            );
+            bail!("two calls would both write `{}`: give their steps another `output`", call.output);
         }
         Ok(calls)
     }
@@ -122,28 +98,18 @@ impl Names<'_> {
         }
         let found = files::select(self.root, step.each.iter().map(String::as_str))?;
         if let Some(&position) = found.unmatched.first() {
-            bail!(
-                "`{}` in a step's `each` matches no file",
-                step.each[position]
-            );
+            bail!("`{}` in a step's `each` matches no file", step.each[position]);
         }
         ensure!(!found.files.is_empty(), "a step's `each` leaves no file");
         Ok(found.files)
     }
 
     fn call(&self, step: &Step, input: &str, output: &str, earlier: &[String]) -> Call {
-        let stem = Path::new(input)
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy();
+        let stem = Path::new(input).file_stem().unwrap_or_default().to_string_lossy();
         let output = fill(output, &[("{stem}", &stem)]);
         let path = self.path_of(&output);
-        let values = [
-            ("{input}", input),
-            ("{stem}", &stem),
-            ("{output}", &path),
-            ("{scratch}", self.scratch),
-        ];
+        let values =
+            [("{input}", input), ("{stem}", &stem), ("{output}", &path), ("{scratch}", self.scratch)];
         let expand = |word: &String| match word.as_str() {
             "{sources}" => self.sources.to_vec(),
             "{outputs}" => earlier.to_vec(),

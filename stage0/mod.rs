@@ -52,18 +52,11 @@ pub fn compile(entry: &str, runtime_entry: &str, read: ReadFile) -> Result<Vec<u
                 break;
             }
         }
-        worker
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
-fn run_passes(
-    sources: &mut Sources,
-    entry: &str,
-    runtime_entry: &str,
-    read: ReadFile,
-) -> Outcome<Vec<u8>> {
+fn run_passes(sources: &mut Sources, entry: &str, runtime_entry: &str, read: ReadFile) -> Outcome<Vec<u8>> {
     let syntax = syntax::loader::load(sources, entry, runtime_entry, read)?;
     let typed = types::infer::infer(&syntax)?;
     wasm::generate(&typed)

@@ -30,11 +30,8 @@ const SMALL_ROOT_STACK: [&str; 2] = ["--root-stack", "32768"];
 
 /// The flags of stage2, and how deep its programs go. A collection at every allocation makes
 /// depth cost its square.
-const MODES: [(&[&str], u32); 3] = [
-    (&["-O0", "--check-ir"], DEEP),
-    (&["--check-ir"], DEEP),
-    (&["--gc-stress"], 300),
-];
+const MODES: [(&[&str], u32); 3] =
+    [(&["-O0", "--check-ir"], DEEP), (&["--check-ir"], DEEP), (&["--gc-stress"], 300)];
 
 struct Compilers {
     stage0: Compiler,
@@ -44,20 +41,14 @@ struct Compilers {
 }
 
 fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |text| {
-        text.parse()
-            .unwrap_or_else(|_| panic!("{name} must be a number"))
-    })
+    std::env::var(name)
+        .map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
 }
 
 fn run(engine: &Engine, module: &Artifact, seed: u64, depth: u32, stack: Size) -> Outcome {
     let invocation = Invocation {
         args: vec!["generated".to_owned(), seed.to_string(), depth.to_string()],
-        limits: Limits {
-            stack,
-            timeout: Some(Time::seconds(120)),
-            ..Limits::default()
-        },
+        limits: Limits { stack, timeout: Some(Time::seconds(120)), ..Limits::default() },
         effort: Effort::Quick,
         ..Invocation::default()
     };
@@ -74,28 +65,14 @@ fn difference(expected: &Outcome, found: &Outcome) -> Option<String> {
         ));
     }
     if found.ending != expected.ending {
-        return Some(format!(
-            "built by stage0, it {}; now it {}",
-            expected.ending,
-            found.describe()
-        ));
+        return Some(format!("built by stage0, it {}; now it {}", expected.ending, found.describe()));
     }
     let lines = |outcome: &Outcome| -> Vec<String> {
-        outcome
-            .stdout
-            .split(|byte| *byte == b'\n')
-            .map(|line| line.escape_ascii().to_string())
-            .collect()
+        outcome.stdout.split(|byte| *byte == b'\n').map(|line| line.escape_ascii().to_string()).collect()
     };
     let (expected, found) = (lines(expected), lines(found));
-    let line =
-        (0..expected.len().max(found.len())).find(|&line| expected.get(line) != found.get(line))?;
-    Some(format!(
-        "line {} is {:?}, not {:?}",
-        line + 1,
-        found.get(line),
-        expected.get(line)
-    ))
+    let line = (0..expected.len().max(found.len())).find(|&line| expected.get(line) != found.get(line))?;
+    Some(format!("line {} is {:?}, not {:?}", line + 1, found.get(line), expected.get(line)))
 }
 
 /// Generated programs draw many warnings, which would hide an error.
@@ -105,15 +82,9 @@ fn without_warnings(diagnostics: &[u8]) -> Vec<u8> {
 }
 
 impl Compilers {
-    fn build(
-        &self,
-        compiler: &Compiler,
-        source: &Path,
-        flags: &[&str],
-    ) -> Result<Artifact, String> {
+    fn build(&self, compiler: &Compiler, source: &Path, flags: &[&str]) -> Result<Artifact, String> {
         let flags: Vec<String> = flags.iter().map(|flag| (*flag).to_owned()).collect();
-        let mut build =
-            mere::compile(self.engine.clone(), compiler, source, &flags, false).unwrap();
+        let mut build = mere::compile(self.engine.clone(), compiler, source, &flags, false).unwrap();
         build.outcome.stderr = without_warnings(&build.outcome.stderr);
         build
             .module()
@@ -134,8 +105,7 @@ impl Compilers {
                 // Stage0 ignores the pragmas, so its programs need an ordinary stack.
                 let reference = || run(&engine, &plain, seed, depth, Size::mib(64));
                 let expected = references.entry((seed, depth)).or_insert_with(reference);
-                if let Some(account) =
-                    difference(expected, &run(&engine, &module, seed, depth, SMALL_STACK))
+                if let Some(account) = difference(expected, &run(&engine, &module, seed, depth, SMALL_STACK))
                 {
                     return Err(format!(
                         "with `{}` and arguments `{seed} {depth}`: {account}",
@@ -163,15 +133,8 @@ impl Compilers {
         let Some(together) = attempt(seeds.clone()) else {
             return Vec::new();
         };
-        let alone: Vec<String> = seeds
-            .clone()
-            .filter_map(|seed| attempt(seed..seed + 1))
-            .collect();
-        if alone.is_empty() {
-            vec![together]
-        } else {
-            alone
-        }
+        let alone: Vec<String> = seeds.clone().filter_map(|seed| attempt(seed..seed + 1)).collect();
+        if alone.is_empty() { vec![together] } else { alone }
     }
 }
 
@@ -182,28 +145,14 @@ fn every_compiler_agrees_on_generated_programs() {
     assert!(count > 0, "no programs were asked for");
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
     let engine = Arc::new(Engine::new(Cache::at(&cache, Cache::DEFAULT_LIMIT)));
-    let project = Project::open(
-        concat!(env!("CARGO_MANIFEST_DIR"), "/fixpoint.toml"),
-        engine.clone(),
-    )
-    .unwrap();
-    let stage2 = project
-        .stage(2)
-        .unwrap()
-        .unwrap_or_else(|broken| panic!("{broken}"));
-    let compilers = Compilers {
-        stage0: project.stage0().clone(),
-        stage2,
-        engine,
-    };
+    let project =
+        Project::open(concat!(env!("CARGO_MANIFEST_DIR"), "/fixpoint.toml"), engine.clone()).unwrap();
+    let stage2 = project.stage(2).unwrap().unwrap_or_else(|broken| panic!("{broken}"));
+    let compilers = Compilers { stage0: project.stage0().clone(), stage2, engine };
     let starts = (first..first + count).step_by(BATCH as usize);
-    let batches: Vec<Range<u64>> = starts
-        .map(|start| start..(start + BATCH).min(first + count))
-        .collect();
-    let failures = parallel::map(compilers.engine.jobs(), &batches, |seeds| {
-        compilers.failures(seeds)
-    })
-    .concat();
+    let batches: Vec<Range<u64>> = starts.map(|start| start..(start + BATCH).min(first + count)).collect();
+    let failures =
+        parallel::map(compilers.engine.jobs(), &batches, |seeds| compilers.failures(seeds)).concat();
     assert!(
         failures.is_empty(),
         "{} of {count} programs failed; the first is {}",
@@ -216,23 +165,10 @@ fn every_compiler_agrees_on_generated_programs() {
 #[test]
 fn a_program_depends_on_its_seed_and_on_nothing_else() {
     let program = |module: String| {
-        module
-            .split("// ---- Seed 7\n")
-            .nth(1)
-            .unwrap()
-            .split("\nmatch chosen")
-            .next()
-            .unwrap()
-            .to_owned()
+        module.split("// ---- Seed 7\n").nth(1).unwrap().split("\nmatch chosen").next().unwrap().to_owned()
     };
-    assert_eq!(
-        program(generator::module(7..8)),
-        program(generator::module(3..8))
-    );
-    assert_ne!(
-        generator::module(7..8).replace('7', "8"),
-        generator::module(8..9).replace('7', "8")
-    );
+    assert_eq!(program(generator::module(7..8)), program(generator::module(3..8)));
+    assert_ne!(generator::module(7..8).replace('7', "8"), generator::module(8..9).replace('7', "8"));
 }
 
 #[test]
@@ -262,10 +198,8 @@ fn the_programs_use_every_pragma_and_the_risky_constructs() {
         "(put ",
         ").field",
     ];
-    for wanted in pragmas
-        .map(|pragma| format!("//@{pragma}\n"))
-        .into_iter()
-        .chain(constructs.map(str::to_owned))
+    for wanted in
+        pragmas.map(|pragma| format!("//@{pragma}\n")).into_iter().chain(constructs.map(str::to_owned))
     {
         assert!(text.contains(&wanted), "no program holds `{wanted}`");
     }
@@ -273,21 +207,11 @@ fn the_programs_use_every_pragma_and_the_risky_constructs() {
 
 #[test]
 fn any_change_of_output_or_status_is_a_difference() {
-    let ran = |status, printed: &str| Outcome {
-        stdout: printed.into(),
-        ..Outcome::of(Ending::Exited(status))
-    };
+    let ran =
+        |status, printed: &str| Outcome { stdout: printed.into(), ..Outcome::of(Ending::Exited(status)) };
     assert_eq!(difference(&ran(1, "a\nb\n"), &ran(1, "a\nb\n")), None);
-    for found in [
-        ran(0, "a\nb\n"),
-        ran(1, "a\nc\n"),
-        ran(1, "a\nb"),
-        ran(1, "a\nb\n\n"),
-    ] {
+    for found in [ran(0, "a\nb\n"), ran(1, "a\nc\n"), ran(1, "a\nb"), ran(1, "a\nb\n\n")] {
         assert!(difference(&ran(1, "a\nb\n"), &found).is_some());
     }
-    assert!(
-        difference(&ran(0, ""), &ran(0, "")).is_some(),
-        "two silent programs prove nothing"
-    );
+    assert!(difference(&ran(0, ""), &ran(0, "")).is_some(), "two silent programs prove nothing");
 }

@@ -14,27 +14,14 @@ const TOP: usize = 56;
 impl Comparison {
     /// A group of bars for each row, all on one scale.
     pub fn chart(&self) -> String {
-        let figures = self
-            .rows
-            .iter()
-            .flat_map(|row| &row.cells)
-            .filter_map(|cell| cell.figure());
-        let longest = figures
-            .map(|figure| figure.seconds)
-            .fold(f64::MIN_POSITIVE, f64::max);
+        let figures = self.rows.iter().flat_map(|row| &row.cells).filter_map(|cell| cell.figure());
+        let longest = figures.map(|figure| figure.seconds).fold(f64::MIN_POSITIVE, f64::max);
         let group_height = (self.columns.len() + 1) * BAR_HEIGHT;
-        let mut shapes = vec![label(
-            LABEL_WIDTH,
-            8,
-            "start",
-            "Median time of the whole process; shorter is faster",
-        )];
+        let mut shapes =
+            vec![label(LABEL_WIDTH, 8, "start", "Median time of the whole process; shorter is faster")];
         for (column, name) in self.columns.iter().enumerate() {
             let left = LABEL_WIDTH + column * 130;
-            shapes.extend([
-                bar(left, 30, BAR_HEIGHT, column),
-                label(left + 18, 30, "start", name),
-            ]);
+            shapes.extend([bar(left, 30, BAR_HEIGHT, column), label(left + 18, 30, "start", name)]);
         }
         for (position, row) in self.rows.iter().enumerate() {
             let top = TOP + position * group_height;
@@ -42,10 +29,8 @@ impl Comparison {
             for (column, cell) in row.cells.iter().enumerate() {
                 let seconds = cell.figure().map(|figure| figure.seconds);
                 let length = (seconds.unwrap_or(0.0) / longest * BAR_WIDTH as f64).ceil() as usize;
-                let value = seconds.map_or_else(
-                    || "no result".to_owned(),
-                    |seconds| format!("{seconds:.2} s"),
-                );
+                let value =
+                    seconds.map_or_else(|| "no result".to_owned(), |seconds| format!("{seconds:.2} s"));
                 let top = top + column * BAR_HEIGHT;
                 shapes.extend([
                     bar(LABEL_WIDTH, top, length, column),
@@ -53,10 +38,7 @@ impl Comparison {
                 ]);
             }
         }
-        let (width, height) = (
-            LABEL_WIDTH + BAR_WIDTH + 60,
-            TOP + self.rows.len() * group_height,
-        );
+        let (width, height) = (LABEL_WIDTH + BAR_WIDTH + 60, TOP + self.rows.len() * group_height);
         format!(
             "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' font-family='sans-serif' font-size='12'>
 <rect width='100%' height='100%' fill='white'/>\n{}</svg>\n",

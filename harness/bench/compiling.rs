@@ -14,20 +14,10 @@ const RUNTIME_FOLDER: &str = "stage1/runtime/";
 impl Bench<'_> {
     pub(super) fn throughput(&self) -> Result<Vec<Throughput>> {
         let mut lines = 0;
-        for source in self
-            .project
-            .sources()
-            .iter()
-            .filter(|name| !name.starts_with(RUNTIME_FOLDER))
-        {
-            lines += text::read(&self.project.root().join(source))?
-                .lines()
-                .count();
+        for source in self.project.sources().iter().filter(|name| !name.starts_with(RUNTIME_FOLDER)) {
+            lines += text::read(&self.project.root().join(source))?.lines().count();
         }
-        let mut job = Job {
-            cached: false,
-            ..self.project.compiler_job()
-        };
+        let mut job = Job { cached: false, ..self.project.compiler_job() };
         // A time limit would instrument the code.
         job.limits.timeout = None;
         let mut rows = Vec::new();
@@ -47,10 +37,7 @@ impl Bench<'_> {
     }
 
     /// The median time inside the compiler, without the engine's start-up.
-    pub(super) fn compile_time(
-        &self,
-        build: impl Fn() -> Result<Build>,
-    ) -> Result<Result<f64, String>> {
+    pub(super) fn compile_time(&self, build: impl Fn() -> Result<Build>) -> Result<Result<f64, String>> {
         let mut times = Vec::new();
         for _ in 0..self.plan.runs {
             let build = build()?;
@@ -66,34 +53,16 @@ impl Bench<'_> {
         let source = self.scratch_file("one_line.mere");
         files::write(&source, b"print \"hello\"\n")?;
         let build = mere::compile(self.engine.clone(), self.stage2, &source, &[], true)?;
-        let size = build
-            .module()
-            .map_err(|failure| anyhow!("{} {failure}", self.stage2.name))?
-            .bytes()
-            .len();
+        let size = build.module().map_err(|failure| anyhow!("{} {failure}", self.stage2.name))?.bytes().len();
         let manifest = self.project.manifest_path().to_string_lossy();
         let commands: [(String, &[&str]); 3] = [
-            (
-                format!("run, one line ({size} bytes), warm"),
-                &["run", "one_line.mere"],
-            ),
-            (
-                "bootstrap, unchanged".to_owned(),
-                &["bootstrap", "--manifest", &manifest],
-            ),
-            (
-                "bootstrap, cold".to_owned(),
-                &["bootstrap", "--no-cache", "--manifest", &manifest],
-            ),
+            (format!("run, one line ({size} bytes), warm"), &["run", "one_line.mere"]),
+            ("bootstrap, unchanged".to_owned(), &["bootstrap", "--manifest", &manifest]),
+            ("bootstrap, cold".to_owned(), &["bootstrap", "--no-cache", "--manifest", &manifest]),
         ];
         let taken = commands.into_iter().filter(|(name, _)| self.starts(name));
         taken
-            .map(|(name, args)| {
-                Ok(Row {
-                    name,
-                    cells: vec![self.time_command(&self.fixpoint(args))?],
-                })
-            })
+            .map(|(name, args)| Ok(Row { name, cells: vec![self.time_command(&self.fixpoint(args))?] }))
             .collect()
     }
 

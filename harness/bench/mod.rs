@@ -81,19 +81,8 @@ pub fn run(
     plan: &Plan,
     announce: &dyn Fn(&str),
 ) -> Result<Report> {
-    let bench = Bench {
-        project,
-        engine,
-        stage2,
-        plan,
-        scratch: crate::files::scratch_folder()?,
-        announce,
-    };
-    let mut report = Report {
-        runs: plan.runs,
-        compiler: stage2.identity(),
-        ..Report::default()
-    };
+    let bench = Bench { project, engine, stage2, plan, scratch: crate::files::scratch_folder()?, announce };
+    let mut report = Report { runs: plan.runs, compiler: stage2.identity(), ..Report::default() };
     if plan.takes(Part::Programs) {
         report.programs = bench.programs(&mut report.notes)?;
     }

@@ -29,15 +29,9 @@ impl FromStr for Peer {
         if name.is_empty() || name.contains(char::is_whitespace) {
             return Err("write a peer as NAME=COMMAND, where NAME is one word".to_owned());
         }
-        match ["{input}", "{output}"]
-            .iter()
-            .find(|mark| !command.contains(**mark))
-        {
+        match ["{input}", "{output}"].iter().find(|mark| !command.contains(**mark)) {
             Some(mark) => Err(format!("the command must mention {mark}")),
-            None => Ok(Peer {
-                name: name.to_owned(),
-                words,
-            }),
+            None => Ok(Peer { name: name.to_owned(), words }),
         }
     }
 }
@@ -45,14 +39,9 @@ impl FromStr for Peer {
 /// The name and path of each Mere file directly in `folder`, in order.
 pub(super) fn sources_in(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut sources = Vec::new();
-    for entry in
-        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?
-    {
+    for entry in fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))? {
         let path = std::path::absolute(entry?.path())?;
-        if let Some(name) = path
-            .file_name()
-            .and_then(|name| name.to_str()?.strip_suffix(".mere"))
-        {
+        if let Some(name) = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".mere")) {
             sources.push((name.to_owned(), path));
         }
     }
@@ -63,29 +52,18 @@ pub(super) fn sources_in(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
 impl Bench<'_> {
     pub(super) fn programs(&self, notes: &mut Vec<String>) -> Result<Option<Comparison>> {
         let mut columns = vec![self.stage2.name.clone()];
-        let version = execute(
-            &[OCAML.to_owned(), "-version".to_owned()],
-            self.scratch.path(),
-        );
+        let version = execute(&[OCAML.to_owned(), "-version".to_owned()], self.scratch.path());
         let version = version.ok().filter(|outcome| outcome.ending.is_success());
         match &version {
-            Some(outcome) => notes.push(format!(
-                "{OCAML} is version {}.",
-                text::excerpt(&outcome.stdout, 1)
-            )),
-            None => notes.push(format!(
-                "{OCAML} is not installed, so the OCaml twins were not run."
-            )),
+            Some(outcome) => notes.push(format!("{OCAML} is version {}.", text::excerpt(&outcome.stdout, 1))),
+            None => notes.push(format!("{OCAML} is not installed, so the OCaml twins were not run.")),
         }
         columns.extend(version.is_some().then(|| OCAML.to_owned()));
         columns.extend(self.plan.peers.iter().map(|peer| peer.name.clone()));
         let mut rows = Vec::new();
         for (name, source) in sources_in(&self.plan.folder)? {
             if self.starts(&name) {
-                rows.push(Row {
-                    name,
-                    cells: self.program_cells(&source, version.is_some())?,
-                });
+                rows.push(Row { name, cells: self.program_cells(&source, version.is_some())? });
             }
         }
         Ok((!rows.is_empty()).then(|| Comparison::new("program", columns, rows)))
@@ -99,11 +77,7 @@ impl Bench<'_> {
             entries.push(self.build_with_ocaml(&twin)?);
         }
         for (number, peer) in self.plan.peers.iter().enumerate() {
-            entries.push(self.build_with_peer(
-                peer,
-                source,
-                &self.scratch_file(&format!("peer{number}")),
-            )?);
+            entries.push(self.build_with_peer(peer, source, &self.scratch_file(&format!("peer{number}")))?);
         }
         let mut cells = self.race(&entries, Some(expected))?;
         if has_ocaml && !twin.exists() {
@@ -127,19 +101,12 @@ impl Bench<'_> {
 
     fn build_with_ocaml(&self, twin: &Path) -> Result<Entry> {
         files::write(&self.scratch_file("twin.ml"), &text::read_bytes(twin)?)?;
-        let outcome = execute(
-            &[OCAML, "-O3", "twin.ml", "-o", "twin"].map(str::to_owned),
-            self.scratch.path(),
-        )?;
+        let outcome =
+            execute(&[OCAML, "-O3", "twin.ml", "-o", "twin"].map(str::to_owned), self.scratch.path())?;
         if !outcome.ending.is_success() {
-            return Ok(Err(format!(
-                "was not built: the compiler {}",
-                outcome.describe()
-            )));
+            return Ok(Err(format!("was not built: the compiler {}", outcome.describe())));
         }
-        Ok(Ok(vec![
-            self.scratch_file("twin").to_string_lossy().into_owned(),
-        ]))
+        Ok(Ok(vec![self.scratch_file("twin").to_string_lossy().into_owned()]))
     }
 
     /// A module, binary or text, runs on the same engine as ours; anything else is an executable.
@@ -148,15 +115,9 @@ impl Bench<'_> {
         let _ = fs::remove_file(output);
         let (input, path) = (source.to_string_lossy(), output.to_string_lossy());
         let fill = |word: &String| word.replace("{output}", &path).replace("{input}", &input);
-        let outcome = execute(
-            &peer.words.iter().map(fill).collect::<Vec<_>>(),
-            &std::env::current_dir()?,
-        )?;
+        let outcome = execute(&peer.words.iter().map(fill).collect::<Vec<_>>(), &std::env::current_dir()?)?;
         if !outcome.ending.is_success() {
-            return Ok(Err(format!(
-                "was not built: the compiler {}",
-                outcome.describe()
-            )));
+            return Ok(Err(format!("was not built: the compiler {}", outcome.describe())));
         }
         let Ok(built) = fs::read(output) else {
             return Ok(Err("was not built: the compiler wrote nothing".to_owned()));
@@ -166,9 +127,7 @@ impl Bench<'_> {
         }
         match wat::parse_bytes(&built) {
             Ok(module) => self.runner_of(&format!("{path}.wasm"), &module).map(Ok),
-            Err(error) => Ok(Err(format!(
-                "was not built: the compiler wrote invalid text: {error}"
-            ))),
+            Err(error) => Ok(Err(format!("was not built: the compiler wrote invalid text: {error}"))),
         }
     }
 }

@@ -19,36 +19,24 @@ const DEPTHS: [usize; 3] = [10, 1_000, 100_000];
 impl Bench<'_> {
     pub(super) fn recursion(&self) -> Result<Vec<Comparison>> {
         let folder = self.plan.folder.join("recursion");
-        let sources = if folder.exists() {
-            sources_in(&folder)?
-        } else {
-            Vec::new()
-        };
+        let sources = if folder.exists() { sources_in(&folder)? } else { Vec::new() };
         let taken = sources.iter().filter(|(name, _)| self.starts(name));
-        taken
-            .map(|(name, source)| self.compare_forms(name, source))
-            .collect()
+        taken.map(|(name, source)| self.compare_forms(name, source)).collect()
     }
 
     fn compare_forms(&self, name: &str, source: &Path) -> Result<Comparison> {
         let text = text::read(source)?;
-        let listed = text
-            .lines()
-            .find_map(|line| line.strip_prefix(FORMS))
-            .filter(|forms| !forms.trim().is_empty());
-        let listed = listed
-            .with_context(|| format!("{} needs a line `{FORMS} FORM...`", source.display()))?;
+        let listed =
+            text.lines().find_map(|line| line.strip_prefix(FORMS)).filter(|forms| !forms.trim().is_empty());
+        let listed =
+            listed.with_context(|| format!("{} needs a line `{FORMS} FORM...`", source.display()))?;
         let forms: Vec<String> = listed.split_whitespace().map(str::to_owned).collect();
         let program = self.build_with_stage2(source)?;
         let row = |depth: usize| {
-            let entry = |form: &String| {
-                Ok([program.clone()?, vec![form.clone(), depth.to_string()]].concat())
-            };
+            let entry =
+                |form: &String| Ok([program.clone()?, vec![form.clone(), depth.to_string()]].concat());
             let entries: Vec<Entry> = forms.iter().map(entry).collect();
-            Ok(Row {
-                name: format!("depth {depth}"),
-                cells: self.race(&entries, None)?,
-            })
+            Ok(Row { name: format!("depth {depth}"), cells: self.race(&entries, None)? })
         };
         let rows = DEPTHS.into_iter().map(row).collect::<Result<_>>()?;
         Ok(Comparison::new(name, forms, rows))

@@ -135,27 +135,18 @@ impl Comparison {
                 rows: ratios.len(),
                 least: ratios.iter().copied().reduce(f64::min)?,
                 greatest: ratios.iter().copied().reduce(f64::max)?,
-                geometric_mean: (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>()
-                    / ratios.len() as f64)
+                geometric_mean: (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64)
                     .exp(),
             })
         };
         let summaries = (1..columns.len()).filter_map(summarise).collect();
-        Comparison {
-            title: title.to_owned(),
-            columns,
-            rows,
-            summaries,
-        }
+        Comparison { title: title.to_owned(), columns, rows, summaries }
     }
 
     fn cells(&self) -> impl Iterator<Item = (&str, &String, &Cell)> {
         let rows = self.rows.iter();
         rows.flat_map(|row| {
-            self.columns
-                .iter()
-                .zip(&row.cells)
-                .map(|(column, cell)| (&*row.name, column, cell))
+            self.columns.iter().zip(&row.cells).map(|(column, cell)| (&*row.name, column, cell))
         })
     }
 }
@@ -186,19 +177,12 @@ impl Report {
         let mut failures = Vec::new();
         let mut check = |place: String, cell: &Cell, is_peers| {
             if let Cell::Failed(reason) = cell {
-                failures.push(Failure {
-                    account: format!("{place} {reason}"),
-                    is_peers,
-                });
+                failures.push(Failure { account: format!("{place} {reason}"), is_peers });
             }
         };
         if let Some(table) = &self.programs {
             for (row, column, cell) in table.cells() {
-                check(
-                    format!("{row} by {column}"),
-                    cell,
-                    *column != table.columns[0] && column != OCAML,
-                );
+                check(format!("{row} by {column}"), cell, *column != table.columns[0] && column != OCAML);
             }
         }
         for table in &self.recursion {
@@ -206,16 +190,10 @@ impl Report {
                 check(format!("{} as {column} at {row}", table.title), cell, false)
             });
         }
-        self.commands
-            .iter()
-            .for_each(|row| check(row.name.clone(), &row.cells[0], false));
+        self.commands.iter().for_each(|row| check(row.name.clone(), &row.cells[0], false));
         for growth in &self.scaling {
             for (size, cell) in growth.sizes.iter().zip(&growth.cells) {
-                check(
-                    format!("{} on {size} {}", growth.compiler, growth.direction),
-                    cell,
-                    false,
-                );
+                check(format!("{} on {size} {}", growth.compiler, growth.direction), cell, false);
             }
         }
         failures
@@ -228,27 +206,13 @@ mod tests {
 
     #[test]
     fn a_summary_is_geometric_and_counts_only_rows_that_both_finished() {
-        let took = |seconds| {
-            Cell::Measured(Figure {
-                seconds,
-                peak_bytes: None,
-            })
-        };
-        let cells = [
-            [took(1.0), took(8.0)],
-            [took(4.0), took(2.0)],
-            [took(1.0), Cell::Failed("trapped".into())],
-        ];
-        let rows = cells.map(|cells| Row {
-            name: String::new(),
-            cells: cells.into(),
-        });
+        let took = |seconds| Cell::Measured(Figure { seconds, peak_bytes: None });
+        let cells =
+            [[took(1.0), took(8.0)], [took(4.0), took(2.0)], [took(1.0), Cell::Failed("trapped".into())]];
+        let rows = cells.map(|cells| Row { name: String::new(), cells: cells.into() });
         let table = Comparison::new("program", vec!["ours".into(), "theirs".into()], rows.into());
         let summary = &table.summaries[0];
-        assert_eq!(
-            (summary.rows, summary.least, summary.greatest),
-            (2, 0.5, 8.0)
-        );
+        assert_eq!((summary.rows, summary.least, summary.greatest), (2, 0.5, 8.0));
         assert!((summary.geometric_mean - 2.0).abs() < 1e-9);
     }
 }

@@ -43,24 +43,13 @@ let step{n} = fn (n: int) ->
             before = n - 1
         )
     };
-    format!(
-        "let step0 = fn (n: int) -> n;\n{}step{} input",
-        numbered(count / 10, section),
-        count / 10
-    )
+    format!("let step0 = fn (n: int) -> n;\n{}step{} input", numbered(count / 10, section), count / 10)
 }
 
 fn functions(count: usize) -> String {
-    let function = |n: usize| {
-        format!(
-            "let f{n} = fn (n: int) -> if n < {n} then n else f{} (n - 1) + {n};\n",
-            n - 1
-        )
-    };
-    format!(
-        "let f0 = fn (n: int) -> n;\n{}f{count} input",
-        numbered(count, function)
-    )
+    let function =
+        |n: usize| format!("let f{n} = fn (n: int) -> if n < {n} then n else f{} (n - 1) + {n};\n", n - 1);
+    format!("let f0 = fn (n: int) -> n;\n{}f{count} input", numbered(count, function))
 }
 
 fn match_arms(count: usize) -> String {
@@ -80,31 +69,18 @@ fn recursive_group(count: usize) -> String {
             n / 2
         )
     };
-    format!(
-        "let rec f0 = fn n -> f1 n\n{};\nf0 input",
-        numbered(count, member)
-    )
+    format!("let rec f0 = fn n -> f1 n\n{};\nf0 input", numbered(count, member))
 }
 
 fn list_items(count: usize) -> String {
-    format!(
-        "list_sum [\n{}]",
-        numbered(count, |n| format!("input + {n},\n"))
-    )
+    format!("list_sum [\n{}]", numbered(count, |n| format!("input + {n},\n")))
 }
 
 fn let_chain(count: usize) -> String {
     let step = |n: usize| {
-        format!(
-            "let x{n} = Some (option_default x{} 0 + option_default x{} 1) in\n",
-            n - 1,
-            n / 2
-        )
+        format!("let x{n} = Some (option_default x{} 0 + option_default x{} 1) in\n", n - 1, n / 2)
     };
-    format!(
-        "let chain = fn x0 ->\n{}x{count};\nchain (Some input)",
-        numbered(count, step)
-    )
+    format!("let chain = fn x0 ->\n{}x{count};\nchain (Some input)", numbered(count, step))
 }
 
 impl Bench<'_> {
@@ -131,23 +107,13 @@ impl Bench<'_> {
     /// The time is the compiler's own; the memory is that of a process that does only this.
     fn cost(&self, compiler: &Compiler, program: &str) -> Result<Cell> {
         let source = self.scratch_file("grown.mere");
-        files::write(
-            &source,
-            format!("let input = list_len (args ());\n{program}\n").as_bytes(),
-        )?;
-        let seconds = self
-            .compile_time(|| mere::compile(self.engine.clone(), compiler, &source, &[], false))?;
+        files::write(&source, format!("let input = list_len (args ());\n{program}\n").as_bytes())?;
+        let seconds =
+            self.compile_time(|| mere::compile(self.engine.clone(), compiler, &source, &[], false))?;
         let manifest = self.project.manifest_path().to_string_lossy();
         let mut words = match compiler.module() {
             Some(module) => self.runner_of("compiler.wasm", module.bytes())?,
-            None => self.fixpoint(&[
-                "build",
-                "--no-cache",
-                "--stage",
-                "0",
-                "--manifest",
-                &manifest,
-            ]),
+            None => self.fixpoint(&["build", "--no-cache", "--stage", "0", "--manifest", &manifest]),
         };
         words.extend(["grown.mere", "-o", "grown.wasm"].map(str::to_owned));
         Ok(match (seconds, self.time_once(&words)?) {

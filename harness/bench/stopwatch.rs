@@ -28,28 +28,17 @@ pub(super) type Entry = Result<Vec<String>, String>;
 pub fn stopwatch(file: &Path, words: &[String]) -> Result<u8> {
     let (program, args) = words.split_first().context("there is no command to time")?;
     let started = Instant::now();
-    let status = Command::new(program)
-        .args(args)
-        .status()
-        .with_context(|| format!("cannot start `{program}`"))?;
-    let figure = Figure {
-        seconds: started.elapsed().as_secs_f64(),
-        peak_bytes: peak_of_children(),
-    };
+    let status =
+        Command::new(program).args(args).status().with_context(|| format!("cannot start `{program}`"))?;
+    let figure = Figure { seconds: started.elapsed().as_secs_f64(), peak_bytes: peak_of_children() };
     files::write(file, &serde_json::to_vec(&figure)?)?;
-    let code = status
-        .code()
-        .with_context(|| format!("`{program}` ended with {status}"))?;
+    let code = status.code().with_context(|| format!("`{program}` ended with {status}"))?;
     Ok(u8::try_from(code).unwrap_or(u8::MAX))
 }
 
 #[cfg(unix)]
 fn peak_of_children() -> Option<u64> {
-    let unit = if cfg!(target_vendor = "apple") {
-        1
-    } else {
-        1024
-    };
+    let unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
     // SAFETY: zeros are a valid `rusage`, and `getrusage` writes only to the one that it is given.
     let usage = unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();
@@ -65,18 +54,8 @@ fn peak_of_children() -> Option<u64> {
 
 /// Runs `words` in `folder`, untimed.
 pub(super) fn execute(words: &[String], folder: &Path) -> Result<Outcome> {
-    let limits = Limits {
-        timeout: Some(TIME_LIMIT),
-        ..Limits::default()
-    };
-    process::run(
-        words,
-        &Invocation {
-            limits,
-            ..Invocation::default()
-        },
-        folder,
-    )
+    let limits = Limits { timeout: Some(TIME_LIMIT), ..Limits::default() };
+    process::run(words, &Invocation { limits, ..Invocation::default() }, folder)
 }
 
 pub(super) fn median(mut values: Vec<f64>) -> f64 {
@@ -88,59 +67,39 @@ impl Bench<'_> {
     /// One run in the scratch folder: its figure and what it printed, or how it failed.
     pub(super) fn time_once(&self, words: &[String]) -> Result<Result<(Figure, Vec<u8>), String>> {
         let file = self.scratch_file("figure.json");
-        let mut timed = self.fixpoint(&[
-            "bench",
-            &format!("--{STOPWATCH_OPTION}"),
-            &file.to_string_lossy(),
-            "--",
-        ]);
+        let mut timed =
+            self.fixpoint(&["bench", &format!("--{STOPWATCH_OPTION}"), &file.to_string_lossy(), "--"]);
         timed.extend_from_slice(words);
         let outcome = execute(&timed, self.scratch.path())?;
         if !outcome.ending.is_success() {
             return Ok(Err(outcome.describe()));
         }
-        Ok(Ok((
-            serde_json::from_slice(&text::read_bytes(&file)?)?,
-            outcome.stdout,
-        )))
+        Ok(Ok((serde_json::from_slice(&text::read_bytes(&file)?)?, outcome.stdout)))
     }
 
     /// A cell for each entry. All must print `expected`, or else what the first one prints.
     /// The first round is not counted: it fills the cache of native code.
-    pub(super) fn race(
-        &self,
-        entries: &[Entry],
-        mut expected: Option<Vec<u8>>,
-    ) -> Result<Vec<Cell>> {
-        let mut results: Vec<Result<Vec<Figure>, String>> = entries
-            .iter()
-            .map(|entry| entry.clone().map(|_| Vec::new()))
-            .collect();
+    pub(super) fn race(&self, entries: &[Entry], mut expected: Option<Vec<u8>>) -> Result<Vec<Cell>> {
+        let mut results: Vec<Result<Vec<Figure>, String>> =
+            entries.iter().map(|entry| entry.clone().map(|_| Vec::new())).collect();
         for _ in 0..=self.plan.runs {
             for (entry, result) in entries.iter().zip(&mut results) {
                 let (Ok(words), Ok(figures)) = (entry, &mut *result) else {
                     continue;
                 };
                 match self.time_once(words)? {
-                    Ok((figure, printed))
-                        if printed == *expected.get_or_insert_with(|| printed.clone()) =>
-                    {
+                    Ok((figure, printed)) if printed == *expected.get_or_insert_with(|| printed.clone()) => {
                         figures.push(figure)
                     }
                     Ok((_, printed)) => {
-                        *result = Err(format!(
-                            "printed a wrong result: {}",
-                            text::excerpt(&printed, 3)
-                        ))
+                        *result = Err(format!("printed a wrong result: {}", text::excerpt(&printed, 3)))
                     }
                     Err(failure) => *result = Err(failure),
                 }
             }
         }
         let cell = |result: Result<Vec<Figure>, String>| {
-            result.map_or_else(Cell::Failed, |figures| {
-                Cell::Measured(summarise(&figures[1..]))
-            })
+            result.map_or_else(Cell::Failed, |figures| Cell::Measured(summarise(&figures[1..])))
         };
         Ok(results.into_iter().map(cell).collect())
     }

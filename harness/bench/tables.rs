@@ -12,54 +12,27 @@ impl fmt::Display for Report {
             write_comparison(out, comparison)?;
         }
         let throughput = self.throughput.iter().map(throughput_line);
-        write_table(
-            out,
-            &["compiling the compiler", "lines", "time", "lines a second"],
-            throughput,
-        )?;
-        let commands = self
-            .commands
-            .iter()
-            .map(|row| vec![row.name.clone(), time(&row.cells[0]), peak(&row.cells[0])]);
+        write_table(out, &["compiling the compiler", "lines", "time", "lines a second"], throughput)?;
+        let commands =
+            self.commands.iter().map(|row| vec![row.name.clone(), time(&row.cells[0]), peak(&row.cells[0])]);
         write_table(out, &["command", "time", "peak"], commands)?;
-        let headings = [
-            "ten times the input",
-            "size",
-            "time",
-            "ratio",
-            "peak",
-            "ratio",
-        ];
+        let headings = ["ten times the input", "size", "time", "ratio", "peak", "ratio"];
         write_table(out, &headings, self.scaling.iter().map(growth_line))?;
         for failure in self.failures() {
             writeln!(out, "{}", text::printable(&failure.account))?;
         }
-        writeln!(
-            out,
-            "Times are medians of {}; peaks are resident memory.",
-            text::count(self.runs, "run")
-        )?;
-        self.notes
-            .iter()
-            .try_for_each(|note| writeln!(out, "{note}"))
+        writeln!(out, "Times are medians of {}; peaks are resident memory.", text::count(self.runs, "run"))?;
+        self.notes.iter().try_for_each(|note| writeln!(out, "{note}"))
     }
 }
 
 fn write_comparison(out: &mut fmt::Formatter, table: &Comparison) -> fmt::Result {
     let mut headings = vec![&*table.title, &table.columns[0], "peak"];
-    headings.extend(
-        table.columns[1..]
-            .iter()
-            .flat_map(|column| [column, "ratio", "peak"]),
-    );
+    headings.extend(table.columns[1..].iter().flat_map(|column| [column, "ratio", "peak"]));
     write_table(out, &headings, table.rows.iter().map(comparison_line))?;
     for summary in &table.summaries {
         let (first, other, mean) = (&table.columns[0], &summary.column, summary.geometric_mean);
-        let (least, greatest, rows) = (
-            summary.least,
-            summary.greatest,
-            text::count(summary.rows, "row"),
-        );
+        let (least, greatest, rows) = (summary.least, summary.greatest, text::count(summary.rows, "row"));
         writeln!(
             out,
             "{other} / {first}: {mean:.2}x (geometric mean of {rows}), from {least:.2}x to {greatest:.2}x"
@@ -101,11 +74,7 @@ fn growth_line(growth: &Growth) -> Vec<String> {
         format!("{} to {}", time(small), time(large)),
         times(figures.map(|(small, large)| large.seconds / small.seconds)),
         format!("{} to {}", peak(small), peak(large)),
-        times(
-            figures.and_then(|(small, large)| {
-                Some(large.peak_bytes? as f64 / small.peak_bytes? as f64)
-            }),
-        ),
+        times(figures.and_then(|(small, large)| Some(large.peak_bytes? as f64 / small.peak_bytes? as f64))),
     ]
 }
 
@@ -123,10 +92,7 @@ fn time(cell: &Cell) -> String {
 
 fn peak(cell: &Cell) -> String {
     let bytes = cell.figure().and_then(|figure| figure.peak_bytes);
-    bytes.map_or_else(
-        || "-".to_owned(),
-        |bytes| format!("{:.0} MB", bytes as f64 / 1e6),
-    )
+    bytes.map_or_else(|| "-".to_owned(), |bytes| format!("{:.0} MB", bytes as f64 / 1e6))
 }
 
 fn times(ratio: Option<f64>) -> String {
@@ -139,14 +105,8 @@ fn write_table(
     headings: &[&str],
     lines: impl Iterator<Item = Vec<String>>,
 ) -> fmt::Result {
-    let columns = headings
-        .iter()
-        .map(|heading| (*heading).to_owned())
-        .collect();
-    let table = Table {
-        columns,
-        rows: lines.collect(),
-    };
+    let columns = headings.iter().map(|heading| (*heading).to_owned()).collect();
+    let table = Table { columns, rows: lines.collect() };
     if table.rows.is_empty() {
         return Ok(());
     }

@@ -59,19 +59,14 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     );
     let plan = Plan {
         parts: arguments.parts,
-        folder: arguments
-            .folder
-            .unwrap_or_else(|| project.root().join("corpus/bench")),
+        folder: arguments.folder.unwrap_or_else(|| project.root().join("corpus/bench")),
         filter: arguments.filter.unwrap_or_default(),
         runs: arguments.runs.get(),
         peers: arguments.peer,
         command: std::env::current_exe().context("cannot find this command's own file")?,
     };
     let draws_nothing = arguments.chart.is_some() && !plan.takes(Part::Programs);
-    ensure!(
-        !draws_nothing,
-        "--chart draws the part `programs`, which was not asked for"
-    );
+    ensure!(!draws_nothing, "--chart draws the part `programs`, which was not asked for");
     let stage2 = match project.stage(2)? {
         Ok(stage2) => stage2,
         Err(broken) => {
@@ -81,20 +76,13 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     };
     let announce = |row: &str| eprintln!("timing {}", text::printable(row));
     let report = bench::run(&project, engine, &stage2, &plan, &announce)?;
-    ensure!(
-        !report.is_empty(),
-        "there is nothing to measure: no row's name holds `{}`",
-        plan.filter
-    );
+    ensure!(!report.is_empty(), "there is nothing to measure: no row's name holds `{}`", plan.filter);
     print!("{report}");
     if let Some(path) = &arguments.json {
         files::write(path, &serde_json::to_vec_pretty(&report)?)?;
     }
     if let Some(path) = &arguments.chart {
-        let programs = report
-            .programs
-            .as_ref()
-            .context("no program was measured, so there is no chart")?;
+        let programs = report.programs.as_ref().context("no program was measured, so there is no chart")?;
         files::write(path, programs.chart().as_bytes())?;
     }
     Ok(status(report.holds()))

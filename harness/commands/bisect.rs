@@ -30,9 +30,7 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     };
     let found = hunt::bisect(&global.project()?, arguments.file.as_deref(), &say)?;
     if found.is_none() {
-        say(
-            "nothing that stage1 builds fails, and stage2 agrees with it: there is nothing to bisect",
-        );
+        say("nothing that stage1 builds fails, and stage2 agrees with it: there is nothing to bisect");
     }
     if arguments.json {
         println!("{}", serde_json::to_string_pretty(&found)?);

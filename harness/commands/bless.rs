@@ -24,17 +24,12 @@ pub struct Arguments {
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     let project = global.own_project("name one with --manifest")?;
     let node = arguments.second_engine.find()?;
-    let (verified, is_blessed) =
-        Console::watch(false, |console| fixpoint::bless(&project, node, console))?;
+    let (verified, is_blessed) = Console::watch(false, |console| fixpoint::bless(&project, node, console))?;
     let report = &verified.report;
     match verified.chain.fixpoint().filter(|_| is_blessed) {
         Some(fixpoint) => {
             if !report.holds() {
-                println!(
-                    "went past the verdict `{}` ({})",
-                    report.verdict,
-                    printable(&report.cause)
-                );
+                println!("went past the verdict `{}` ({})", report.verdict, printable(&report.cause));
             }
             let folder = project.lock_folder()?;
             println!(

@@ -26,13 +26,8 @@ pub struct Arguments {
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     let project = global.project()?;
-    let options = Options {
-        scope: Scope::Bootstrap,
-        ..Options::default()
-    };
-    let verified = Console::watch(false, |console| {
-        fixpoint::verify(&project, &options, console)
-    })?;
+    let options = Options { scope: Scope::Bootstrap, ..Options::default() };
+    let verified = Console::watch(false, |console| fixpoint::verify(&project, &options, console))?;
     if let Some(folder) = &arguments.out_dir {
         verified.chain.write_to(folder)?;
     }

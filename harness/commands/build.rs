@@ -25,20 +25,11 @@ pub struct Arguments {
 }
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
-    let Arguments {
-        file,
-        output,
-        compile,
-    } = arguments;
+    let Arguments { file, output, compile } = arguments;
     let output = output.unwrap_or_else(|| file.with_extension("wasm"));
-    let is_input = output
-        .canonicalize()
-        .is_ok_and(|real| file.canonicalize().is_ok_and(|input| input == real));
-    ensure!(
-        !is_input,
-        "{} is the program itself: name another output",
-        output.display()
-    );
+    let is_input =
+        output.canonicalize().is_ok_and(|real| file.canonicalize().is_ok_and(|input| input == real));
+    ensure!(!is_input, "{} is the program itself: name another output", output.display());
     let build = compile.build(global, &global.engine()?, &file, Purpose::default())?;
     if let Some(module) = build.as_ref().and_then(|build| build.output.as_ref()) {
         files::write(&output, module.bytes())?;

@@ -21,11 +21,6 @@ pub struct Arguments {
 }
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
-    let build = arguments.compile.build(
-        global,
-        &global.engine()?,
-        &arguments.file,
-        Purpose::default(),
-    )?;
+    let build = arguments.compile.build(global, &global.engine()?, &arguments.file, Purpose::default())?;
     Ok(status(build.is_some()))
 }

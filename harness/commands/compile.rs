@@ -77,25 +77,14 @@ impl Compile {
     ) -> Result<Option<Build>> {
         let mut flags = self.flags();
         flags.extend(purpose.flags.iter().map(|flag| flag.to_string()));
-        let Some(mut build) = self.invoke(
-            global,
-            engine,
-            file,
-            &flags,
-            purpose.cached && !self.timings,
-        )?
+        let Some(mut build) = self.invoke(global, engine, file, &flags, purpose.cached && !self.timings)?
         else {
             return Ok(None);
         };
         let timings = self.timings.then(|| take_timings(&mut build.outcome));
         std::io::stdout().write_all(&build.outcome.stdout)?;
         std::io::stdout().flush()?;
-        eprint!(
-            "{}",
-            printable(&String::from_utf8_lossy(&std::mem::take(
-                &mut build.outcome.stderr
-            )))
-        );
+        eprint!("{}", printable(&String::from_utf8_lossy(&std::mem::take(&mut build.outcome.stderr))));
         if let Some(table) = timings {
             eprintln!("{}", terminal::table(&table));
         }
@@ -120,21 +109,11 @@ impl Compile {
     ) -> Result<Option<Build>> {
         let Some(number) = self.stage else {
             let missing = "this command was built before the first `fixpoint bless`: add --stage 2";
-            return mere::compile(
-                engine.clone(),
-                &mere::blessed().context(missing)?,
-                file,
-                flags,
-                cached,
-            )
-            .map(Some);
+            return mere::compile(engine.clone(), &mere::blessed().context(missing)?, file, flags, cached)
+                .map(Some);
         };
         let project = global.project_on(engine.clone())?;
-        anyhow::ensure!(
-            number <= project.last_stage(),
-            "the last stage is {}",
-            project.last_stage()
-        );
+        anyhow::ensure!(number <= project.last_stage(), "the last stage is {}", project.last_stage());
         anyhow::ensure!(
             number > 0 || flags.is_empty(),
             "stage0 takes no options, such as {}",
@@ -148,17 +127,9 @@ impl Compile {
             }
         };
         match project.stage0().code {
-            Code::Native(_) => {
-                mere::compile(engine.clone(), &compiler, file, flags, cached).map(Some)
-            }
+            Code::Native(_) => mere::compile(engine.clone(), &compiler, file, flags, cached).map(Some),
             _ => project
-                .compile(
-                    &compiler,
-                    &Job {
-                        cached,
-                        ..project.program_job(file)?.with_flags(flags)
-                    },
-                )
+                .compile(&compiler, &Job { cached, ..project.program_job(file)?.with_flags(flags) })
                 .map(Some),
         }
     }
@@ -173,34 +144,16 @@ impl Compile {
             ("--announce-passes", self.timings && self.stage != Some(0)),
         ];
         let values = [
-            (
-                "--root-stack",
-                self.root_stack.map(|size| size.0.to_string()),
-            ),
+            ("--root-stack", self.root_stack.map(|size| size.0.to_string())),
             ("--dump", self.dump.clone()),
-            (
-                "--max-decisions",
-                self.max_decisions.map(|most| most.to_string()),
-            ),
+            ("--max-decisions", self.max_decisions.map(|most| most.to_string())),
         ];
         let skips = self.skip.iter().map(|pass| ("--skip", Some(pass.clone())));
-        let values = values
-            .into_iter()
-            .chain(skips)
-            .filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
-        let switches = switches
-            .iter()
-            .filter(|(_, is_on)| *is_on)
-            .map(|(flag, _)| flag.to_string());
-        let policy = self
-            .tail_calls
-            .iter()
-            .map(|policy| format!("--tail-calls={policy}"));
-        switches
-            .chain(values.flatten())
-            .chain(policy)
-            .chain(self.flag.clone())
-            .collect()
+        let values =
+            values.into_iter().chain(skips).filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
+        let switches = switches.iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_string());
+        let policy = self.tail_calls.iter().map(|policy| format!("--tail-calls={policy}"));
+        switches.chain(values.flatten()).chain(policy).chain(self.flag.clone()).collect()
     }
 }
 
@@ -210,49 +163,25 @@ fn take_timings(outcome: &mut Outcome) -> Table {
     let (mut rest, mut offset) = (Vec::new(), 0);
     for line in outcome.stderr.split_inclusive(|byte| *byte == b'\n') {
         offset += line.len();
-        let written = outcome
-            .stderr_times
-            .iter()
-            .find(|(length, _)| *length >= offset);
+        let written = outcome.stderr_times.iter().find(|(length, _)| *length >= offset);
         match line.strip_prefix(b"pass ").zip(written) {
-            Some((name, (_, time))) => {
-                starts.push((String::from_utf8_lossy(name).trim().to_owned(), *time))
-            }
+            Some((name, (_, time))) => starts.push((String::from_utf8_lossy(name).trim().to_owned(), *time)),
             None => rest.extend_from_slice(line),
         }
     }
     outcome.stderr = rest;
-    let ends = starts
-        .iter()
-        .skip(1)
-        .map(|(_, time)| *time)
-        .chain([outcome.elapsed]);
-    let passes = starts
-        .iter()
-        .zip(ends)
-        .map(|((name, start), end)| (name.clone(), end.saturating_sub(*start)));
-    let passes = passes
-        .filter(|_| starts.len() > 1)
-        .chain([("total".to_owned(), outcome.elapsed)]);
+    let ends = starts.iter().skip(1).map(|(_, time)| *time).chain([outcome.elapsed]);
+    let passes =
+        starts.iter().zip(ends).map(|((name, start), end)| (name.clone(), end.saturating_sub(*start)));
+    let passes = passes.filter(|_| starts.len() > 1).chain([("total".to_owned(), outcome.elapsed)]);
     time_table("pass", passes, outcome.elapsed)
 }
 
 /// Named spans of time, with each one's share of `total`.
-pub fn time_table(
-    heading: &str,
-    spans: impl Iterator<Item = (String, Duration)>,
-    total: Duration,
-) -> Table {
+pub fn time_table(heading: &str, spans: impl Iterator<Item = (String, Duration)>, total: Duration) -> Table {
     let row = |(name, time): (String, Duration)| {
         let share = 100.0 * time.div_duration_f64(total);
-        vec![
-            printable(&name),
-            format!("{:.1} ms", 1000.0 * time.as_secs_f64()),
-            format!("{share:.1}%"),
-        ]
+        vec![printable(&name), format!("{:.1} ms", 1000.0 * time.as_secs_f64()), format!("{share:.1}%")]
     };
-    Table {
-        columns: [heading, "time", "share"].map(String::from).into(),
-        rows: spans.map(row).collect(),
-    }
+    Table { columns: [heading, "time", "share"].map(String::from).into(), rows: spans.map(row).collect() }
 }

@@ -19,11 +19,6 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    clap_complete::generate(
-        arguments.shell,
-        &mut CommandLine::command(),
-        "fixpoint",
-        &mut std::io::stdout(),
-    );
+    clap_complete::generate(arguments.shell, &mut CommandLine::command(), "fixpoint", &mut std::io::stdout());
     Ok(ExitCode::SUCCESS)
 }

@@ -18,13 +18,8 @@ pub struct Console {
 impl Console {
     /// Runs `gate` in view of the user. A check that passes shows its table only `with_tables`.
     pub fn watch<T>(with_tables: bool, gate: impl FnOnce(&Console) -> Result<T>) -> Result<T> {
-        let console = Console {
-            spinner: ProgressBar::new_spinner(),
-            with_tables,
-        };
-        console
-            .spinner
-            .enable_steady_tick(Duration::from_millis(100));
+        let console = Console { spinner: ProgressBar::new_spinner(), with_tables };
+        console.spinner.enable_steady_tick(Duration::from_millis(100));
         let result = gate(&console);
         console.spinner.finish_and_clear();
         result
@@ -37,13 +32,11 @@ impl Observer for Console {
     }
 
     fn stage(&self, stage: &StageRecord) {
-        self.spinner
-            .suspend(|| println!("{}", terminal::stage(stage)));
+        self.spinner.suspend(|| println!("{}", terminal::stage(stage)));
     }
 
     fn check(&self, check: &Check) {
-        self.spinner
-            .suspend(|| say(&terminal::check(check, self.with_tables)));
+        self.spinner.suspend(|| say(&terminal::check(check, self.with_tables)));
     }
 }
 
@@ -59,31 +52,14 @@ pub fn conclude(report: &Report, with_timings: bool) {
 fn timings(report: &Report) -> Table {
     let seconds = |seconds: f64| format!("{seconds:.3} s");
     let stages = report.stages.iter().map(|stage| {
-        let running = if stage.cached {
-            0.0
-        } else {
-            stage.compile_seconds
-        };
-        vec![
-            stage.name.clone(),
-            seconds(stage.seconds),
-            seconds(running),
-            seconds(stage.seconds - running),
-        ]
+        let running = if stage.cached { 0.0 } else { stage.compile_seconds };
+        vec![stage.name.clone(), seconds(stage.seconds), seconds(running), seconds(stage.seconds - running)]
     });
     let checks = report.checks.iter().filter(|check| check.name != "stages");
-    let checks = checks.map(|check| {
-        vec![
-            check.name.to_owned(),
-            seconds(check.seconds),
-            String::new(),
-            String::new(),
-        ]
-    });
+    let checks =
+        checks.map(|check| vec![check.name.to_owned(), seconds(check.seconds), String::new(), String::new()]);
     Table {
-        columns: ["timings", "in all", "compiler", "Cranelift, cache"]
-            .map(String::from)
-            .into(),
+        columns: ["timings", "in all", "compiler", "Cranelift, cache"].map(String::from).into(),
         rows: stages.chain(checks).collect(),
     }
 }

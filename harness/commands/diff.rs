@@ -52,23 +52,11 @@ pub struct Arguments {
     trace: bool,
 }
 
-const PAGE: Options = Options {
-    function: None,
-    most_diffs: 200,
-    most_lines: 300,
-};
-const ONE_FUNCTION: Options = Options {
-    function: None,
-    most_diffs: 100,
-    most_lines: 100_000,
-};
+const PAGE: Options = Options { function: None, most_diffs: 200, most_lines: 300 };
+const ONE_FUNCTION: Options = Options { function: None, most_diffs: 100, most_lines: 100_000 };
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
-    let command = Command {
-        global,
-        arguments: &arguments,
-        project: OnceCell::new(),
-    };
+    let command = Command { global, arguments: &arguments, project: OnceCell::new() };
     let operands = [Operand::of(&arguments.old), Operand::of(&arguments.new)];
     let are_alike = match (arguments.trace, &arguments.on) {
         (true, _) => command.trace(operands)?,
@@ -88,10 +76,7 @@ enum Operand<'a> {
 impl<'a> Operand<'a> {
     fn of(word: &'a Path) -> Self {
         let text = word.to_str().unwrap_or_default();
-        match text
-            .strip_prefix("stage")
-            .and_then(|number| number.parse::<u8>().ok())
-        {
+        match text.strip_prefix("stage").and_then(|number| number.parse::<u8>().ok()) {
             Some(number) => Operand::Stage(number.into()),
             None if text == "blessed" => Operand::Blessed,
             None => Operand::File(word),
@@ -118,22 +103,16 @@ impl Command<'_> {
     /// A stage that is not valid is still given, to be compared as far as it goes.
     fn compiler(&self, operand: Operand) -> Result<Compiler> {
         match operand {
-            Operand::File(path) => Ok(Compiler::from_wasm(
-                path.display().to_string(),
-                Artifact::new(text::read_bytes(path)?),
-            )),
+            Operand::File(path) => {
+                Ok(Compiler::from_wasm(path.display().to_string(), Artifact::new(text::read_bytes(path)?)))
+            }
             Operand::Blessed => self
                 .project()?
                 .blessed()?
                 .context("there is no blessed compiler: `fixpoint bless` writes one"),
             Operand::Stage(number) => match self.project()?.stage(number)? {
                 Ok(compiler) => Ok(compiler),
-                Err(broken) => match broken
-                    .build
-                    .output
-                    .clone()
-                    .filter(|_| broken.number == number)
-                {
+                Err(broken) => match broken.build.output.clone().filter(|_| broken.number == number) {
                     Some(invalid) => Ok(Compiler::from_wasm(format!("stage{number}"), invalid)),
                     None => bail!("{broken}\n{}", advice(broken.number)),
                 },
@@ -159,14 +138,8 @@ impl Command<'_> {
 
     fn compare(&self, [old, new]: [(&str, &[u8]); 2]) -> Result<Report> {
         let options = match &self.arguments.function {
-            Some(name) => Options {
-                function: Some(name.clone()),
-                ..ONE_FUNCTION
-            },
-            None if self.arguments.stat => Options {
-                most_diffs: 0,
-                ..Options::default()
-            },
+            Some(name) => Options { function: Some(name.clone()), ..ONE_FUNCTION },
+            None if self.arguments.stat => Options { most_diffs: 0, ..Options::default() },
             None => Options::default(),
         };
         let report = diff::compare(old, new, &options);
@@ -194,24 +167,11 @@ impl Command<'_> {
         let Some(path) = &self.arguments.html else {
             return Ok(());
         };
-        let report = diff::compare(
-            old,
-            new,
-            &Options {
-                function: self.arguments.function.clone(),
-                ..PAGE
-            },
-        );
+        let report = diff::compare(old, new, &Options { function: self.arguments.function.clone(), ..PAGE });
         let mut chain = Vec::new();
         if let Some(project) = self.project.get().filter(|_| with_stages) {
-            let stages = project
-                .chain(project.stage0(), project.last_stage(), |_| ())?
-                .stages;
-            chain.extend(
-                stages
-                    .iter()
-                    .map(|stage| Side::of(&stage.name(), stage.module.bytes())),
-            );
+            let stages = project.chain(project.stage0(), project.last_stage(), |_| ())?.stages;
+            chain.extend(stages.iter().map(|stage| Side::of(&stage.name(), stage.module.bytes())));
         }
         for side in [&report.old, &report.new] {
             if chain.iter().all(|shown| shown.label != side.label) {
@@ -233,9 +193,7 @@ impl Command<'_> {
             return Ok(project.compiler_job());
         };
         let job = project.program_job(file)?;
-        let has_stage0 = operands
-            .iter()
-            .any(|operand| matches!(operand, Operand::Stage(0)));
+        let has_stage0 = operands.iter().any(|operand| matches!(operand, Operand::Stage(0)));
         Ok(match &project.manifest().corpus {
             Some(suite) if !has_stage0 => Case::read(file)?.job_for_stage(job, suite.get_ref(), 1),
             _ => job,
@@ -243,32 +201,13 @@ impl Command<'_> {
     }
 
     fn compare_on_input(&self, operands: [Operand; 2]) -> Result<bool> {
-        let (project, job, compilers) = (
-            self.project()?,
-            self.job(operands)?,
-            self.compilers(operands)?,
-        );
-        let builds = [
-            project.compile(&compilers[0], &job)?,
-            project.compile(&compilers[1], &job)?,
-        ];
+        let (project, job, compilers) = (self.project()?, self.job(operands)?, self.compilers(operands)?);
+        let builds = [project.compile(&compilers[0], &job)?, project.compile(&compilers[1], &job)?];
         let agree = hunt::same_result(project, &builds[0], &builds[1]);
-        let dumps = if agree {
-            None
-        } else {
-            hunt::first_differing_dump(project, &compilers, &job)?
-        };
-        let labels = compilers
-            .each_ref()
-            .map(|compiler| format!("{}'s output", compiler.name));
+        let dumps = if agree { None } else { hunt::first_differing_dump(project, &compilers, &job)? };
+        let labels = compilers.each_ref().map(|compiler| format!("{}'s output", compiler.name));
         let outputs = [0, 1].map(|side| {
-            (
-                labels[side].as_str(),
-                builds[side]
-                    .output
-                    .as_ref()
-                    .map_or(&[][..], Artifact::bytes),
-            )
+            (labels[side].as_str(), builds[side].output.as_ref().map_or(&[][..], Artifact::bytes))
         });
         self.write_page(outputs, false)?;
         let both_wrote = builds.iter().all(|build| build.output.is_some());
@@ -283,16 +222,9 @@ impl Command<'_> {
         }
         let [old, new] = compilers.each_ref().map(|compiler| &compiler.name);
         let verb = if agree { "agree" } else { "disagree" };
-        println!(
-            "{}",
-            diff::printable(&format!("{old} and {new} {verb} on {}", self.input_name()))
-        );
-        let pass_is_named = dumps
-            .as_ref()
-            .is_some_and(|dumps| dumps.difference.is_some());
-        dumps
-            .iter()
-            .for_each(|dumps| print!("{}", dumps.render(wants_colour())));
+        println!("{}", diff::printable(&format!("{old} and {new} {verb} on {}", self.input_name())));
+        let pass_is_named = dumps.as_ref().is_some_and(|dumps| dumps.difference.is_some());
+        dumps.iter().for_each(|dumps| print!("{}", dumps.render(wants_colour())));
         if !agree {
             self.print_results(&compilers, &builds, report.as_ref(), pass_is_named);
         }
@@ -307,11 +239,9 @@ impl Command<'_> {
         report: Option<&Report>,
         pass_is_named: bool,
     ) {
-        let endings = builds.each_ref().map(|build| {
-            build
-                .module()
-                .map_or_else(|failure| failure, |_| build.outcome.describe())
-        });
+        let endings = builds
+            .each_ref()
+            .map(|build| build.module().map_or_else(|failure| failure, |_| build.outcome.describe()));
         if endings[0] != endings[1] && !pass_is_named {
             for (compiler, ending) in compilers.iter().zip(endings) {
                 println!("{} {ending}", diff::printable(&compiler.name));
@@ -319,10 +249,7 @@ impl Command<'_> {
         }
         match report {
             Some(report) if pass_is_named && self.arguments.function.is_none() => {
-                print!(
-                    "\n{}",
-                    TextReport::new(wants_colour()).summary(report).finish()
-                );
+                print!("\n{}", TextReport::new(wants_colour()).summary(report).finish());
             }
             Some(report) => print!("\n{}", self.render(report)),
             None => {}
@@ -331,10 +258,7 @@ impl Command<'_> {
 
     fn trace(&self, operands: [Operand; 2]) -> Result<bool> {
         let project = self.project()?;
-        let compilers = [
-            self.for_tracing(operands[0])?,
-            self.for_tracing(operands[1])?,
-        ];
+        let compilers = [self.for_tracing(operands[0])?, self.for_tracing(operands[1])?];
         let trace = hunt::trace_compilers(project, &compilers, &self.job(operands)?)?;
         match self.arguments.json {
             true => println!("{}", serde_json::to_string_pretty(&trace)?),
@@ -366,35 +290,20 @@ impl Command<'_> {
             );
             return Ok(compiler);
         };
-        Ok(Compiler {
-            name: compiler.name,
-            ..hunt::stage_for_tracing(project, number)?
-        })
+        Ok(Compiler { name: compiler.name, ..hunt::stage_for_tracing(project, number)? })
     }
 }
 
 fn labelled_module(compiler: &Compiler) -> Result<(&str, &[u8])> {
-    let missing = || {
-        format!(
-            "{} is not a wasm module: compare what it builds, with --on",
-            compiler.name
-        )
-    };
-    Ok((
-        &compiler.name,
-        compiler.module().with_context(missing)?.bytes(),
-    ))
+    let missing = || format!("{} is not a wasm module: compare what it builds, with --on", compiler.name);
+    Ok((&compiler.name, compiler.module().with_context(missing)?.bytes()))
 }
 
 /// What to run when stage `number` could not be built.
 fn advice(number: usize) -> String {
     match number {
         0..=2 => "there is no module to compare".to_owned(),
-        _ => format!(
-            "next: fixpoint diff stage{} stage{} --trace",
-            number - 2,
-            number - 1
-        ),
+        _ => format!("next: fixpoint diff stage{} stage{} --trace", number - 2, number - 1),
     }
 }
 

@@ -24,12 +24,7 @@ pub struct Arguments {
 }
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
-    let purpose = Purpose {
-        flags: &["--explain", &arguments.format],
-        cached: false,
-    };
-    let build = arguments
-        .compile
-        .build(global, &global.engine()?, &arguments.file, purpose)?;
+    let purpose = Purpose { flags: &["--explain", &arguments.format], cached: false };
+    let build = arguments.compile.build(global, &global.engine()?, &arguments.file, purpose)?;
     Ok(status(build.is_some()))
 }

@@ -18,14 +18,9 @@ use super::Global;
 pub struct Arguments {}
 
 pub fn run(global: &Global, _: Arguments) -> Result<ExitCode> {
-    let path = global
-        .named_manifest()
-        .unwrap_or_else(|| PathBuf::from(FILE_NAME));
+    let path = global.named_manifest().unwrap_or_else(|| PathBuf::from(FILE_NAME));
     let written = File::create_new(&path).and_then(|mut file| file.write_all(TEMPLATE.as_bytes()));
     written.with_context(|| format!("cannot create {}", path.display()))?;
-    println!(
-        "wrote {}: edit it, then run `fixpoint bootstrap`",
-        path.display()
-    );
+    println!("wrote {}: edit it, then run `fixpoint bootstrap`", path.display());
     Ok(ExitCode::SUCCESS)
 }

@@ -31,11 +31,7 @@ use fixpoint::{Cache, Engine, Project, mere};
 
 /// A bootstrap harness for self-hosting compilers on WebAssembly
 #[derive(Parser)]
-#[command(
-    name = "fixpoint",
-    disable_version_flag = true,
-    arg_required_else_help = true
-)]
+#[command(name = "fixpoint", disable_version_flag = true, arg_required_else_help = true)]
 #[command(after_help = "Examples:
   fixpoint bootstrap
   fixpoint verify --locked
@@ -72,18 +68,12 @@ enum Command {
 }
 
 pub fn run() -> Result<ExitCode> {
-    let CommandLine {
-        command,
-        version,
-        global,
-    } = CommandLine::parse();
+    let CommandLine { command, version, global } = CommandLine::parse();
     if version {
         return Ok(print_version());
     }
     if let Some(jobs) = global.jobs {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(jobs.get())
-            .build_global()?;
+        rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;
     }
     match command.context("name a command: `fixpoint --help` lists them")? {
         Command::Bootstrap(arguments) => bootstrap::run(&global, arguments),
@@ -106,10 +96,7 @@ pub fn run() -> Result<ExitCode> {
 
 fn print_version() -> ExitCode {
     let blessed = mere::blessed().map_or_else(|| "none".to_owned(), |compiler| compiler.identity());
-    println!(
-        "fixpoint {}\nblessed compiler: {blessed}",
-        env!("CARGO_PKG_VERSION")
-    );
+    println!("fixpoint {}\nblessed compiler: {blessed}", env!("CARGO_PKG_VERSION"));
     ExitCode::SUCCESS
 }
 
@@ -157,11 +144,7 @@ impl Global {
     /// What `--manifest` names; a folder stands for the manifest in it.
     fn named_manifest(&self) -> Option<PathBuf> {
         let path = self.manifest.clone()?;
-        Some(if path.is_dir() {
-            path.join(FILE_NAME)
-        } else {
-            path
-        })
+        Some(if path.is_dir() { path.join(FILE_NAME) } else { path })
     }
 
     fn manifest_path(&self) -> Result<Option<PathBuf>> {

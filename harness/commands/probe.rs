@@ -23,19 +23,9 @@ pub struct Arguments {
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     let project = global.project()?;
-    let selection = Selection {
-        filters: arguments.filters,
-        shard: None,
-    };
-    let options = Options {
-        scope: Scope::Probes,
-        selection,
-        ..Options::default()
-    };
-    let report = Console::watch(true, |console| {
-        fixpoint::verify(&project, &options, console)
-    })?
-    .report;
+    let selection = Selection { filters: arguments.filters, shard: None };
+    let options = Options { scope: Scope::Probes, selection, ..Options::default() };
+    let report = Console::watch(true, |console| fixpoint::verify(&project, &options, console))?.report;
     // No stages were compared, so passing probes do not earn the verdict `fixpoint`.
     if !report.holds() {
         console::conclude(&report, false);

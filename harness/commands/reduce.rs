@@ -30,25 +30,11 @@ pub struct Arguments {
 }
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
-    let options = ReduceOptions {
-        output: arguments.output,
-        time_limit: Some(arguments.time_limit.0),
-    };
-    let reduction = hunt::reduce(&global.project()?, &arguments.file, &options, &|text| {
-        println!("{text}")
-    })?;
-    let (before, after) = (
-        reduction.original_lines,
-        count(reduction.text.lines().count(), "line"),
-    );
-    println!(
-        "\n{}\n",
-        text::indent(&text::excerpt(reduction.text.as_bytes(), SHOWN_LINES), 4)
-    );
-    println!(
-        "reduced from {before} to {after} in {}",
-        count(reduction.tests, "test")
-    );
+    let options = ReduceOptions { output: arguments.output, time_limit: Some(arguments.time_limit.0) };
+    let reduction = hunt::reduce(&global.project()?, &arguments.file, &options, &|text| println!("{text}"))?;
+    let (before, after) = (reduction.original_lines, count(reduction.text.lines().count(), "line"));
+    println!("\n{}\n", text::indent(&text::excerpt(reduction.text.as_bytes(), SHOWN_LINES), 4));
+    println!("reduced from {before} to {after} in {}", count(reduction.tests, "test"));
     if reduction.ran_out_of_time {
         println!("the time limit ended the search: reduce the result again, or raise --time-limit");
     }

@@ -56,16 +56,10 @@ pub struct Arguments {
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     let (engine, file) = (global.engine()?, &arguments.file);
     let invocation = invocation(&arguments)?;
-    let module = if file
-        .extension()
-        .is_some_and(|extension| extension == "wasm")
-    {
+    let module = if file.extension().is_some_and(|extension| extension == "wasm") {
         Artifact::new(text::read_bytes(file)?)
     } else {
-        let purpose = Purpose {
-            cached: true,
-            ..Purpose::default()
-        };
+        let purpose = Purpose { cached: true, ..Purpose::default() };
         let Some(build) = arguments.compile.build(global, &engine, file, purpose)? else {
             return Ok(ExitCode::FAILURE);
         };
@@ -86,10 +80,7 @@ fn invocation(arguments: &Arguments) -> Result<Invocation> {
     let as_text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
         Some((name.into_string().ok()?, value.into_string().ok()?))
     };
-    let mut env: Vec<_> = env::vars_os()
-        .filter_map(as_text)
-        .filter(|(name, _)| name != "PWD")
-        .collect();
+    let mut env: Vec<_> = env::vars_os().filter_map(as_text).filter(|(name, _)| name != "PWD").collect();
     env.push(("PWD".to_owned(), here.to_string_lossy().into_owned()));
     let mut mounts = Vec::new();
     for folder in std::iter::once(".").chain(arguments.dir.iter().map(String::as_str)) {
@@ -97,9 +88,7 @@ fn invocation(arguments: &Arguments) -> Result<Invocation> {
     }
     let name = arguments.file.to_string_lossy().into_owned();
     Ok(Invocation {
-        args: std::iter::once(name)
-            .chain(arguments.args.clone())
-            .collect(),
+        args: std::iter::once(name).chain(arguments.args.clone()).collect(),
         env,
         mounts,
         streams: Streams::Inherited,
@@ -122,24 +111,14 @@ fn mounts_for(folder: &str) -> Result<Vec<Mount>> {
         return Ok(vec![Mount::writable(Path::new(host), guest)?]);
     }
     let as_typed = Mount::writable(Path::new(folder), folder)?;
-    let real = Mount {
-        guest: as_typed.host.to_string_lossy().into_owned(),
-        ..as_typed.clone()
-    };
-    Ok(if real.guest == folder {
-        vec![real]
-    } else {
-        vec![as_typed, real]
-    })
+    let real = Mount { guest: as_typed.host.to_string_lossy().into_owned(), ..as_typed.clone() };
+    Ok(if real.guest == folder { vec![real] } else { vec![as_typed, real] })
 }
 
 fn show_profile(profile: &Profile, path: &Path) -> Result<()> {
     let total = profile.functions.iter().map(|(_, time)| *time).sum();
     let longest = profile.functions.iter().take(FUNCTIONS_SHOWN).cloned();
-    eprintln!(
-        "{}",
-        terminal::table(&time_table("function", longest, total))
-    );
+    eprintln!("{}", terminal::table(&time_table("function", longest, total)));
     files::write(path, &profile.json)?;
     eprintln!("wrote {}", path.display());
     Ok(())
@@ -152,19 +131,12 @@ fn conclude(outcome: &Outcome, arguments: &Arguments) -> ExitCode {
         // The host has eight bits for a status, and a failure must not wrap round to success.
         Ending::Exited(status) => ExitCode::from((*status as u8).max(1)),
         ending => {
-            let message = format!(
-                "{} {ending}{}",
-                arguments.file.display(),
-                option_for(ending)
-            );
+            let message = format!("{} {ending}{}", arguments.file.display(), option_for(ending));
             eprintln!("error: {}", text::printable(&message));
             ExitCode::FAILURE
         }
     };
-    let is_crash = matches!(
-        outcome.ending,
-        Ending::Trapped(_) | Ending::StackOverflow(_)
-    );
+    let is_crash = matches!(outcome.ending, Ending::Trapped(_) | Ending::StackOverflow(_));
     if (arguments.backtrace || is_crash) && !outcome.backtrace.is_empty() {
         eprintln!("{}", outcome.describe_backtrace());
     }

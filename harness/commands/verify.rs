@@ -57,9 +57,9 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     }
     let project = match arguments.builtin {
         true => mere::project(global.engine()?)?,
-        false => global.own_project(
-            "name one with --manifest, or verify the built-in sources with --builtin",
-        )?,
+        false => {
+            global.own_project("name one with --manifest, or verify the built-in sources with --builtin")?
+        }
     };
     let options = Options {
         selection: Selection {
@@ -70,15 +70,9 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
         node: arguments.second_engine.find()?,
         ..Options::default()
     };
-    let report = Console::watch(true, |console| {
-        fixpoint::verify(&project, &options, console)
-    })?
-    .report;
+    let report = Console::watch(true, |console| fixpoint::verify(&project, &options, console))?.report;
     if let Some(path) = &arguments.json {
-        files::write(
-            path,
-            format!("{}\n", serde_json::to_string_pretty(&report)?).as_bytes(),
-        )?;
+        files::write(path, format!("{}\n", serde_json::to_string_pretty(&report)?).as_bytes())?;
     }
     if let Some(path) = &arguments.junit {
         files::write(path, &junit::render(&report)?)?;
@@ -91,8 +85,7 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
 }
 
 fn tell_github(project: &Project, report: &Report) -> Result<()> {
-    let workspace =
-        env::var_os("GITHUB_WORKSPACE").and_then(|path| Path::new(&path).canonicalize().ok());
+    let workspace = env::var_os("GITHUB_WORKSPACE").and_then(|path| Path::new(&path).canonicalize().ok());
     let folder = workspace.and_then(|workspace| project.root().strip_prefix(workspace).ok());
     for annotation in github::annotations(report, folder.unwrap_or(Path::new(""))) {
         println!("{annotation}");
@@ -112,12 +105,7 @@ pub struct SecondEngine {
     #[arg(long)]
     v8: bool,
     /// The Node to use for --v8
-    #[arg(
-        long,
-        value_name = "PROGRAM",
-        env = "FIXPOINT_NODE",
-        default_value = "node"
-    )]
+    #[arg(long, value_name = "PROGRAM", env = "FIXPOINT_NODE", default_value = "node")]
     node: String,
 }
 

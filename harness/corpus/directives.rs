@@ -8,13 +8,7 @@ use crate::quantity::Size;
 use crate::text;
 
 /// Comment markers that need closing, which is then no part of the value.
-const BRACKETS: [(&str, &str); 5] = [
-    ("/*", "*/"),
-    ("(*", "*)"),
-    ("(;", ";)"),
-    ("{-", "-}"),
-    ("<!--", "-->"),
-];
+const BRACKETS: [(&str, &str); 5] = [("/*", "*/"), ("(*", "*)"), ("(;", ";)"), ("{-", "-}"), ("<!--", "-->")];
 
 /// What a program says about itself.
 #[derive(Clone, Debug, Default)]
@@ -46,9 +40,7 @@ impl Directives {
         let source = text::normalise(source);
         for (number, line) in (1..).zip(String::from_utf8_lossy(&source).lines()) {
             if let Some((key, value)) = key_and_value(line) {
-                directives
-                    .set(key, value)
-                    .with_context(|| format!("line {number}: `{key}`"))?;
+                directives.set(key, value).with_context(|| format!("line {number}: `{key}`"))?;
             }
         }
         Ok(directives)
@@ -80,15 +72,10 @@ impl Directives {
 
 fn key_and_value(line: &str) -> Option<(&str, &str)> {
     let line = line.trim();
-    let rest =
-        line.trim_start_matches(|c: char| c.is_ascii_punctuation() && !matches!(c, '"' | '`'));
+    let rest = line.trim_start_matches(|c: char| c.is_ascii_punctuation() && !matches!(c, '"' | '`'));
     let marker = &line[..line.len() - rest.len()];
-    let closer = BRACKETS
-        .iter()
-        .find(|(opener, _)| marker.starts_with(opener));
-    let rest = closer
-        .and_then(|(_, closer)| rest.strip_suffix(closer))
-        .unwrap_or(rest);
+    let closer = BRACKETS.iter().find(|(opener, _)| marker.starts_with(opener));
+    let rest = closer.and_then(|(_, closer)| rest.strip_suffix(closer)).unwrap_or(rest);
     let (key, value) = rest.trim_start().split_once(':')?;
     (!marker.is_empty() && !key.contains(' ')).then(|| (key, value.trim()))
 }
@@ -99,7 +86,8 @@ mod tests {
 
     #[test]
     fn any_comment_marker_will_do() -> Result<()> {
-        let source = "\u{feff}# expect-exit: 3\r\n\t/* expect-stderr: a: b */\n;; run-args: 'x y' z\nexpect-exit: 4";
+        let source =
+            "\u{feff}# expect-exit: 3\r\n\t/* expect-stderr: a: b */\n;; run-args: 'x y' z\nexpect-exit: 4";
         let found = Directives::parse(source.as_bytes())?;
         assert_eq!(found.exit, Some(3));
         assert_eq!(found.stderr, ["a: b"]);
@@ -110,9 +98,6 @@ mod tests {
     #[test]
     fn a_misspelt_expectation_is_an_error() {
         let error = Directives::parse(b"\n// expect-eror: x").unwrap_err();
-        assert_eq!(
-            format!("{error:#}"),
-            "line 2: `expect-eror`: there is no such directive"
-        );
+        assert_eq!(format!("{error:#}"), "line 2: `expect-eror`: there is no such directive");
     }
 }

@@ -65,9 +65,7 @@ impl Case {
     pub fn job_for_stage(&self, job: Job, suite: &SuiteTable, number: usize) -> Job {
         match number {
             0 => job,
-            _ => job
-                .with_flags(&suite.flags)
-                .with_flags(&self.directives.build_args),
+            _ => job.with_flags(&suite.flags).with_flags(&self.directives.build_args),
         }
     }
 
@@ -78,40 +76,25 @@ impl Case {
         if self.must_be_refused() {
             let status = self.directives.exit.unwrap_or(1);
             if outcome.ending != Ending::Exited(status) || status == 0 {
-                return Some(format!(
-                    "it must be refused, but the compiler {}",
-                    outcome.describe()
-                ));
+                return Some(format!("it must be refused, but the compiler {}", outcome.describe()));
             }
-            return lacking(
-                "the diagnostics lack",
-                &diagnostics,
-                &self.directives.errors,
-            );
+            return lacking("the diagnostics lack", &diagnostics, &self.directives.errors);
         }
         match build.module() {
             Err(failure) => Some(format!("the compiler {failure}")),
             Ok(_) if number == 0 => None,
-            Ok(_) => lacking(
-                "the diagnostics lack",
-                &diagnostics,
-                &self.directives.warnings,
-            ),
+            Ok(_) => lacking("the diagnostics lack", &diagnostics, &self.directives.warnings),
         }
     }
 
     /// How the program is run, short of its folder.
     pub fn invocation(&self, suite: &SuiteTable) -> Invocation {
-        let mut limits = suite
-            .limits
-            .with_default_stack(Invocation::default().limits.stack);
+        let mut limits = suite.limits.with_default_stack(Invocation::default().limits.stack);
         limits.stack = self.directives.run_stack.unwrap_or(limits.stack);
         let args = self.directives.run_args.iter().cloned();
         Invocation {
             args: std::iter::once("program".to_owned()).chain(args).collect(),
-            streams: Streams::Captured {
-                stdin: self.stdin.clone(),
-            },
+            streams: Streams::Captured { stdin: self.stdin.clone() },
             limits,
             world: World::Real,
             effort: Effort::Quick,
@@ -123,12 +106,8 @@ impl Case {
     pub fn run(&self, project: &Project, suite: &SuiteTable, module: &Artifact) -> Result<Outcome> {
         let folder = files::scratch_folder()?;
         let mounts = vec![Mount::writable(folder.path(), ".")?];
-        let invocation = Invocation {
-            mounts,
-            ..self.invocation(suite)
-        };
-        let outcome =
-            Host::of(&suite.runner).run(project.engine(), module, invocation, project.root());
+        let invocation = Invocation { mounts, ..self.invocation(suite) };
+        let outcome = Host::of(&suite.runner).run(project.engine(), module, invocation, project.root());
         outcome.context("cannot run a corpus program")
     }
 
@@ -136,29 +115,17 @@ impl Case {
     pub fn fault_in_run(&self, outcome: &Outcome) -> Option<String> {
         let status = self.directives.exit.unwrap_or(0);
         if outcome.ending != Ending::Exited(status) {
-            return Some(format!(
-                "it must exit with status {status}, but it {}",
-                outcome.describe()
-            ));
+            return Some(format!("it must exit with status {status}, but it {}", outcome.describe()));
         }
-        let wrong_output = self
-            .stdout
-            .as_ref()
-            .and_then(|expected| difference(expected, &outcome.stdout));
-        wrong_output
-            .or_else(|| lacking("its stderr lacks", &outcome.stderr, &self.directives.stderr))
+        let wrong_output = self.stdout.as_ref().and_then(|expected| difference(expected, &outcome.stdout));
+        wrong_output.or_else(|| lacking("its stderr lacks", &outcome.stderr, &self.directives.stderr))
     }
 }
 
 fn lacking(complaint: &str, written: &[u8], wanted: &[String]) -> Option<String> {
     let text = String::from_utf8_lossy(written);
-    let missing = wanted
-        .iter()
-        .find(|wanted| !text.contains(wanted.as_str()))?;
-    Some(format!(
-        "{complaint} `{missing}`:\n{}",
-        text::indent(&text::excerpt(written, 12), 2)
-    ))
+    let missing = wanted.iter().find(|wanted| !text.contains(wanted.as_str()))?;
+    Some(format!("{complaint} `{missing}`:\n{}", text::indent(&text::excerpt(written, 12), 2)))
 }
 
 /// The first line at which `printed` departs from an expected file, which an editor
@@ -171,26 +138,19 @@ fn difference(expected: &[u8], printed: &[u8]) -> Option<String> {
         return None;
     }
     let (number, wanted, found) = first_unequal_line(&clean, printed)?;
-    Some(format!(
-        "line {number} of its stdout is {found}, and must be {wanted}"
-    ))
+    Some(format!("line {number} of its stdout is {found}, and must be {wanted}"))
 }
 
 /// The number of the first line that differs, and that line of each text, quoted.
 pub(crate) fn first_unequal_line(one: &[u8], other: &[u8]) -> Option<(usize, String, String)> {
     fn lines(bytes: &[u8]) -> impl Iterator<Item = Option<&[u8]>> {
-        bytes
-            .split_inclusive(|byte| *byte == b'\n')
-            .map(Some)
-            .chain([None])
+        bytes.split_inclusive(|byte| *byte == b'\n').map(Some).chain([None])
     }
     let quote = |line: Option<&[u8]>| match line {
         Some(line) => text::clip(&format!("{:?}", String::from_utf8_lossy(line))),
         None => "absent".to_owned(),
     };
-    let (number, (one, other)) = (1..)
-        .zip(lines(one).zip(lines(other)))
-        .find(|(_, (a, b))| a != b)?;
+    let (number, (one, other)) = (1..).zip(lines(one).zip(lines(other))).find(|(_, (a, b))| a != b)?;
     Some((number, quote(one), quote(other)))
 }
 

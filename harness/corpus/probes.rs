@@ -56,10 +56,7 @@ impl Batch {
                 continue;
             }
             let Some(probe) = Probe::parse(line) else {
-                bail!(
-                    "{}:{number}: a probe is `POSITION/KIND EXPECTED`, not `{line}`",
-                    list.display()
-                );
+                bail!("{}:{number}: a probe is `POSITION/KIND EXPECTED`, not `{line}`", list.display());
             };
             ensure!(
                 names.insert(probe.name.clone()),
@@ -70,10 +67,7 @@ impl Batch {
             probes.push(probe);
         }
         ensure!(!probes.is_empty(), "{} lists no probe", list.display());
-        Ok(Batch {
-            case: Case::read(path)?,
-            probes,
-        })
+        Ok(Batch { case: Case::read(path)?, probes })
     }
 
     /// Runs each probe of `module` on `host`, and gives its fault if it has one.
@@ -86,28 +80,17 @@ impl Batch {
         module: &Artifact,
     ) -> Result<Vec<Option<String>>> {
         let engine = project.engine();
-        let invocations: Vec<_> = self
-            .probes
-            .iter()
-            .map(|probe| probe.invocation(suite))
-            .collect();
+        let invocations: Vec<_> = self.probes.iter().map(|probe| probe.invocation(suite)).collect();
         let limits = limits(suite);
-        let key = Digest::of_value(&(
-            "probes pass",
-            engine.fingerprint()?,
-            module.digest(),
-            &self.probes,
-            limits,
-        ));
+        let key =
+            Digest::of_value(&("probes pass", engine.fingerprint()?, module.digest(), &self.probes, limits));
         let is_cached = matches!(host, Host::Wasmtime);
         if is_cached && engine.cache().get(key).is_some() {
             return Ok(vec![None; self.probes.len()]);
         }
         let outcomes = match host {
             Host::Node(node) => node.run_each(module, &invocations)?,
-            _ => run_until_timeout(invocations, |each| {
-                host.run(engine, module, each, project.root())
-            })?,
+            _ => run_until_timeout(invocations, |each| host.run(engine, module, each, project.root()))?,
         };
         let judge = |(probe, outcome): (&Probe, &Outcome)| probe.fault(outcome, module);
         let faults: Vec<_> = self.probes.iter().zip(&outcomes).map(judge).collect();
@@ -127,9 +110,7 @@ fn run_until_timeout(
     let mut has_timed_out = false;
     for invocation in invocations {
         let outcome = match has_timed_out {
-            true => Outcome::of(Ending::NotRunnable(
-                "an earlier probe of its batch timed out".to_owned(),
-            )),
+            true => Outcome::of(Ending::NotRunnable("an earlier probe of its batch timed out".to_owned())),
             false => run(invocation)?,
         };
         has_timed_out |= matches!(outcome.ending, Ending::TimedOut(_));
@@ -146,11 +127,7 @@ impl Probe {
             _ => (rest.trim(), false),
         };
         let expected = (expected != "overflow").then(|| expected.to_owned());
-        Some(Probe {
-            name: name.to_owned(),
-            expected,
-            is_loop,
-        })
+        Some(Probe { name: name.to_owned(), expected, is_loop })
     }
 
     /// The part of its name before the `/`: its row in the table.
@@ -183,10 +160,9 @@ impl Probe {
                 outcome.describe()
             )),
             (Some(expected), Ending::Exited(0)) if printed == expected => None,
-            (Some(expected), Ending::Exited(0)) => Some(format!(
-                "it printed {:?}, not {expected:?}",
-                text::clip(printed)
-            )),
+            (Some(expected), Ending::Exited(0)) => {
+                Some(format!("it printed {:?}, not {expected:?}", text::clip(printed)))
+            }
             (Some(_), Ending::StackOverflow(_)) => Some(explain_overflow(outcome, module)),
             (Some(_), _) => Some(format!("it {}", outcome.describe())),
         }
@@ -208,36 +184,22 @@ fn explain_overflow(outcome: &Outcome, module: &Artifact) -> String {
     };
     let functions = calls::by_function(module.bytes()).unwrap_or_default();
     let is_suspect = |calls: &Calls| calls.plain_before_return > 0;
-    let suspects: Vec<&str> = functions
-        .iter()
-        .filter(|(_, calls)| is_suspect(calls))
-        .map(|(name, _)| name.as_str())
-        .collect();
-    let culprits: Vec<&str> = recursing
-        .iter()
-        .copied()
-        .filter(|name| suspects.contains(name))
-        .collect();
+    let suspects: Vec<&str> =
+        functions.iter().filter(|(_, calls)| is_suspect(calls)).map(|(name, _)| name.as_str()).collect();
+    let culprits: Vec<&str> = recursing.iter().copied().filter(|name| suspects.contains(name)).collect();
     let evidence = match (&culprits[..], &suspects[..]) {
         ([], []) => "the module holds no plain call directly before a return".to_owned(),
         ([], _) => format!(
             "the module holds a plain call directly before a return, but only in {}",
             quoted(&suspects)
         ),
-        _ => format!(
-            "the module holds a plain call directly before a return, in {}",
-            quoted(&culprits)
-        ),
+        _ => format!("the module holds a plain call directly before a return, in {}", quoted(&culprits)),
     };
     format!("it {}{place}; {evidence}", outcome.ending)
 }
 
 fn quoted(names: &[&str]) -> String {
-    let shown: Vec<String> = names
-        .iter()
-        .take(4)
-        .map(|name| format!("`{}`", text::clip(name)))
-        .collect();
+    let shown: Vec<String> = names.iter().take(4).map(|name| format!("`{}`", text::clip(name))).collect();
     match names.len() - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

@@ -25,16 +25,10 @@ pub struct Grain {
     minimal_up_to: usize,
 }
 
-pub const LINES: Grain = Grain {
-    window: 4,
-    minimal_up_to: 1500,
-};
+pub const LINES: Grain = Grain { window: 4, minimal_up_to: 1500 };
 
 /// A minimal diff of bytes would match stray letters of unrelated words.
-pub const BYTES: Grain = Grain {
-    window: 8,
-    minimal_up_to: 0,
-};
+pub const BYTES: Grain = Grain { window: 8, minimal_up_to: 0 };
 
 /// `length` elements that are equal from `old` on one side and from `new` on the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,21 +45,14 @@ pub struct Gap {
     pub new: Range<usize>,
 }
 
-pub fn common_runs<T: Copy + Ord + Hash + Into<u64>>(
-    old: &[T],
-    new: &[T],
-    grain: Grain,
-) -> Vec<Run> {
+pub fn common_runs<T: Copy + Ord + Hash + Into<u64>>(old: &[T], new: &[T], grain: Grain) -> Vec<Run> {
     let mut aligner = Aligner {
         old,
         new,
         grain,
         work_left: (old.len() + new.len()) * WORK_PER_ELEMENT + WORK_ALLOWANCE,
         runs: Vec::new(),
-        pending: vec![Gap {
-            old: 0..old.len(),
-            new: 0..new.len(),
-        }],
+        pending: vec![Gap { old: 0..old.len(), new: 0..new.len() }],
     };
     while let Some(gap) = aligner.pending.pop() {
         aligner.align(gap);
@@ -76,19 +63,12 @@ pub fn common_runs<T: Copy + Ord + Hash + Into<u64>>(
 
 /// What lies between the runs.
 pub fn gaps(runs: &[Run], old_length: usize, new_length: usize) -> Vec<Gap> {
-    let end = Run {
-        old: old_length,
-        new: new_length,
-        length: 0,
-    };
+    let end = Run { old: old_length, new: new_length, length: 0 };
     let (mut old, mut new) = (0, 0);
     let mut gaps = Vec::new();
     for run in runs.iter().chain([&end]) {
         if old < run.old || new < run.new {
-            gaps.push(Gap {
-                old: old..run.old,
-                new: new..run.new,
-            });
+            gaps.push(Gap { old: old..run.old, new: new..run.new });
         }
         (old, new) = (run.old + run.length, run.new + run.length);
     }
@@ -100,9 +80,7 @@ pub fn joined(runs: impl IntoIterator<Item = Run>) -> Vec<Run> {
     let mut joined: Vec<Run> = Vec::new();
     for run in runs.into_iter().filter(|run| run.length > 0) {
         match joined.last_mut() {
-            Some(last)
-                if (last.old + last.length, last.new + last.length) == (run.old, run.new) =>
-            {
+            Some(last) if (last.old + last.length, last.new + last.length) == (run.old, run.new) => {
                 last.length += run.length;
             }
             _ => joined.push(run),
@@ -149,32 +127,17 @@ impl<T: Copy + Ord + Hash + Into<u64>> Aligner<'_, T> {
     /// Takes what is equal off both ends.
     fn trim(&mut self, Gap { old, new }: Gap) -> Gap {
         let (old_part, new_part) = (&self.old[old.clone()], &self.new[new.clone()]);
-        let prefix = old_part
-            .iter()
-            .zip(new_part)
-            .take_while(|(a, b)| a == b)
-            .count();
-        let backwards = old_part[prefix..]
-            .iter()
-            .rev()
-            .zip(new_part[prefix..].iter().rev());
+        let prefix = old_part.iter().zip(new_part).take_while(|(a, b)| a == b).count();
+        let backwards = old_part[prefix..].iter().rev().zip(new_part[prefix..].iter().rev());
         let suffix = backwards.take_while(|(a, b)| a == b).count();
         self.found(old.start, new.start, prefix);
         self.found(old.end - suffix, new.end - suffix, suffix);
-        Gap {
-            old: old.start + prefix..old.end - suffix,
-            new: new.start + prefix..new.end - suffix,
-        }
+        Gap { old: old.start + prefix..old.end - suffix, new: new.start + prefix..new.end - suffix }
     }
 
     fn align_minimally(&mut self, gap: Gap) {
         for step in similar::capture_diff(Algorithm::Myers, self.old, gap.old, self.new, gap.new) {
-            if let DiffOp::Equal {
-                old_index,
-                new_index,
-                len,
-            } = step
-            {
+            if let DiffOp::Equal { old_index, new_index, len } = step {
                 self.found(old_index, new_index, len);
             }
         }
@@ -201,17 +164,11 @@ impl<T: Copy + Ord + Hash + Into<u64>> Aligner<'_, T> {
         let anchors = longest_rising(&self.anchors(gap));
         let (mut old, mut new) = (gap.old.end, gap.new.end);
         for &(old_anchor, new_anchor) in anchors.iter().rev() {
-            self.pending.push(Gap {
-                old: old_anchor..old,
-                new: new_anchor..new,
-            });
+            self.pending.push(Gap { old: old_anchor..old, new: new_anchor..new });
             (old, new) = (old_anchor, new_anchor);
         }
         if !anchors.is_empty() {
-            self.pending.push(Gap {
-                old: gap.old.start..old,
-                new: gap.new.start..new,
-            });
+            self.pending.push(Gap { old: gap.old.start..old, new: gap.new.start..new });
         }
         !anchors.is_empty()
     }
@@ -222,12 +179,11 @@ impl<T: Copy + Ord + Hash + Into<u64>> Aligner<'_, T> {
         let stride = (gap.old.len().max(gap.new.len()) / MOST_ANCHORS + 1).next_power_of_two();
         let in_old = lone_windows(&self.old[gap.old.clone()], window, stride);
         let in_new = lone_windows(&self.new[gap.new.clone()], window, stride);
-        let shared = in_old.iter().filter_map(|(hash, &old)| {
-            Some((gap.old.start + old?, gap.new.start + (*in_new.get(hash)?)?))
-        });
-        let mut anchors: Vec<_> = shared
-            .filter(|&(old, new)| self.old[old..old + window] == self.new[new..new + window])
-            .collect();
+        let shared = in_old
+            .iter()
+            .filter_map(|(hash, &old)| Some((gap.old.start + old?, gap.new.start + (*in_new.get(hash)?)?)));
+        let mut anchors: Vec<_> =
+            shared.filter(|&(old, new)| self.old[old..old + window] == self.new[new..new + window]).collect();
         anchors.sort_unstable();
         anchors
     }
@@ -251,10 +207,7 @@ fn lone_windows<T: Copy + Into<u64>>(
         if is_chosen && let Some(start) = (end + 1).checked_sub(window) {
             let repeats_at_once = previous.replace(hash) == Some(hash);
             if !repeats_at_once {
-                positions
-                    .entry(hash)
-                    .and_modify(|seen| *seen = None)
-                    .or_insert(Some(start));
+                positions.entry(hash).and_modify(|seen| *seen = None).or_insert(Some(start));
             }
         }
     }

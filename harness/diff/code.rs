@@ -47,9 +47,7 @@ impl Judge<'_> {
             (Operand::Number(old), Operand::Number(new)) if self.shifts.explain(old, new) => {
                 Likeness::Shifted
             }
-            (Operand::Index(..), Operand::Index(..)) if self.is_same_target(old, new) => {
-                Likeness::Same
-            }
+            (Operand::Index(..), Operand::Index(..)) if self.is_same_target(old, new) => Likeness::Same,
             _ => Likeness::Changed,
         });
         each.max().unwrap_or(Likeness::Same)
@@ -65,11 +63,7 @@ impl Judge<'_> {
 
     fn is_permutation(&self, old: &Item, new: &Item) -> bool {
         let sorted = |item: &Item, identity: &dyn Fn(Operand) -> u64| {
-            let mut all: Vec<u64> = item
-                .operands
-                .iter()
-                .map(|&operand| identity(operand))
-                .collect();
+            let mut all: Vec<u64> = item.operands.iter().map(|&operand| identity(operand)).collect();
             all.sort_unstable();
             all
         };
@@ -79,9 +73,7 @@ impl Judge<'_> {
     /// A number that is equal for an old and a new operand when they mean the same.
     fn old_identity(&self, operand: Operand) -> u64 {
         let unmatched = |item| self.new.list.len() + item;
-        identity(self.old, operand, |item| {
-            self.matching.new_of_old[item].unwrap_or(unmatched(item))
-        })
+        identity(self.old, operand, |item| self.matching.new_of_old[item].unwrap_or(unmatched(item)))
     }
 
     fn new_identity(&self, operand: Operand) -> u64 {
@@ -92,9 +84,7 @@ impl Judge<'_> {
     pub fn estimate(&self, old: &Item, new: &Item) -> usize {
         if old.shape == new.shape {
             let lines = old.lines().zip(new.lines());
-            return 2 * lines
-                .filter(|(old, new)| self.differ(old.1, new.1, Likeness::Shifted))
-                .count();
+            return 2 * lines.filter(|(old, new)| self.differ(old.1, new.1, Likeness::Shifted)).count();
         }
         let (mut old_keys, mut new_keys) = self.line_keys(old, new);
         old_keys.sort_unstable();
@@ -132,17 +122,10 @@ impl Judge<'_> {
             // Numbers take no part in the alignment, so they are compared afterwards.
             let (old_keys, new_keys) = self.line_keys(old, new);
             let aligned = align::common_runs(&old_keys, &new_keys, align::LINES);
-            let pairs = aligned
-                .iter()
-                .flat_map(|run| (run.old..).zip(run.new..).take(run.length));
-            let equal = pairs.filter(|&(old, new)| {
-                !self.differ(old_text.lines[old].1, new_text.lines[new].1, tolerated)
-            });
-            runs = align::joined(equal.map(|(old, new)| Run {
-                old,
-                new,
-                length: 1,
-            }));
+            let pairs = aligned.iter().flat_map(|run| (run.old..).zip(run.new..).take(run.length));
+            let equal = pairs
+                .filter(|&(old, new)| !self.differ(old_text.lines[old].1, new_text.lines[new].1, tolerated));
+            runs = align::joined(equal.map(|(old, new)| Run { old, new, length: 1 }));
         }
         let gaps: Vec<Gap> = align::gaps(&runs, old_text.count(), new_text.count());
         hunks::listing(&old_text, &new_text, &gaps, most_lines)
@@ -167,26 +150,14 @@ fn split_lines(item: &Item) -> Box<dyn Iterator<Item = ShapeLine<'_>> + '_> {
         return Box::new(item.lines());
     }
     let operands = item.operands.chunks(1).chain([&[][..]]);
-    Box::new(
-        item.shape
-            .split_inclusive(HOLE)
-            .map(str::trim)
-            .zip(operands),
-    )
+    Box::new(item.shape.split_inclusive(HOLE).map(str::trim).zip(operands))
 }
 
 /// A hash of a line's text and of what it refers to, but not of its numbers.
 fn line_key((text, operands): ShapeLine, identity: impl Fn(Operand) -> u64) -> u64 {
-    let indices = operands
-        .iter()
-        .filter(|operand| matches!(operand, Operand::Index(..)));
-    let parts = text
-        .bytes()
-        .map(u64::from)
-        .chain(indices.map(|&operand| identity(operand)));
-    parts.fold(0, |hash: u64, part| {
-        (hash.rotate_left(5) ^ part).wrapping_mul(0x517c_c1b7_2722_0a95)
-    })
+    let indices = operands.iter().filter(|operand| matches!(operand, Operand::Index(..)));
+    let parts = text.bytes().map(u64::from).chain(indices.map(|&operand| identity(operand)));
+    parts.fold(0, |hash: u64, part| (hash.rotate_left(5) ^ part).wrapping_mul(0x517c_c1b7_2722_0a95))
 }
 
 /// An item as WAT with names, written out a line at a time.
@@ -208,18 +179,11 @@ impl<'a> Text<'a> {
             own.min(DEEPEST_INDENT)
         };
         let depths = lines.iter().enumerate().map(depth_of).collect();
-        Self {
-            items,
-            lines,
-            depths,
-        }
+        Self { items, lines, depths }
     }
 
     fn operand(&self, operand: Operand) -> String {
-        let name = self
-            .items
-            .target(operand)
-            .and_then(|item| self.items.list[item].name.as_ref());
+        let name = self.items.target(operand).and_then(|item| self.items.list[item].name.as_ref());
         match (operand, name) {
             (Operand::Number(number), _) => number.to_string(),
             (Operand::Index(_, index), None) => index.to_string(),

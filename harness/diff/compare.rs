@@ -29,18 +29,8 @@ pub fn compare(old: (&str, &[u8]), new: (&str, &[u8]), options: &Options) -> Rep
         _ => Matching::find(&old.items, &new.items),
     };
     let shifts = Shifts::find(&old, &new, &matching);
-    let judge = Judge {
-        old: &old.items,
-        new: &new.items,
-        matching: &matching,
-        shifts: &shifts,
-    };
-    let comparison = Comparison {
-        old: &old,
-        new: &new,
-        fates: fates(&judge),
-        judge,
-    };
+    let judge = Judge { old: &old.items, new: &new.items, matching: &matching, shifts: &shifts };
+    let comparison = Comparison { old: &old, new: &new, fates: fates(&judge), judge };
     let data_limits = DataLimits {
         changes: options.most_diffs,
         bytes_each: options.most_lines.saturating_mul(BYTES_PER_LINE),
@@ -65,38 +55,24 @@ pub fn compare(old: (&str, &[u8]), new: (&str, &[u8]), options: &Options) -> Rep
 
 fn read<'a>((label, bytes): (&str, &'a [u8])) -> (Module<'a>, Side) {
     let module = Module::read(bytes);
-    let side = Side {
-        problem: module.problem(),
-        ..Side::of(label, bytes)
-    };
+    let side = Side { problem: module.problem(), ..Side::of(label, bytes) };
     (module, side)
 }
 
 fn core_sections<'a>(module: &'a Module) -> impl Iterator<Item = &'a [u8]> {
-    let core = module
-        .sections
-        .iter()
-        .filter(|section| !section.is_custom());
+    let core = module.sections.iter().filter(|section| !section.is_custom());
     core.map(|section| &module.bytes[section.range.clone()])
 }
 
 fn first_difference(old: &[u8], new: &[u8]) -> Option<usize> {
-    (old != new).then(|| {
-        old.iter()
-            .zip(new)
-            .take_while(|(old, new)| old == new)
-            .count()
-    })
+    (old != new).then(|| old.iter().zip(new).take_while(|(old, new)| old == new).count())
 }
 
 fn section_changes(old: &Module, new: &Module) -> Vec<SectionChange> {
     let by_title = |module: &Module| {
         let mut bytes: HashMap<String, Vec<u8>> = HashMap::new();
         for section in &module.sections {
-            bytes
-                .entry(section.title())
-                .or_default()
-                .extend(&module.bytes[section.range.clone()]);
+            bytes.entry(section.title()).or_default().extend(&module.bytes[section.range.clone()]);
         }
         bytes
     };
@@ -139,56 +115,26 @@ impl Fate<'_> {
 /// Every item's fate, smallest change first.
 fn fates<'a>(judge: &Judge<'a>) -> Vec<Fate<'a>> {
     let (old_items, new_items) = (&judge.old.list, &judge.new.list);
-    let alone = |old, new, latest| Fate {
-        old,
-        new,
-        latest,
-        likeness: Likeness::Changed,
-        size: 0,
-    };
+    let alone = |old, new, latest| Fate { old, new, latest, likeness: Likeness::Changed, size: 0 };
     let of_old = |(old, partner): (&'a Item, &Option<usize>)| {
         let Some(new) = partner.map(|new| &new_items[new]) else {
             return alone(Some(old), None, old);
         };
         let likeness = judge.likeness(old, new);
-        let size = if likeness == Likeness::Changed {
-            judge.estimate(old, new)
-        } else {
-            0
-        };
-        Fate {
-            old: Some(old),
-            new: Some(new),
-            latest: new,
-            likeness,
-            size,
-        }
+        let size = if likeness == Likeness::Changed { judge.estimate(old, new) } else { 0 };
+        Fate { old: Some(old), new: Some(new), latest: new, likeness, size }
     };
-    let mut fates: Vec<Fate> = old_items
-        .par_iter()
-        .zip(&judge.matching.new_of_old)
-        .map(of_old)
-        .collect();
-    let added = new_items
-        .iter()
-        .zip(&judge.matching.old_of_new)
-        .filter(|(_, old)| old.is_none());
+    let mut fates: Vec<Fate> = old_items.par_iter().zip(&judge.matching.new_of_old).map(of_old).collect();
+    let added = new_items.iter().zip(&judge.matching.old_of_new).filter(|(_, old)| old.is_none());
     fates.extend(added.map(|(new, _)| alone(None, Some(new), new)));
-    fates.retain(|fate| {
-        !fate
-            .old
-            .iter()
-            .chain(&fate.new)
-            .all(|item| is_placed_data(item))
-    });
+    fates.retain(|fate| !fate.old.iter().chain(&fate.new).all(|item| is_placed_data(item)));
     fates.sort_by_key(|fate| fate.size);
     fates
 }
 
 /// Segments at fixed addresses are compared as the memory that they make, not one by one.
 fn is_placed_data(item: &Item) -> bool {
-    item.shape.starts_with("(data (i32.const \u{1}) ")
-        || item.shape.starts_with("(data (i64.const \u{1}) ")
+    item.shape.starts_with("(data (i32.const \u{1}) ") || item.shape.starts_with("(data (i64.const \u{1}) ")
 }
 
 struct Comparison<'a> {
@@ -215,11 +161,7 @@ impl Comparison<'_> {
         let new_place = fate.new.and_then(|new| self.new.place(new));
         let named = fate.old.filter(|_| fate.latest.name.is_none());
         Entry {
-            name: title(
-                named
-                    .filter(|old| old.name.is_some())
-                    .unwrap_or(fate.latest),
-            ),
+            name: title(named.filter(|old| old.name.is_some()).unwrap_or(fate.latest)),
             place: new_place.or_else(|| self.old.place(fate.old?)),
         }
     }
@@ -236,9 +178,7 @@ impl Comparison<'_> {
                 (_, _, Likeness::Shifted) => changes.shifted.push(name()),
                 (_, _, Likeness::Permuted) => changes.moved.push(name()),
                 (Some(old), Some(new), _) if old.index != new.index => changes.moved.push(name()),
-                (Some(old), Some(new), _) if self.is_reencoded(old, new) => {
-                    changes.reencoded.push(name())
-                }
+                (Some(old), Some(new), _) if self.is_reencoded(old, new) => changes.reencoded.push(name()),
                 _ => changes.same += 1,
             }
             changes.renamed.extend(renaming(fate));
@@ -257,26 +197,13 @@ impl Comparison<'_> {
             Some(name) => fate.is_called(name),
             None => fate.is_changed_pair() && !self.is_beyond_reading(fate),
         };
-        let wanted: Vec<&Fate> = self
-            .fates
-            .iter()
-            .filter(is_wanted)
-            .take(options.most_diffs)
-            .collect();
+        let wanted: Vec<&Fate> = self.fates.iter().filter(is_wanted).take(options.most_diffs).collect();
         let diff = |fate: &Fate| {
             // One who asks for a function that only shifted is shown the shifts.
-            let tolerated = if fate.likeness == Likeness::Changed {
-                Likeness::Shifted
-            } else {
-                Likeness::Same
-            };
-            let listing = self
-                .judge
-                .listing(fate.old, fate.new, tolerated, options.most_lines);
-            ItemDiff {
-                entry: self.entry(fate),
-                listing,
-            }
+            let tolerated =
+                if fate.likeness == Likeness::Changed { Likeness::Shifted } else { Likeness::Same };
+            let listing = self.judge.listing(fate.old, fate.new, tolerated, options.most_lines);
+            ItemDiff { entry: self.entry(fate), listing }
         };
         let mut diffs: Vec<ItemDiff> = wanted.into_par_iter().map(diff).collect();
         diffs.sort_by_key(|diff| diff.listing.changed_lines);
@@ -298,20 +225,16 @@ impl Comparison<'_> {
         let bytes = &report.data;
         let data = changed(true) || bytes.places + bytes.shifted_bytes > 0 || bytes.layout_differs;
         // With the data in place, what shifted can only be table slots.
-        let shifted = self
-            .fates
-            .iter()
-            .any(|fate| fate.likeness == Likeness::Shifted);
+        let shifted = self.fates.iter().any(|fate| fate.likeness == Likeness::Shifted);
         let order = self.is_reordered() || shifted && !data && !code;
         // Custom sections describe the rest, so they count only when that is unchanged.
         let explained = partial || code || data || order;
         let differs = |is_it: fn(&str) -> bool| report.sections.iter().any(|it| is_it(&it.name));
         let renamed = !report.functions.renamed.is_empty();
         let names = renamed || !explained && differs(|name| name == NAME_SECTION);
-        let custom =
-            !explained && differs(|name| name.starts_with("custom") && name != NAME_SECTION);
-        let encoding = !report.functions.reencoded.is_empty()
-            || !(explained || same_sections && (names || custom));
+        let custom = !explained && differs(|name| name.starts_with("custom") && name != NAME_SECTION);
+        let encoding =
+            !report.functions.reencoded.is_empty() || !(explained || same_sections && (names || custom));
         let all = [
             (partial, Kind::Unreadable),
             (code, Kind::Code),
@@ -321,9 +244,7 @@ impl Comparison<'_> {
             (custom, Kind::Custom),
             (encoding, Kind::Encoding),
         ];
-        all.into_iter()
-            .filter_map(|(applies, kind)| applies.then_some(kind))
-            .collect()
+        all.into_iter().filter_map(|(applies, kind)| applies.then_some(kind)).collect()
     }
 
     /// Items that are only pushed along by an insertion keep their order.
@@ -331,10 +252,7 @@ impl Comparison<'_> {
         let pairs = self.judge.matching.pairs();
         let listed = pairs.filter(|&(old, _)| !is_placed_data(&self.old.items.list[old]));
         !listed.map(|(_, new)| new).is_sorted()
-            || self
-                .fates
-                .iter()
-                .any(|fate| fate.likeness == Likeness::Permuted)
+            || self.fates.iter().any(|fate| fate.likeness == Likeness::Permuted)
     }
 }
 
@@ -342,8 +260,5 @@ impl Comparison<'_> {
 fn renaming(fate: &Fate) -> Option<Renaming> {
     let (old, new) = (fate.old?, fate.new?);
     let differs = source_name(old.name.as_ref()?) != source_name(new.name.as_ref()?);
-    differs.then(|| Renaming {
-        old: title(old),
-        new: title(new),
-    })
+    differs.then(|| Renaming { old: title(old), new: title(new) })
 }

@@ -24,11 +24,7 @@ pub struct DataLimits {
 
 pub fn compare(shifts: &Shifts, limits: &DataLimits) -> DataChanges {
     let (old, new) = (shifts.old, shifts.new);
-    let mut sieve = Sieve {
-        shifts,
-        changes: Vec::new(),
-        shifted_bytes: 0,
-    };
+    let mut sieve = Sieve { shifts, changes: Vec::new(), shifted_bytes: 0 };
     for gap in align::gaps(&shifts.runs, old.bytes.len(), new.bytes.len()) {
         let is_tail = gap.old.start == old.bytes.len() || gap.new.start == new.bytes.len();
         if !(limits.ignore_tail && is_tail) {
@@ -45,12 +41,7 @@ pub fn compare(shifts: &Shifts, limits: &DataLimits) -> DataChanges {
         added_bytes: sieve.changes.iter().map(|gap| gap.new.len()).sum(),
         shifted_bytes: sieve.shifted_bytes,
         layout_differs: !limits.ignore_tail && !old.layout().eq(new.layout()),
-        changes: sieve
-            .changes
-            .iter()
-            .take(limits.changes)
-            .map(describe)
-            .collect(),
+        changes: sieve.changes.iter().take(limits.changes).map(describe).collect(),
     }
 }
 
@@ -66,10 +57,7 @@ impl Sieve<'_> {
         if old.len() == new.len() {
             for (old, new) in old.zip(new) {
                 if !self.pass_over(old, new) {
-                    self.keep(Gap {
-                        old: old..old + 1,
-                        new: new..new + 1,
-                    });
+                    self.keep(Gap { old: old..old + 1, new: new..new + 1 });
                 }
             }
             return;
@@ -85,11 +73,7 @@ impl Sieve<'_> {
 
     /// Whether these two bytes are equal, or belong to a word that only shifted.
     fn pass_over(&mut self, old: usize, new: usize) -> bool {
-        let Shifts {
-            old: old_image,
-            new: new_image,
-            ..
-        } = self.shifts;
+        let Shifts { old: old_image, new: new_image, .. } = self.shifts;
         if old_image.bytes[old] == new_image.bytes[new] {
             return true;
         }

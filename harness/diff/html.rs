@@ -46,22 +46,14 @@ fn section(heading: &str, body: &str) -> String {
 fn stages(report: &Report, chain: &[Side]) -> String {
     let mut html = String::from("<ol class=\"chain\">\n");
     for (position, side) in chain.iter().enumerate() {
-        let is_compared = [&report.old, &report.new]
-            .iter()
-            .any(|it| it.label == side.label);
-        let twin = chain[..position]
-            .iter()
-            .find(|earlier| earlier.sha256 == side.sha256);
+        let is_compared = [&report.old, &report.new].iter().any(|it| it.label == side.label);
+        let twin = chain[..position].iter().find(|earlier| earlier.sha256 == side.sha256);
         let twin = twin.map(|twin| format!("<em>same as {}</em>", escaped(&twin.label)));
         html += &format!(
             "<li class=\"{} {}\"><b>{}</b><code title=\"{}\">{}</code>{}</li>\n",
             if is_compared { "compared" } else { "other" },
             // Only a stage was built by the one before it, and gets an arrow.
-            if side.label == format!("stage{}", position + 1) {
-                "stage"
-            } else {
-                "apart"
-            },
+            if side.label == format!("stage{}", position + 1) { "stage" } else { "apart" },
             escaped(&side.label),
             side.sha256,
             &side.sha256[..HASH_DIGITS],
@@ -76,16 +68,10 @@ fn size_chart(chain: &[Side]) -> String {
     let mut html = String::from("<table class=\"sizes\">\n");
     for side in chain {
         let rest = side.size - side.code_size - side.data_size;
-        let parts = [
-            ("code", side.code_size),
-            ("data", side.data_size),
-            ("rest", rest),
-        ];
+        let parts = [("code", side.code_size), ("data", side.data_size), ("rest", rest)];
         let bars = parts.map(|(class, size)| {
             let (width, size) = (100.0 * size as f64 / largest as f64, counted(size, "byte"));
-            format!(
-                "<i class=\"{class}\" style=\"width:{width:.2}%\" title=\"{class}: {size}\"></i>"
-            )
+            format!("<i class=\"{class}\" style=\"width:{width:.2}%\" title=\"{class}: {size}\"></i>")
         });
         html += &format!(
             "<tr><th>{}</th><td class=\"bar\">{}</td><td>{}</td></tr>\n",
@@ -99,18 +85,10 @@ fn size_chart(chain: &[Side]) -> String {
 }
 
 fn summary(report: &Report) -> String {
-    let row = |(topic, sentence): (&str, String)| {
-        format!("<dt>{topic}</dt><dd>{}</dd>\n", escaped(&sentence))
-    };
-    let rows: String = prose::rows(report, NAMES_IN_SUMMARY)
-        .into_iter()
-        .map(row)
-        .collect();
-    if rows.is_empty() {
-        rows
-    } else {
-        format!("<dl>\n{rows}</dl>\n")
-    }
+    let row =
+        |(topic, sentence): (&str, String)| format!("<dt>{topic}</dt><dd>{}</dd>\n", escaped(&sentence));
+    let rows: String = prose::rows(report, NAMES_IN_SUMMARY).into_iter().map(row).collect();
+    if rows.is_empty() { rows } else { format!("<dl>\n{rows}</dl>\n") }
 }
 
 fn code(report: &Report) -> String {
@@ -120,9 +98,7 @@ fn code(report: &Report) -> String {
             "<details{}><summary><b>{}</b> <span>{}</span> <span>{}</span></summary>\n{}{}</details>\n",
             if position < OPEN_DIFFS { " open" } else { "" },
             escaped(&prose::shortened(&entry.name)),
-            escaped(&prose::shortened(
-                entry.place.as_deref().unwrap_or_default()
-            )),
+            escaped(&prose::shortened(entry.place.as_deref().unwrap_or_default())),
             counted(listing.changed_lines, "changed line"),
             side_by_side(report, &listing.hunks.iter().map(hunk).collect::<String>()),
             left_out(listing.omitted_lines, "more changed line"),
@@ -152,19 +128,11 @@ fn hunk(hunk: &Hunk) -> String {
     let mut html = String::from("<tbody>\n");
     let is_context = |line: &Line| line.mark == Mark::Context;
     for block in hunk.lines.chunk_by(|a, b| is_context(a) == is_context(b)) {
-        let without = |mark| {
-            block
-                .iter()
-                .filter(|line| line.mark != mark)
-                .collect::<Vec<_>>()
-        };
+        let without = |mark| block.iter().filter(|line| line.mark != mark).collect::<Vec<_>>();
         let (old, new) = (without(Mark::Added), without(Mark::Removed));
         for row in 0..old.len().max(new.len()) {
             let old = cell(old.get(row).copied(), &mut old_number);
-            html += &format!(
-                "<tr>{old}{}</tr>\n",
-                cell(new.get(row).copied(), &mut new_number)
-            );
+            html += &format!("<tr>{old}{}</tr>\n", cell(new.get(row).copied(), &mut new_number));
         }
     }
     html + "</tbody>\n"
@@ -180,30 +148,18 @@ fn cell(line: Option<&Line>, number: &mut usize) -> String {
         Mark::Added => "added",
     };
     *number += 1;
-    format!(
-        "<th>{}</th><td class=\"{class}\">{}</td>",
-        *number - 1,
-        escaped(&line.text)
-    )
+    format!("<th>{}</th><td class=\"{class}\">{}</td>", *number - 1, escaped(&line.text))
 }
 
 fn data(report: &Report) -> String {
     let row = |DataChange { old, new }: &DataChange| {
-        format!(
-            "<tbody><tr>{}{}</tr></tbody>\n",
-            excerpt(old, "removed"),
-            excerpt(new, "added")
-        )
+        format!("<tbody><tr>{}{}</tr></tbody>\n", excerpt(old, "removed"), excerpt(new, "added"))
     };
     let rows: String = report.data.changes.iter().map(row).collect();
     if rows.is_empty() {
         return rows;
     }
-    side_by_side(report, &rows)
-        + &left_out(
-            report.data.places - report.data.changes.len(),
-            "more change",
-        )
+    side_by_side(report, &rows) + &left_out(report.data.places - report.data.changes.len(), "more change")
 }
 
 fn excerpt(excerpt: &Excerpt, class: &str) -> String {

@@ -24,9 +24,7 @@ pub struct Segment {
 
 impl Image {
     pub fn read(section: &Section) -> Self {
-        let segments = DataSectionReader::new(section.reader())
-            .into_iter()
-            .flatten();
+        let segments = DataSectionReader::new(section.reader()).into_iter().flatten();
         let mut segments: Vec<(u32, Data)> = (0..).zip(segments.map_while(Result::ok)).collect();
         segments.sort_by_cached_key(|(_, data)| (address(data).is_none(), address(data)));
         let mut image = Self::default();
@@ -54,17 +52,13 @@ impl Image {
 
     /// The segment that holds `position`; the last one, for the end of the image.
     pub fn segment_at(&self, position: usize) -> Option<&Segment> {
-        let after = self
-            .segments
-            .partition_point(|segment| segment.start <= position);
+        let after = self.segments.partition_point(|segment| segment.start <= position);
         self.segments.get(after.checked_sub(1)?)
     }
 
     pub fn address(&self, position: usize) -> Option<u64> {
         let segment = self.segment_at(position)?;
-        segment
-            .address?
-            .checked_add((position - segment.start) as u64)
+        segment.address?.checked_add((position - segment.start) as u64)
     }
 
     /// The first address above all the data.
@@ -86,18 +80,12 @@ impl Image {
 
     /// The address and length of each segment.
     pub fn layout(&self) -> impl Iterator<Item = (Option<u64>, usize)> {
-        self.segments
-            .iter()
-            .map(|segment| (segment.address, segment.length))
+        self.segments.iter().map(|segment| (segment.address, segment.length))
     }
 }
 
 fn address(data: &Data) -> Option<u64> {
-    let DataKind::Active {
-        memory_index: 0,
-        offset_expr,
-    } = &data.kind
-    else {
+    let DataKind::Active { memory_index: 0, offset_expr } = &data.kind else {
         return None;
     };
     let mut operators = offset_expr.get_operators_reader();

@@ -124,10 +124,8 @@ pub struct Items {
 impl Items {
     /// Reads as much as prints. Gives `None` if the printer would not begin.
     pub fn read(module: &[u8]) -> Option<Self> {
-        let mut reader = ItemReader {
-            allowance: module.len() * TEXT_PER_BYTE + TEXT_ALLOWANCE,
-            ..ItemReader::default()
-        };
+        let mut reader =
+            ItemReader { allowance: module.len() * TEXT_PER_BYTE + TEXT_ALLOWANCE, ..ItemReader::default() };
         let mut config = Config::new();
         config.name_unnamed(true).indent_text("\t");
         if let Err(error) = config.print(module, &mut reader) {
@@ -142,9 +140,7 @@ impl Items {
     }
 
     pub fn definition(&self, space: ItemKind, index: u32) -> Option<Definition> {
-        self.definitions[space as usize]
-            .get(index as usize)
-            .copied()
+        self.definitions[space as usize].get(index as usize).copied()
     }
 
     /// The item that an operand refers to.
@@ -157,10 +153,7 @@ impl Items {
 }
 
 pub fn opens_block(line: &str) -> bool {
-    matches!(
-        first_word(line),
-        "block" | "loop" | "if" | "try" | "try_table"
-    )
+    matches!(first_word(line), "block" | "loop" | "if" | "try" | "try_table")
 }
 
 pub fn closes_block(line: &str) -> bool {
@@ -273,11 +266,7 @@ impl ItemReader {
         if let Some(constant) = text.strip_prefix(".const ") {
             let is_integer = item.shape.ends_with("i32") || item.shape.ends_with("i64");
             item.shape.push_str(".const ");
-            return if is_integer {
-                add_number(item, constant)
-            } else {
-                constant
-            };
+            return if is_integer { add_number(item, constant) } else { constant };
         }
         let length = match text.as_bytes()[0] {
             b'"' if item.kind == ItemKind::Data => {
@@ -285,11 +274,7 @@ impl ItemReader {
                 return "";
             }
             b'"' => quoted_length(text),
-            _ => {
-                1 + (text.bytes().skip(1))
-                    .take_while(|byte| !b"$=.\"".contains(byte))
-                    .count()
-            }
+            _ => 1 + (text.bytes().skip(1)).take_while(|byte| !b"$=.\"".contains(byte)).count(),
         };
         item.shape.push_str(&text[..length]);
         &text[length..]
@@ -319,30 +304,17 @@ impl ItemReader {
 
     fn define(&mut self, item: &mut Item, space: ItemKind, index: u32) {
         let (_, first) = *item.index.get_or_insert((space, index));
-        self.items.definitions[space as usize].push(Definition {
-            item: self.items.list.len(),
-            member: index.saturating_sub(first),
-        });
+        self.items.definitions[space as usize]
+            .push(Definition { item: self.items.list.len(), member: index.saturating_sub(first) });
     }
 
     /// A plain function type is written out in place of its index, as its index means nothing.
-    fn add_reference<'t>(
-        &self,
-        item: &mut Item,
-        space: ItemKind,
-        index: u32,
-        rest: &'t str,
-    ) -> &'t str {
+    fn add_reference<'t>(&self, item: &mut Item, space: ItemKind, index: u32, rest: &'t str) -> &'t str {
         let operand = Operand::Index(space, index);
         let signature = (self.items.target(operand))
             .and_then(|target| self.items.list.get(target))
             .filter(|target| target.operands.is_empty())
-            .and_then(|target| {
-                target
-                    .shape
-                    .strip_prefix("(type (func")?
-                    .strip_suffix("))\n")
-            });
+            .and_then(|target| target.shape.strip_prefix("(type (func")?.strip_suffix("))\n"));
         match (signature, rest.strip_prefix(')')) {
             (Some(signature), Some(after)) if item.shape.ends_with(" (type ") => {
                 item.shape.truncate(item.shape.len() - " (type ".len());
@@ -373,10 +345,7 @@ fn add_number<'t>(item: &mut Item, text: &'t str) -> &'t str {
 }
 
 fn split_number(text: &str) -> (&str, &str) {
-    let length = text
-        .bytes()
-        .take_while(|byte| matches!(byte, b'-' | b'0'..=b'9'))
-        .count();
+    let length = text.bytes().take_while(|byte| matches!(byte, b'-' | b'0'..=b'9')).count();
     text.split_at(length)
 }
 

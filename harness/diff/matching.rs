@@ -22,20 +22,13 @@ impl Matching {
     /// For modules that differ in custom sections alone.
     pub fn by_position(count: usize) -> Self {
         let partners: Vec<_> = (0..count).map(Some).collect();
-        Self {
-            new_of_old: partners.clone(),
-            old_of_new: partners,
-        }
+        Self { new_of_old: partners.clone(), old_of_new: partners }
     }
 
     pub fn find(old: &Items, new: &Items) -> Self {
         let both_named = |kind| {
-            let has_names = |items: &Items| {
-                items
-                    .list
-                    .iter()
-                    .any(|item| item.kind == kind && item.name.is_some())
-            };
+            let has_names =
+                |items: &Items| items.list.iter().any(|item| item.kind == kind && item.name.is_some());
             has_names(old) && has_names(new)
         };
         let named = ItemKind::ALL.map(both_named);
@@ -46,10 +39,7 @@ impl Matching {
             old_traits: &old_traits,
             new_traits: &new_traits,
             pairs: Vec::new(),
-            matching: Self {
-                new_of_old: vec![None; old.list.len()],
-                old_of_new: vec![None; new.list.len()],
-            },
+            matching: Self { new_of_old: vec![None; old.list.len()], old_of_new: vec![None; new.list.len()] },
         };
         matcher.pair_all();
         matcher.matching
@@ -88,25 +78,12 @@ fn traits<'a>(items: &'a Items, named: &[bool]) -> Vec<Traits<'a>> {
         });
         let with_numbers = hash_of((shape, numbers.collect::<Vec<_>>()));
         let source_name = name.map(source_name);
-        Traits {
-            kind: item.kind,
-            name,
-            source_name,
-            shape,
-            with_numbers,
-            with_targets: 0,
-        }
+        Traits { kind: item.kind, name, source_name, shape, with_numbers, with_targets: 0 }
     };
     let mut all: Vec<Traits> = items.list.iter().map(own_traits).collect();
-    let as_targets: Vec<u64> = all
-        .iter()
-        .map(|it| hash_of((it.source_name, it.shape)))
-        .collect();
+    let as_targets: Vec<u64> = all.iter().map(|it| hash_of((it.source_name, it.shape))).collect();
     for (item, traits) in items.list.iter().zip(&mut all) {
-        let targets = item
-            .operands
-            .iter()
-            .filter_map(|&operand| items.target(operand));
+        let targets = item.operands.iter().filter_map(|&operand| items.target(operand));
         let targets: Vec<u64> = targets.map(|target| as_targets[target]).collect();
         traits.with_targets = hash_of((traits.with_numbers, targets));
     }
@@ -125,9 +102,7 @@ struct Matcher<'a> {
 
 impl<'a> Matcher<'a> {
     fn pair_all(&mut self) {
-        let alike = |old: &Traits, new: &Traits| {
-            (old.source_name, old.shape) == (new.source_name, new.shape)
-        };
+        let alike = |old: &Traits, new: &Traits| (old.source_name, old.shape) == (new.source_name, new.shape);
         self.pair_unique(|it| it.source_name);
         self.pair_unique(|it| Some((it.source_name, it.with_targets)));
         self.pair_targets(alike);
@@ -161,10 +136,8 @@ impl<'a> Matcher<'a> {
     fn groups<K: Hash + Eq>(&self, key: impl Fn(&Traits<'a>) -> Option<K>) -> Vec<[Vec<usize>; 2]> {
         let mut groups: Vec<[Vec<usize>; 2]> = Vec::new();
         let mut positions = HashMap::new();
-        let sides = [
-            (self.old_traits, &self.matching.new_of_old),
-            (self.new_traits, &self.matching.old_of_new),
-        ];
+        let sides =
+            [(self.old_traits, &self.matching.new_of_old), (self.new_traits, &self.matching.old_of_new)];
         for (side, (all, partners)) in sides.into_iter().enumerate() {
             for (item, traits) in all.iter().enumerate() {
                 if partners[item].is_none()
@@ -203,10 +176,7 @@ impl<'a> Matcher<'a> {
             if self.old_traits[old].shape != self.new_traits[new].shape {
                 continue;
             }
-            let operands = old_items.list[old]
-                .operands
-                .iter()
-                .zip(&new_items.list[new].operands);
+            let operands = old_items.list[old].operands.iter().zip(&new_items.list[new].operands);
             for (&old_operand, &new_operand) in operands {
                 if let Some(old) = old_items.target(old_operand)
                     && let Some(new) = new_items.target(new_operand)
@@ -226,21 +196,12 @@ impl<'a> Matcher<'a> {
         let (mut kind, mut next) = (None, 0);
         for (old, item) in old_items.list.iter().enumerate() {
             if kind.replace(item.kind) != Some(item.kind) {
-                next = new_items
-                    .list
-                    .iter()
-                    .take_while(|new| new.kind != item.kind)
-                    .count();
+                next = new_items.list.iter().take_while(|new| new.kind != item.kind).count();
             }
             let candidates = (next..new_items.list.len()).take(NEIGHBOURS);
             let best = candidates
                 .take_while(|&new| self.are_free(old, new))
-                .filter(|&new| {
-                    self.old_traits[old]
-                        .name
-                        .or(self.new_traits[new].name)
-                        .is_none()
-                })
+                .filter(|&new| self.old_traits[old].name.or(self.new_traits[new].name).is_none())
                 .filter(|&new| could_have_become(item, &new_items.list[new]))
                 .min_by_key(|&new| item.shape.len().abs_diff(new_items.list[new].shape.len()));
             if let Some(new) = best {
@@ -255,9 +216,7 @@ fn could_have_become(old: &Item, new: &Item) -> bool {
     match old.kind {
         ItemKind::Function => old.shape.lines().next() == new.shape.lines().next(),
         // A signature is nothing but its text; a struct or array type may gain a field.
-        ItemKind::Type => [old, new]
-            .iter()
-            .all(|it| !it.shape.starts_with("(type (func")),
+        ItemKind::Type => [old, new].iter().all(|it| !it.shape.starts_with("(type (func")),
         _ => true,
     }
 }

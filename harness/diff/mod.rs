@@ -53,20 +53,13 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self {
-            function: None,
-            most_diffs: 10,
-            most_lines: 40,
-        }
+        Self { function: None, most_diffs: 10, most_lines: 40 }
     }
 }
 
 /// A few plain lines that say how two modules differ.
 pub fn summary(old_label: &str, old: &[u8], new_label: &str, new: &[u8]) -> String {
-    let options = Options {
-        most_diffs: 0,
-        ..Options::default()
-    };
+    let options = Options { most_diffs: 0, ..Options::default() };
     let report = compare((old_label, old), (new_label, new), &options);
     TextReport::new(false).summary(&report).finish()
 }

@@ -39,12 +39,8 @@ impl<'a> Module<'a> {
         };
         Self {
             bytes,
-            image: section(SectionId::Data)
-                .map(Image::read)
-                .unwrap_or_default(),
-            bodies: section(SectionId::Code)
-                .map(sections::bodies)
-                .unwrap_or_default(),
+            image: section(SectionId::Data).map(Image::read).unwrap_or_default(),
+            bodies: section(SectionId::Code).map(sections::bodies).unwrap_or_default(),
             imported_functions: items.list.iter().filter(is_imported_function).count() as u32,
             places: source_places(&sections),
             read_up_to,
@@ -76,24 +72,13 @@ impl<'a> Module<'a> {
             _ if self.bytes.is_empty() => (0, "the file is empty".to_owned()),
             _ if !self.bytes.starts_with(b"\0asm") => (0, "not a binary wasm module".to_owned()),
             Err(error) => (error.offset(), error.message().to_owned()),
-            Ok(_) => (
-                self.read_up_to?,
-                "cannot be listed as a core module".to_owned(),
-            ),
+            Ok(_) => (self.read_up_to?, "cannot be listed as a core module".to_owned()),
         };
         let position = self.bodies.iter().position(|body| body.contains(&offset));
         let function = position.map(|position| {
-            self.operand_title(
-                ItemKind::Function,
-                position as u32 + self.imported_functions,
-            )
+            self.operand_title(ItemKind::Function, position as u32 + self.imported_functions)
         });
-        Some(Problem {
-            offset,
-            message,
-            function,
-            read_up_to: self.read_up_to,
-        })
+        Some(Problem { offset, message, function, read_up_to: self.read_up_to })
     }
 
     fn operand_title(&self, space: ItemKind, index: u32) -> String {
@@ -129,18 +114,11 @@ fn read_items(bytes: &[u8], sections: &[Section]) -> (Items, Option<usize>) {
         if let Some(items) = Items::read(&sections::for_printing(bytes, &sections[..end])) {
             let reached = sections[end - 1].range.end;
             let stopped_at = items.stopped_at.map(|offset| offset.min(reached));
-            return (
-                items,
-                stopped_at.or((reached < bytes.len()).then_some(reached)),
-            );
+            return (items, stopped_at.or((reached < bytes.len()).then_some(reached)));
         }
     }
     let header = wasm_encoder::Module::HEADER;
-    let reached = if bytes.starts_with(&header) {
-        header.len()
-    } else {
-        0
-    };
+    let reached = if bytes.starts_with(&header) { header.len() } else { 0 };
     (Items::default(), (bytes != header).then_some(reached))
 }
 

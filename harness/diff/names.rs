@@ -18,9 +18,7 @@ pub struct FunctionName<'a> {
 pub fn function_names(module: &[u8]) -> Vec<FunctionName<'_>> {
     let sections = sections::split(module);
     let places = source_places(&sections);
-    let functions = names(&sections)
-        .into_iter()
-        .filter(|(space, ..)| *space == ItemKind::Function);
+    let functions = names(&sections).into_iter().filter(|(space, ..)| *space == ItemKind::Function);
     functions
         .map(|(_, index, name)| FunctionName {
             index,
@@ -41,19 +39,14 @@ pub fn source_name(name: &str) -> &str {
 
 /// The entries of the name section, up to the first that is malformed.
 pub fn names<'a>(sections: &[Section<'a>]) -> Vec<(ItemKind, u32, &'a str)> {
-    let Some(section) = sections
-        .iter()
-        .find(|section| section.custom_name == Some("name"))
-    else {
+    let Some(section) = sections.iter().find(|section| section.custom_name == Some("name")) else {
         return Vec::new();
     };
     let subsections = NameSectionReader::new(section.reader()).map_while(Result::ok);
-    let entries = subsections
-        .filter_map(names_of_space)
-        .flat_map(|(space, map)| {
-            let entries = map.into_iter().map_while(Result::ok);
-            entries.map(move |naming| (space, naming.index, naming.name))
-        });
+    let entries = subsections.filter_map(names_of_space).flat_map(|(space, map)| {
+        let entries = map.into_iter().map_while(Result::ok);
+        entries.map(move |naming| (space, naming.index, naming.name))
+    });
     entries.collect()
 }
 
@@ -100,8 +93,6 @@ pub fn source_places<'a>(sections: &[Section<'a>]) -> HashMap<u32, SourcePlace<'
         }
         Some(places)
     };
-    let lines = sections
-        .iter()
-        .find(|section| section.custom_name == Some("fixpoint.lines"));
+    let lines = sections.iter().find(|section| section.custom_name == Some("fixpoint.lines"));
     lines.and_then(read).unwrap_or_default()
 }

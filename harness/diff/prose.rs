@@ -39,11 +39,7 @@ pub fn grouped(number: u64) -> String {
 
 /// `1 line`, `2 lines`.
 pub fn counted(count: usize, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        grouped(count as u64),
-        if count == 1 { "" } else { "s" }
-    )
+    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
 }
 
 pub fn headline(report: &Report) -> String {
@@ -62,19 +58,13 @@ pub fn headline(report: &Report) -> String {
         [Kind::Identical] => format!("{pair} are identical"),
         [kind @ (Kind::Code | Kind::Unreadable)] => format!("{pair} differ: {}", word(kind)),
         [kind] => format!("{pair} differ: {} only", word(kind)),
-        kinds => format!(
-            "{pair} differ: {}",
-            kinds.iter().map(word).collect::<Vec<_>>().join(", ")
-        ),
+        kinds => format!("{pair} differ: {}", kinds.iter().map(word).collect::<Vec<_>>().join(", ")),
     }
 }
 
 /// The summary as (topic, sentence) rows. Each list gives at most `most_names` names.
 pub fn rows(report: &Report, most_names: usize) -> Vec<(&'static str, String)> {
-    let mut rows: Vec<_> = [&report.old, &report.new]
-        .into_iter()
-        .filter_map(problem)
-        .collect();
+    let mut rows: Vec<_> = [&report.old, &report.new].into_iter().filter_map(problem).collect();
     let Some(offset) = report.first_difference else {
         return rows;
     };
@@ -83,12 +73,7 @@ pub fn rows(report: &Report, most_names: usize) -> Vec<(&'static str, String)> {
     rows.push(("functions", counts(&report.functions)));
     let both = [&report.functions, &report.declarations];
     let entries = |list: fn(&Changes) -> &Vec<Entry>| {
-        listed(
-            both.into_iter()
-                .flat_map(list)
-                .map(|entry| shortened(&entry.name)),
-            most_names,
-        )
+        listed(both.into_iter().flat_map(list).map(|entry| shortened(&entry.name)), most_names)
     };
     rows.push(("changed", entries(|changes| &changes.changed)));
     rows.push(("added", entries(|changes| &changes.added)));
@@ -97,14 +82,8 @@ pub fn rows(report: &Report, most_names: usize) -> Vec<(&'static str, String)> {
     let renamed = renamed.map(|it| format!("{} -> {}", shortened(&it.old), shortened(&it.new)));
     rows.push(("renamed", listed(renamed, most_names)));
     rows.push(("data", data(&report.data)));
-    if matches!(
-        report.kind,
-        Kind::Encoding | Kind::Custom | Kind::Unreadable
-    ) {
-        rows.push((
-            "bytes",
-            format!("first differ at offset {offset} ({offset:#x})"),
-        ));
+    if matches!(report.kind, Kind::Encoding | Kind::Custom | Kind::Unreadable) {
+        rows.push(("bytes", format!("first differ at offset {offset} ({offset:#x})")));
     }
     rows.retain(|(_, sentence)| !sentence.is_empty());
     rows
@@ -113,18 +92,9 @@ pub fn rows(report: &Report, most_names: usize) -> Vec<(&'static str, String)> {
 fn problem(side: &Side) -> Option<(&'static str, String)> {
     let problem = side.problem.as_ref()?;
     let mut sentence = format!("{} at offset {1} ({1:#x})", side.label, problem.offset);
-    sentence.extend(
-        problem
-            .function
-            .iter()
-            .map(|name| format!(", in {}", shortened(name))),
-    );
+    sentence.extend(problem.function.iter().map(|name| format!(", in {}", shortened(name))));
     sentence += &format!(": {}", shortened(&problem.message));
-    sentence.extend(
-        problem
-            .read_up_to
-            .map(|end| format!("; compared up to offset {end}")),
-    );
+    sentence.extend(problem.read_up_to.map(|end| format!("; compared up to offset {end}")));
     Some(("invalid", sentence))
 }
 
@@ -153,28 +123,19 @@ fn counts(changes: &Changes) -> String {
         (changes.not_compared, "not compared"),
     ];
     let present = counts.into_iter().filter(|(count, _)| *count > 0);
-    listed(
-        present.map(|(count, what)| format!("{} {what}", grouped(count as u64))),
-        usize::MAX,
-    )
+    listed(present.map(|(count, what)| format!("{} {what}", grouped(count as u64))), usize::MAX)
 }
 
 fn data(data: &DataChanges) -> String {
     let mut parts = Vec::new();
     if data.places > 0 {
         let [removed, added] = [data.removed_bytes, data.added_bytes].map(|it| grouped(it as u64));
-        parts.push(format!(
-            "changed in {} (-{removed} +{added} bytes)",
-            counted(data.places, "place")
-        ));
+        parts.push(format!("changed in {} (-{removed} +{added} bytes)", counted(data.places, "place")));
     } else if data.layout_differs {
         parts.push("the same bytes, at other addresses or in other segments".to_owned());
     }
     if data.shifted_bytes > 0 {
-        parts.push(format!(
-            "{} of shifted addresses",
-            counted(data.shifted_bytes, "byte")
-        ));
+        parts.push(format!("{} of shifted addresses", counted(data.shifted_bytes, "byte")));
     }
     parts.join(", ")
 }

@@ -74,13 +74,7 @@ impl Side {
     /// Measures and hashes a module.
     pub fn of(label: &str, bytes: &[u8]) -> Self {
         let sections = sections::split(bytes);
-        let size_of = |id| {
-            sections
-                .iter()
-                .filter(|it| it.is(id))
-                .map(|it| it.range.len())
-                .sum()
-        };
+        let size_of = |id| sections.iter().filter(|it| it.is(id)).map(|it| it.range.len()).sum();
         Self {
             label: label.to_owned(),
             size: bytes.len(),

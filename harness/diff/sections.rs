@@ -101,9 +101,7 @@ fn section_at(bytes: &[u8], start: usize) -> Option<Section<'_>> {
 pub fn bodies(code: &Section) -> Vec<Range<usize>> {
     let mut reader = code.reader();
     let count = reader.read_var_u32().unwrap_or(0);
-    (0..count)
-        .map_while(|_| reader.read_reader().ok().map(|body| body.range()))
-        .collect()
+    (0..count).map_while(|_| reader.read_reader().ok().map(|body| body.range())).collect()
 }
 
 /// A module made of `sections` that the printer will begin on, however the file
@@ -136,21 +134,12 @@ fn overwrite_number(field: &mut [u8], value: usize) {
 
 /// The printer refuses a module outright if one section announces entries and
 /// the section for them is missing, so this adds one that holds just their count.
-fn promise_section(
-    module: &mut Vec<u8>,
-    sections: &[Section],
-    announcer: SectionId,
-    id: SectionId,
-) {
+fn promise_section(module: &mut Vec<u8>, sections: &[Section], announcer: SectionId, id: SectionId) {
     if let Some(announcement) = sections.iter().find(|section| section.is(announcer))
         && !sections.iter().any(|section| section.is(id))
     {
         let mut count = Vec::new();
-        announcement
-            .reader()
-            .read_var_u32()
-            .unwrap_or(0)
-            .encode(&mut count);
+        announcement.reader().read_var_u32().unwrap_or(0).encode(&mut count);
         module.push(id.into());
         count.as_slice().encode(module);
     }

@@ -40,9 +40,7 @@ impl<'a> Shifts<'a> {
 
     /// The halves are judged apart, since a 64-bit constant may hold an address and more.
     pub fn explain(&self, old: i64, new: i64) -> bool {
-        [0, 32]
-            .into_iter()
-            .all(|half| self.explain_word((old >> half) as u32, (new >> half) as u32))
+        [0, 32].into_iter().all(|half| self.explain_word((old >> half) as u32, (new >> half) as u32))
     }
 
     /// Zero is far more often a number than an address, even where data starts there.
@@ -56,9 +54,7 @@ impl<'a> Shifts<'a> {
 
     fn is_same_slot(&self, old: u64, new: u64) -> bool {
         let function = self.old_slots.get(&old);
-        function.is_some()
-            && function == self.new_slots.get(&new)
-            && function != self.new_slots.get(&old)
+        function.is_some() && function == self.new_slots.get(&new) && function != self.new_slots.get(&old)
     }
 
     fn is_same_data(&self, old: u64, new: u64) -> bool {
@@ -72,13 +68,9 @@ impl<'a> Shifts<'a> {
         }
         // Otherwise the place must keep its distance from the run before it or the run after it.
         let end_of = |run: &Run| (run.old + run.length, run.new + run.length);
-        let before = next
-            .checked_sub(1)
-            .map_or((0, 0), |run| end_of(&self.runs[run]));
+        let before = next.checked_sub(1).map_or((0, 0), |run| end_of(&self.runs[run]));
         let after = self.runs.get(next + usize::from(holder.is_some()));
-        let after = after.map_or((self.old.bytes.len(), self.new.bytes.len()), |run| {
-            (run.old, run.new)
-        });
+        let after = after.map_or((self.old.bytes.len(), self.new.bytes.len()), |run| (run.old, run.new));
         [before, after].into_iter().any(|(old_edge, new_edge)| {
             old + new_edge == new + old_edge
                 && (holder.is_none() || self.slides(old, new, old_edge, new_edge))
@@ -94,14 +86,12 @@ impl<'a> Shifts<'a> {
 
     /// Zeroed variables, the stack and the heap follow the data, and move as its end does.
     fn is_same_above_data(&self, old: u64, new: u64) -> bool {
-        let (Some(old_end), Some(new_end)) = (self.old.end_address(), self.new.end_address())
-        else {
+        let (Some(old_end), Some(new_end)) = (self.old.end_address(), self.new.end_address()) else {
             return false;
         };
         (0..=PAGE_BITS).any(|bits| {
-            let above = |address: u64, end: u64| {
-                address.checked_sub(end.checked_next_multiple_of(1 << bits)?)
-            };
+            let above =
+                |address: u64, end: u64| address.checked_sub(end.checked_next_multiple_of(1 << bits)?);
             above(old, old_end).is_some() && above(old, old_end) == above(new, new_end)
         })
     }
@@ -109,10 +99,7 @@ impl<'a> Shifts<'a> {
 
 /// The slots that element segments fill at constant offsets, and the item in each.
 fn slots(items: &Items) -> impl Iterator<Item = (u64, usize)> {
-    let segments = items
-        .list
-        .iter()
-        .filter(|item| item.kind == ItemKind::Element);
+    let segments = items.list.iter().filter(|item| item.kind == ItemKind::Element);
     let dense = segments.filter(|item| !item.shape.contains("ref.null"));
     dense.flat_map(move |segment| {
         let is_table = |operand: &&Operand| matches!(operand, Operand::Index(ItemKind::Table, _));
@@ -121,8 +108,6 @@ fn slots(items: &Items) -> impl Iterator<Item = (u64, usize)> {
             Some(&Operand::Number(first)) => u64::from(first as u32)..u64::MAX,
             _ => 0..0,
         };
-        slots
-            .zip(operands)
-            .filter_map(|(slot, &operand)| Some((slot, items.target(operand)?)))
+        slots.zip(operands).filter_map(|(slot, &operand)| Some((slot, items.target(operand)?)))
     })
 }

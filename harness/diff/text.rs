@@ -21,10 +21,7 @@ pub struct TextReport {
 impl TextReport {
     /// Starts an empty text, which may use ANSI colours.
     pub fn new(colour: bool) -> Self {
-        Self {
-            colour,
-            text: String::new(),
-        }
+        Self { colour, text: String::new() }
     }
 
     /// Gives the text.
@@ -51,18 +48,14 @@ impl TextReport {
         let left_out = prose::diffs_left_out(report);
         if left_out > 0 {
             let more = counted(left_out, "larger change");
-            self.text +=
-                &format!("\n{more} not shown: --function NAME shows one, --json names all\n");
+            self.text += &format!("\n{more} not shown: --function NAME shows one, --json names all\n");
         }
         for change in &report.data.changes {
             self.data_change(change);
         }
         let left_out = report.data.places - report.data.changes.len();
         if left_out > 0 {
-            self.text += &format!(
-                "\n{} in the data not shown\n",
-                counted(left_out, "more change")
-            );
+            self.text += &format!("\n{} in the data not shown\n", counted(left_out, "more change"));
         }
         self
     }
@@ -70,18 +63,13 @@ impl TextReport {
     /// Adds the WAT diffs alone.
     pub fn diffs(mut self, report: &Report) -> Self {
         for ItemDiff { entry, listing } in &report.diffs {
-            let place = entry
-                .place
-                .as_ref()
-                .map(|place| format!(" ({place})"))
-                .unwrap_or_default();
+            let place = entry.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
             let name = prose::shortened(&entry.name) + &prose::shortened(&place);
             self.text.push('\n');
             if listing.hunks.is_empty() {
                 self.line(BOLD, &format!("{name} has the same instructions in both"));
             } else {
-                let labels =
-                    [&report.old, &report.new].map(|side| format!("{}: {name}", side.label));
+                let labels = [&report.old, &report.new].map(|side| format!("{}: {name}", side.label));
                 self = self.listing(&labels[0], &labels[1], listing);
             }
         }
@@ -96,13 +84,7 @@ impl TextReport {
             self.hunk(hunk);
         }
         if listing.omitted_lines > 0 {
-            self.line(
-                CYAN,
-                &format!(
-                    "... and {}",
-                    counted(listing.omitted_lines, "more changed line")
-                ),
-            );
+            self.line(CYAN, &format!("... and {}", counted(listing.omitted_lines, "more changed line")));
         }
         self
     }
@@ -110,10 +92,7 @@ impl TextReport {
     fn hunk(&mut self, hunk: &Hunk) {
         let without = |mark| hunk.lines.iter().filter(|line| line.mark != mark).count();
         let (old, new) = (without(Mark::Added), without(Mark::Removed));
-        self.line(
-            CYAN,
-            &format!("@@ -{},{old} +{},{new} @@", hunk.old_start, hunk.new_start),
-        );
+        self.line(CYAN, &format!("@@ -{},{old} +{},{new} @@", hunk.old_start, hunk.new_start));
         for line in &hunk.lines {
             let (style, sign) = match line.mark {
                 Mark::Context => ("", ' '),

@@ -53,15 +53,9 @@ impl Route {
         let (holder, real) = place.resolve(&guest.mounts, follow).ok_or(Errno::Perm)?;
         let inside = real.strip_prefix(guest.mounts[holder].folder());
         let mut memory = vec![0; Route::PATH_ADDRESS as usize];
-        memory.extend(
-            slash_separated(&Path::new(".").join(inside.map_err(|_| Errno::Perm)?)).bytes(),
-        );
+        memory.extend(slash_separated(&Path::new(".").join(inside.map_err(|_| Errno::Perm)?)).bytes());
         let folder = FIRST_MOUNT_DESCRIPTOR + holder as i32;
-        Ok(Route {
-            place,
-            folder,
-            memory,
-        })
+        Ok(Route { place, folder, memory })
     }
 
     fn path_length(&self) -> i32 {
@@ -78,10 +72,7 @@ fn place_of(guest: &Guest, folder: i32, path: &[u8]) -> Result<Place, Errno> {
     if path.has_root() {
         return Err(Errno::Perm);
     }
-    Ok(Place {
-        mount: start.mount,
-        path: start.path.join(path),
-    })
+    Ok(Place { mount: start.mount, path: start.path.join(path) })
 }
 
 fn record(guest: &mut Guest, place: &Place, look: Look) {
@@ -144,15 +135,7 @@ fn path_filestat_get(
     };
     let (folder, path, length) = (route.folder, Route::PATH_ADDRESS, route.path_length());
     let restated = &mut view(&mut route.memory);
-    let errno = in_tokio(wasi::path_filestat_get(
-        &mut guest.wasi,
-        restated,
-        folder,
-        flags,
-        path,
-        length,
-        0,
-    ))?;
+    let errno = in_tokio(wasi::path_filestat_get(&mut guest.wasi, restated, folder, flags, path, length, 0))?;
     if errno == SUCCESS {
         let filestat = span(memory, result, FILESTAT_SIZE)?;
         filestat.copy_from_slice(&route.memory[..FILESTAT_SIZE as usize]);
@@ -163,12 +146,7 @@ fn path_filestat_get(
 
 fn fd_filestat_get(mut caller: Caller<Guest>, file: i32, result: i32) -> Result<i32> {
     let (memory, guest) = split(&mut caller)?;
-    let errno = in_tokio(wasi::fd_filestat_get(
-        &mut guest.wasi,
-        &mut view(memory),
-        file,
-        result,
-    ))?;
+    let errno = in_tokio(wasi::fd_filestat_get(&mut guest.wasi, &mut view(memory), file, result))?;
     if errno == SUCCESS {
         hide_host_details(guest, span(memory, result, FILESTAT_SIZE)?)?;
     }
@@ -184,11 +162,7 @@ fn hide_host_details(guest: &mut Guest, filestat: &mut [u8]) -> Result<()> {
         wasmtime::bail!("a filestat is eight fields of eight bytes");
     };
     let unused = guest.inodes.len() as u64 + 1;
-    *inode = guest
-        .inodes
-        .entry(u64::from_le_bytes(*inode))
-        .or_insert(unused)
-        .to_le_bytes();
+    *inode = guest.inodes.entry(u64::from_le_bytes(*inode)).or_insert(unused).to_le_bytes();
     *device = 1u64.to_le_bytes();
     *links = 1u64.to_le_bytes();
     if kind[0] == Filetype::Directory as u8 {
@@ -226,12 +200,7 @@ fn path_readlink(
 
 fn fd_renumber(mut caller: Caller<Guest>, from: i32, to: i32) -> Result<i32> {
     let (memory, guest) = split(&mut caller)?;
-    let errno = in_tokio(wasi::fd_renumber(
-        &mut guest.wasi,
-        &mut view(memory),
-        from,
-        to,
-    ))?;
+    let errno = in_tokio(wasi::fd_renumber(&mut guest.wasi, &mut view(memory), from, to))?;
     if errno == SUCCESS {
         match guest.places.remove(&from) {
             Some(place) => guest.places.insert(to, place),
@@ -252,24 +221,14 @@ fn fd_readdir(
     let (memory, guest) = split(&mut caller)?;
     if guest.world == World::Real {
         let memory = &mut view(memory);
-        return in_tokio(wasi::fd_readdir(
-            &mut guest.wasi,
-            memory,
-            folder,
-            buffer,
-            capacity,
-            cookie,
-            result,
-        ));
+        return in_tokio(wasi::fd_readdir(&mut guest.wasi, memory, folder, buffer, capacity, cookie, result));
     }
     let entries = match controlled_listing(guest, folder) {
         Ok(entries) => entries,
         Err(errno) => return Ok(errno as i32),
     };
     let numbered = (1..).zip(entries).skip(cookie as usize);
-    let encoded: Vec<u8> = numbered
-        .flat_map(|(next, entry)| dirent(next, entry))
-        .collect();
+    let encoded: Vec<u8> = numbered.flat_map(|(next, entry)| dirent(next, entry)).collect();
     let buffer = span(memory, buffer, capacity)?;
     let used = encoded.len().min(buffer.len());
     buffer[..used].copy_from_slice(&encoded[..used]);
@@ -292,11 +251,7 @@ fn controlled_listing(guest: &mut Guest, folder: i32) -> Result<Vec<(String, boo
 
 /// A `dirent` and its name. Inode 0 means "unknown", which makes a libc ask for the `filestat`.
 fn dirent(next_cookie: u64, (name, is_folder): (String, bool)) -> Vec<u8> {
-    let kind = if is_folder {
-        Filetype::Directory
-    } else {
-        Filetype::RegularFile
-    };
+    let kind = if is_folder { Filetype::Directory } else { Filetype::RegularFile };
     let fields: [&[u8]; 5] = [
         &next_cookie.to_le_bytes(),
         &0u64.to_le_bytes(),

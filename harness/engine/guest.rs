@@ -56,19 +56,13 @@ pub(super) struct Capture {
 impl Capture {
     /// The pipes are unbounded because `fd_write` enforces the output limit.
     pub(super) fn new() -> Capture {
-        Capture {
-            stdout: MemoryOutputPipe::new(usize::MAX),
-            stderr: MemoryOutputPipe::new(usize::MAX),
-        }
+        Capture { stdout: MemoryOutputPipe::new(usize::MAX), stderr: MemoryOutputPipe::new(usize::MAX) }
     }
 }
 
 impl Guest {
     pub(super) fn new(invocation: &Invocation, capture: &Capture) -> Result<Guest> {
-        let top_of = |mount| Place {
-            mount,
-            path: PathBuf::new(),
-        };
+        let top_of = |mount| Place { mount, path: PathBuf::new() };
         let places = (FIRST_MOUNT_DESCRIPTOR..).zip((0..invocation.mounts.len()).map(top_of));
         let mut guest = Guest {
             wasi: wasi_context(invocation, capture)?,
@@ -87,20 +81,14 @@ impl Guest {
             memory_refused_at: None,
             profiler: None,
         };
-        guest.deadline = guest
-            .limits
-            .timeout
-            .and_then(|time| guest.started.checked_add(time.0));
+        guest.deadline = guest.limits.timeout.and_then(|time| guest.started.checked_add(time.0));
         Ok(guest)
     }
 }
 
 fn wasi_context(invocation: &Invocation, capture: &Capture) -> Result<WasiP1Ctx> {
     let mut builder = WasiCtxBuilder::new();
-    builder
-        .allow_blocking_current_thread(true)
-        .args(&invocation.args)
-        .envs(&invocation.env);
+    builder.allow_blocking_current_thread(true).args(&invocation.args).envs(&invocation.env);
     match &invocation.streams {
         Streams::Inherited => builder.inherit_stdio(),
         Streams::Captured { stdin } => builder
@@ -109,11 +97,7 @@ fn wasi_context(invocation: &Invocation, capture: &Capture) -> Result<WasiP1Ctx>
             .stderr(capture.stderr.clone()),
     };
     for mount in &invocation.mounts {
-        let rights = if mount.writable {
-            FsPerms::ReadWrite
-        } else {
-            FsPerms::ReadOnly
-        };
+        let rights = if mount.writable { FsPerms::ReadWrite } else { FsPerms::ReadOnly };
         let opened = builder.preopened_dir(mount.folder(), &mount.guest, rights);
         let opened = opened.map_err(anyhow::Error::from);
         opened.with_context(|| format!("cannot open {}", mount.host.display()))?;
@@ -122,36 +106,20 @@ fn wasi_context(invocation: &Invocation, capture: &Capture) -> Result<WasiP1Ctx>
 }
 
 impl ResourceLimiter for Guest {
-    fn memory_growing(
-        &mut self,
-        _: usize,
-        wanted: usize,
-        most: Option<usize>,
-    ) -> wasmtime::Result<bool> {
+    fn memory_growing(&mut self, _: usize, wanted: usize, most: Option<usize>) -> wasmtime::Result<bool> {
         let limits = [most, self.limits.memory.map(Size::bytes)];
-        let passed = limits
-            .into_iter()
-            .flatten()
-            .filter(|limit| wanted > *limit)
-            .min();
+        let passed = limits.into_iter().flatten().filter(|limit| wanted > *limit).min();
         self.memory_refused_at = passed.map(|limit| Size(limit as u64));
         Ok(passed.is_none())
     }
 
-    fn table_growing(
-        &mut self,
-        _: usize,
-        wanted: usize,
-        _: Option<usize>,
-    ) -> wasmtime::Result<bool> {
+    fn table_growing(&mut self, _: usize, wanted: usize, _: Option<usize>) -> wasmtime::Result<bool> {
         Ok(wanted <= LARGEST_TABLE)
     }
 }
 
 /// The caller's linear memory and its host state, ready for one WASI call.
-pub(super) fn split<'a>(
-    caller: &'a mut Caller<Guest>,
-) -> wasmtime::Result<(&'a mut [u8], &'a mut Guest)> {
+pub(super) fn split<'a>(caller: &'a mut Caller<Guest>) -> wasmtime::Result<(&'a mut [u8], &'a mut Guest)> {
     let Some(Extern::Memory(memory)) = caller.get_export("memory") else {
         wasmtime::bail!("the module calls WASI but does not export `memory`");
     };
@@ -174,9 +142,7 @@ pub(super) fn span(memory: &mut [u8], address: i32, length: i32) -> wasmtime::Re
 
 /// The 32-bit number at `address`.
 pub(super) fn load(memory: &mut [u8], address: i32) -> wasmtime::Result<i32> {
-    Ok(i32::from_le_bytes(
-        (&*span(memory, address, 4)?).try_into()?,
-    ))
+    Ok(i32::from_le_bytes((&*span(memory, address, 4)?).try_into()?))
 }
 
 /// Why the host ends a run from inside a call.

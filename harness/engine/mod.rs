@@ -95,12 +95,7 @@ impl Engine {
 
     /// An engine whose users run at most `jobs` programs at once.
     pub fn with_jobs(cache: Cache, jobs: NonZeroUsize) -> Engine {
-        Engine {
-            cache,
-            jobs: jobs.get(),
-            linkers: Mutex::default(),
-            modules: Mutex::default(),
-        }
+        Engine { cache, jobs: jobs.get(), linkers: Mutex::default(), modules: Mutex::default() }
     }
 
     /// How many programs to run at once.
@@ -121,10 +116,7 @@ impl Engine {
         let linker = self.linker(settings)?;
         let slot = {
             let mut modules = self.modules.lock().expect("no holder panics");
-            modules
-                .entry((module.digest(), settings))
-                .or_default()
-                .clone()
+            modules.entry((module.digest(), settings)).or_default().clone()
         };
         let compiled = slot.get_or_init(|| self.load_or_compile(linker.engine(), module));
         start(linker, compiled.clone(), invocation)
@@ -145,10 +137,7 @@ impl Engine {
 
     fn linker(&self, settings: Settings) -> Result<Arc<Linker<Guest>>> {
         let stack = settings.stack;
-        ensure!(
-            stack.0 <= LARGEST_STACK.0,
-            "a stack of {stack} is above the limit of {LARGEST_STACK}"
-        );
+        ensure!(stack.0 <= LARGEST_STACK.0, "a stack of {stack} is above the limit of {LARGEST_STACK}");
         let mut linkers = self.linkers.lock().expect("no holder panics");
         if let Some(linker) = linkers.get(&settings) {
             return Ok(linker.clone());
@@ -184,11 +173,7 @@ fn compile(engine: &wasmtime::Engine, module: &Artifact) -> Compiled {
     })
 }
 
-fn start(
-    linker: Arc<Linker<Guest>>,
-    compiled: Compiled,
-    invocation: Invocation,
-) -> Result<Outcome> {
+fn start(linker: Arc<Linker<Guest>>, compiled: Compiled, invocation: Invocation) -> Result<Outcome> {
     match compiled {
         Ok(module) => run::supervise(linker, module, invocation),
         Err(reason) => Ok(Outcome::of(Ending::NotRunnable(reason))),

@@ -40,11 +40,7 @@ pub(super) fn supervise(
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new()
         .stack_size(limits.stack.bytes() + HOST_STACK)
-        .spawn(move || {
-            sender
-                .send(execute(&linker, &module, guest, &invocation))
-                .is_ok()
-        })
+        .spawn(move || sender.send(execute(&linker, &module, guest, &invocation)).is_ok())
         .with_context(|| format!("cannot reserve a stack of {}", limits.stack))?;
     let mut outcome = keep_time(&engine, &receiver, started, limits.timeout, sampling)?;
     outcome.stdout = capture.stdout.contents().into();
@@ -165,27 +161,18 @@ fn on_wake(mut store: StoreContextMut<Guest>) -> wasmtime::Result<UpdateDeadline
     }
 }
 
-fn missing_imports(
-    linker: &Linker<Guest>,
-    module: &Module,
-    store: &mut Store<Guest>,
-) -> Option<String> {
+fn missing_imports(linker: &Linker<Guest>, module: &Module, store: &mut Store<Guest>) -> Option<String> {
     let missing: Vec<String> = module
         .imports()
         .filter(|import| linker.get_by_import(&mut *store, import).is_none())
         .map(|import| format!("`{}.{}`", import.module(), import.name()))
         .collect();
     let names = missing.join(", ");
-    (!missing.is_empty())
-        .then(|| format!("it imports {names}, and only WASI preview 1 is supplied"))
+    (!missing.is_empty()).then(|| format!("it imports {names}, and only WASI preview 1 is supplied"))
 }
 
 /// Sorts the error that ended a call; `otherwise` takes one that no limit or exit explains.
-fn outcome_of(
-    error: &wasmtime::Error,
-    guest: &Guest,
-    otherwise: fn(String) -> Ending,
-) -> Result<Outcome> {
+fn outcome_of(error: &wasmtime::Error, guest: &Guest, otherwise: fn(String) -> Ending) -> Result<Outcome> {
     let limits = guest.limits;
     let ending = match (error.downcast_ref::<Stop>(), error.downcast_ref::<Trap>()) {
         (Some(Stop::DiskFull), _) => bail!(Stop::DiskFull),
@@ -200,15 +187,9 @@ fn outcome_of(
         Some(limit) if !ending.is_success() => Ending::OutOfMemory(limit),
         _ => ending,
     };
-    let frames = error
-        .downcast_ref::<WasmBacktrace>()
-        .map(WasmBacktrace::frames);
+    let frames = error.downcast_ref::<WasmBacktrace>().map(WasmBacktrace::frames);
     Ok(Outcome {
-        backtrace: frames
-            .unwrap_or_default()
-            .iter()
-            .map(function_name)
-            .collect(),
+        backtrace: frames.unwrap_or_default().iter().map(function_name).collect(),
         ..Outcome::of(ending)
     })
 }

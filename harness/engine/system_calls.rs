@@ -37,12 +37,7 @@ pub(super) fn controlled_time(world: &World, readings: u64) -> u64 {
     start.saturating_add(readings.saturating_mul(step))
 }
 
-fn clock_time_get(
-    mut caller: Caller<Guest>,
-    clock: i32,
-    precision: i64,
-    result: i32,
-) -> Result<i32> {
+fn clock_time_get(mut caller: Caller<Guest>, clock: i32, precision: i64, result: i32) -> Result<i32> {
     let (memory, guest) = split(&mut caller)?;
     if guest.world == World::Real {
         return wasi::clock_time_get(&mut guest.wasi, &mut view(memory), clock, precision, result);
@@ -59,37 +54,18 @@ fn random_get(mut caller: Caller<Guest>, address: i32, length: i32) -> Result<i3
     if guest.world == World::Real {
         return wasi::random_get(&mut guest.wasi, &mut view(memory), address, length);
     }
-    let mask = if guest.world.varies(Factor::Randomness) {
-        0xff
-    } else {
-        0
-    };
+    let mask = if guest.world.varies(Factor::Randomness) { 0xff } else { 0 };
     for chunk in span(memory, address, length)?.chunks_mut(32) {
-        let block = Digest::of(guest.random_blocks.to_le_bytes())
-            .0
-            .map(|byte| byte ^ mask);
+        let block = Digest::of(guest.random_blocks.to_le_bytes()).0.map(|byte| byte ^ mask);
         guest.random_blocks += 1;
         chunk.copy_from_slice(&block[..chunk.len()]);
     }
     Ok(SUCCESS)
 }
 
-fn fd_write(
-    mut caller: Caller<Guest>,
-    file: i32,
-    parts: i32,
-    count: i32,
-    result: i32,
-) -> Result<i32> {
+fn fd_write(mut caller: Caller<Guest>, file: i32, parts: i32, count: i32, result: i32) -> Result<i32> {
     let (memory, guest) = split(&mut caller)?;
-    let errno = in_tokio(wasi::fd_write(
-        &mut guest.wasi,
-        &mut view(memory),
-        file,
-        parts,
-        count,
-        result,
-    ))?;
+    let errno = in_tokio(wasi::fd_write(&mut guest.wasi, &mut view(memory), file, parts, count, result))?;
     if guest.world == World::Real && guest.limits.output.is_none() {
         return Ok(errno);
     }
@@ -104,18 +80,14 @@ fn fd_write(
     }
     guest.bytes_written += u64::from(written);
     match guest.limits.output {
-        Some(limit) if guest.bytes_written > limit.0 => {
-            Err(Stop::Ended(Ending::TooMuchOutput(limit)).into())
-        }
+        Some(limit) if guest.bytes_written > limit.0 => Err(Stop::Ended(Ending::TooMuchOutput(limit)).into()),
         _ => Ok(SUCCESS),
     }
 }
 
 /// Passes `errno` on, unless a full disk would change what a controlled run does.
 pub(super) fn blame_full_disk(guest: &Guest, errno: i32) -> Result<i32> {
-    let is_full = [Errno::Nospc, Errno::Dquot, Errno::Fbig]
-        .map(|full| full as i32)
-        .contains(&errno);
+    let is_full = [Errno::Nospc, Errno::Dquot, Errno::Fbig].map(|full| full as i32).contains(&errno);
     if is_full && guest.world != World::Real {
         return Err(Stop::DiskFull.into());
     }

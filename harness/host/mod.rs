@@ -19,12 +19,8 @@ pub const BEYOND_CONTROL: &str = "the clock, randomness, directory order, the in
     the path of {output}, which files are reached, and the stack and memory limits";
 
 /// How wasmtime, V8 and JavaScriptCore, and SpiderMonkey report a stack overflow.
-const OVERFLOW_MESSAGES: [&str; 4] = [
-    "stack overflow",
-    "call stack exhausted",
-    "Maximum call stack size exceeded",
-    "too much recursion",
-];
+const OVERFLOW_MESSAGES: [&str; 4] =
+    ["stack overflow", "call stack exhausted", "Maximum call stack size exceeded", "too much recursion"];
 
 /// Something that runs WASI commands.
 #[derive(Clone, Debug, Default)]
@@ -41,9 +37,7 @@ pub enum Host {
 impl Host {
     /// The host that a manifest's `runner` key asks for.
     pub(crate) fn of(runner: &Option<toml::Spanned<Vec<String>>>) -> Host {
-        runner.as_ref().map_or(Host::Wasmtime, |words| {
-            Host::Runner(words.get_ref().clone())
-        })
+        runner.as_ref().map_or(Host::Wasmtime, |words| Host::Runner(words.get_ref().clone()))
     }
 
     /// Runs `module`. A runner starts in `folder`.
@@ -72,27 +66,14 @@ fn run_with_runner(
     let path = scratch.path().join("module.wasm");
     fs::write(&path, module.bytes()).context("cannot write to the scratch folder")?;
     let stack = invocation.limits.stack;
-    let (path, bytes, kib) = (
-        slash_separated(&path),
-        stack.0.to_string(),
-        stack.0.div_ceil(1024).to_string(),
-    );
-    let values = [
-        ("{module}", path.as_str()),
-        ("{stack}", &bytes),
-        ("{stack_kib}", &kib),
-    ];
+    let (path, bytes, kib) =
+        (slash_separated(&path), stack.0.to_string(), stack.0.div_ceil(1024).to_string());
+    let values = [("{module}", path.as_str()), ("{stack}", &bytes), ("{stack_kib}", &kib)];
     let filled = words.iter().map(|word| fill(word, &values));
-    let command: Vec<String> = filled
-        .chain(invocation.args.iter().skip(1).cloned())
-        .collect();
+    let command: Vec<String> = filled.chain(invocation.args.iter().skip(1).cloned()).collect();
     let mut outcome = process::run(&command, invocation, folder)?;
     let stderr = String::from_utf8_lossy(&outcome.stderr);
-    if !outcome.ending.is_success()
-        && OVERFLOW_MESSAGES
-            .iter()
-            .any(|message| stderr.contains(message))
-    {
+    if !outcome.ending.is_success() && OVERFLOW_MESSAGES.iter().any(|message| stderr.contains(message)) {
         outcome.ending = Ending::StackOverflow(stack);
     }
     Ok(outcome)

@@ -41,25 +41,16 @@ struct Answer {
 impl Node {
     /// Checks that `program` is a Node with tail calls.
     pub fn find(program: &str) -> Result<Node> {
-        let answer = std::process::Command::new(program)
-            .arg("--version")
-            .output();
-        let answer = answer
-            .with_context(|| format!("the V8 check needs Node, and `{program}` does not start"))?;
+        let answer = std::process::Command::new(program).arg("--version").output();
+        let answer =
+            answer.with_context(|| format!("the V8 check needs Node, and `{program}` does not start"))?;
         let version = String::from_utf8_lossy(&answer.stdout).trim().to_owned();
-        let major = version
-            .trim_start_matches('v')
-            .split('.')
-            .next()
-            .and_then(|major| major.parse().ok());
+        let major = version.trim_start_matches('v').split('.').next().and_then(|major| major.parse().ok());
         ensure!(
             major >= Some(OLDEST_MAJOR_VERSION),
             "the V8 check needs Node {OLDEST_MAJOR_VERSION} or later, and `{program} --version` says `{version}`"
         );
-        Ok(Node {
-            program: program.to_owned(),
-            version,
-        })
+        Ok(Node { program: program.to_owned(), version })
     }
 
     /// As Node gives it: `v20.1.0`.
@@ -69,27 +60,15 @@ impl Node {
 
     /// Runs `module` once for each invocation, in one process, under the first one's limits.
     pub fn run_each(&self, module: &Artifact, invocations: &[Invocation]) -> Result<Vec<Outcome>> {
-        let limits = invocations
-            .first()
-            .map(|first| first.limits)
-            .unwrap_or_default();
+        let limits = invocations.first().map(|first| first.limits).unwrap_or_default();
         let folder = files::scratch_folder()?;
         let folder = folder.path();
-        write_plan(folder, module, invocations, limits)
-            .context("cannot write to the scratch folder")?;
+        write_plan(folder, module, invocations, limits).context("cannot write to the scratch folder")?;
         let script = files::slash_separated(&folder.join("run.mjs"));
         let words = [self.program.clone(), "--no-warnings".to_owned(), script];
-        let whole = process::run(
-            &words,
-            &Invocation {
-                limits,
-                ..Invocation::default()
-            },
-            &std::env::current_dir()?,
-        )?;
-        Ok((0..invocations.len())
-            .map(|run| outcome(folder, run, limits, &whole))
-            .collect())
+        let whole =
+            process::run(&words, &Invocation { limits, ..Invocation::default() }, &std::env::current_dir()?)?;
+        Ok((0..invocations.len()).map(|run| outcome(folder, run, limits, &whole)).collect())
     }
 }
 
@@ -106,8 +85,7 @@ fn write_plan(
             Streams::Inherited => &[],
         };
         fs::write(folder.join(format!("{run}.stdin")), stdin)?;
-        let mount =
-            |mount: &crate::mounts::Mount| json!([mount.guest, mount.folder().to_string_lossy()]);
+        let mount = |mount: &crate::mounts::Mount| json!([mount.guest, mount.folder().to_string_lossy()]);
         let mounts: Value = invocation.mounts.iter().map(mount).collect();
         runs.push(json!({ "args": invocation.args, "env": invocation.env, "mounts": mounts }));
     }

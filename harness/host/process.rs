@@ -16,22 +16,14 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 /// Runs `words` in `folder` with the input, added environment and limits of `invocation`.
 /// Its streams are files, so that neither side can block the other.
 pub(crate) fn run(words: &[String], invocation: &Invocation, folder: &Path) -> Result<Outcome> {
-    let (program, args) = words
-        .split_first()
-        .context("a command needs a program to run")?;
+    let (program, args) = words.split_first().context("a command needs a program to run")?;
     let new_file = || tempfile::tempfile().context("cannot make a scratch file");
     let (mut stdin, stdout, stderr) = (new_file()?, new_file()?, new_file()?);
     if let Streams::Captured { stdin: input } = &invocation.streams {
-        stdin
-            .write_all(input)
-            .context("cannot write a scratch file")?;
+        stdin.write_all(input).context("cannot write a scratch file")?;
         stdin.rewind()?;
     }
-    let located = if program.contains('/') {
-        folder.join(program)
-    } else {
-        program.into()
-    };
+    let located = if program.contains('/') { folder.join(program) } else { program.into() };
     let started = Instant::now();
     let mut child = Command::new(located)
         .args(args)
@@ -51,23 +43,13 @@ pub(crate) fn run(words: &[String], invocation: &Invocation, folder: &Path) -> R
     })
 }
 
-fn watch(
-    child: &mut Child,
-    limits: Limits,
-    started: Instant,
-    streams: [&File; 2],
-) -> Result<Ending> {
+fn watch(child: &mut Child, limits: Limits, started: Instant, streams: [&File; 2]) -> Result<Ending> {
     loop {
         let status = child.wait_timeout(WATCH_INTERVAL)?;
         let written = streams[0].metadata()?.len() + streams[1].metadata()?.len();
-        let too_much = limits
-            .output
-            .filter(|limit| written > limit.0)
-            .map(Ending::TooMuchOutput);
+        let too_much = limits.output.filter(|limit| written > limit.0).map(Ending::TooMuchOutput);
         if let Some(status) = status {
-            let ended = status
-                .code()
-                .map_or_else(|| Ending::Trapped(status.to_string()), Ending::Exited);
+            let ended = status.code().map_or_else(|| Ending::Trapped(status.to_string()), Ending::Exited);
             return Ok(too_much.unwrap_or(ended));
         }
         let too_long = limits.timeout.filter(|limit| started.elapsed() > limit.0);
@@ -93,23 +75,14 @@ fn kill_with_descendants(child: &mut Child) -> Result<()> {
 
 #[cfg(unix)]
 fn descendants(ancestor: i32) -> Vec<i32> {
-    let listing = Command::new("ps")
-        .args(["-A", "-o", "pid=", "-o", "ppid="])
-        .output();
+    let listing = Command::new("ps").args(["-A", "-o", "pid=", "-o", "ppid="]).output();
     let listing = listing.map(|output| output.stdout).unwrap_or_default();
     let words = String::from_utf8_lossy(&listing);
-    let ids: Vec<i32> = words
-        .split_whitespace()
-        .filter_map(|id| id.parse().ok())
-        .collect();
+    let ids: Vec<i32> = words.split_whitespace().filter_map(|id| id.parse().ok()).collect();
     let mut family = vec![ancestor];
     let mut searched = 0;
     while let Some(&parent) = family.get(searched) {
-        let children = ids
-            .as_chunks()
-            .0
-            .iter()
-            .filter(|[_, its_parent]| *its_parent == parent);
+        let children = ids.as_chunks().0.iter().filter(|[_, its_parent]| *its_parent == parent);
         family.extend(children.map(|[id, _]| *id));
         searched += 1;
     }
@@ -119,7 +92,6 @@ fn descendants(ancestor: i32) -> Vec<i32> {
 fn content(mut file: File, limits: Limits) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.rewind()?;
-    file.take(limits.output.map_or(u64::MAX, |limit| limit.0))
-        .read_to_end(&mut bytes)?;
+    file.take(limits.output.map_or(u64::MAX, |limit| limit.0)).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

@@ -30,57 +30,33 @@ pub struct Builder {
 impl Builder {
     pub fn stage(project: &Project, number: usize) -> Result<Option<Self>> {
         let compiler = project.stage(number)?.ok();
-        Ok(compiler.map(|compiler| Self {
-            compiler,
-            number,
-            flags: Vec::new(),
-        }))
+        Ok(compiler.map(|compiler| Self { compiler, number, flags: Vec::new() }))
     }
 
     pub fn blessed(project: &Project) -> Result<Option<Self>> {
-        let compiler = if project.manifest().lock.is_some() {
-            project.blessed()?
-        } else {
-            None
-        };
-        Ok(compiler.map(|compiler| Self {
-            compiler,
-            number: project.settle_by(),
-            flags: Vec::new(),
-        }))
+        let compiler = if project.manifest().lock.is_some() { project.blessed()? } else { None };
+        Ok(compiler.map(|compiler| Self { compiler, number: project.settle_by(), flags: Vec::new() }))
     }
 
     pub fn with_flags(&self, flags: &[String]) -> Self {
-        Self {
-            flags: [&self.flags, flags].concat(),
-            ..self.clone()
-        }
+        Self { flags: [&self.flags, flags].concat(), ..self.clone() }
     }
 
     /// The passes that it can be told to skip.
     pub fn optional_passes(&self, project: &Project) -> Result<Vec<String>> {
-        let can_skip =
-            |pass: &Pass| pass.is_optional && !project.manifest().debug.skip_pass.is_empty();
+        let can_skip = |pass: &Pass| pass.is_optional && !project.manifest().debug.skip_pass.is_empty();
         let passes = dumps::passes(project, &self.compiler, &project.compiler_job())?;
-        Ok(passes
-            .into_iter()
-            .filter(can_skip)
-            .map(|pass| pass.name)
-            .collect())
+        Ok(passes.into_iter().filter(can_skip).map(|pass| pass.name).collect())
     }
 
     pub fn skipping(&self, project: &Project, passes: &[String]) -> Self {
-        let flags = passes
-            .iter()
-            .flat_map(|pass| filled(&project.manifest().debug.skip_pass, "{pass}", pass));
+        let flags =
+            passes.iter().flat_map(|pass| filled(&project.manifest().debug.skip_pass, "{pass}", pass));
         self.with_flags(&flags.collect::<Vec<_>>())
     }
 
     pub fn label(&self) -> String {
-        let flags = self
-            .flags
-            .iter()
-            .map(|flag| format!(" {}", text::shell_word(flag)));
+        let flags = self.flags.iter().map(|flag| format!(" {}", text::shell_word(flag)));
         self.compiler.name.clone() + &flags.collect::<String>()
     }
 }
@@ -97,32 +73,18 @@ pub struct Program<'a> {
 impl<'a> Program<'a> {
     pub fn read(project: &'a Project, path: &Path) -> Result<Self> {
         let job = project.program_job(path)?;
-        let suite = project
-            .manifest()
-            .corpus
-            .as_ref()
-            .or(project.manifest().probes.as_ref());
-        let suite = suite
-            .context("the manifest has no [corpus] table")?
-            .get_ref();
+        let suite = project.manifest().corpus.as_ref().or(project.manifest().probes.as_ref());
+        let suite = suite.context("the manifest has no [corpus] table")?.get_ref();
         let case = Case::read(path).with_context(|| format!("in {}", path.display()))?;
-        Ok(Self {
-            project,
-            suite,
-            job,
-            case,
-        })
+        Ok(Self { project, suite, job, case })
     }
 
     pub fn job_for(&self, builder: &Builder) -> Job {
-        self.case
-            .job_for_stage(self.job.clone(), self.suite, builder.number)
-            .with_flags(&builder.flags)
+        self.case.job_for_stage(self.job.clone(), self.suite, builder.number).with_flags(&builder.flags)
     }
 
     pub fn build(&self, builder: &Builder) -> Result<Build> {
-        self.project
-            .compile(&builder.compiler, &self.job_for(builder))
+        self.project.compile(&builder.compiler, &self.job_for(builder))
     }
 
     /// `stage` under each variant that applies to the program.
@@ -141,25 +103,15 @@ impl<'a> Program<'a> {
         invocation.mounts = vec![Mount::writable(folder.path(), ".")?];
         adjust(&mut invocation);
         match Host::of(&self.suite.runner) {
-            Host::Wasmtime if !self.job.cached => {
-                self.project.engine().run_once(module, invocation)
-            }
-            host => host.run(
-                self.project.engine(),
-                module,
-                invocation,
-                self.project.root(),
-            ),
+            Host::Wasmtime if !self.job.cached => self.project.engine().run_once(module, invocation),
+            host => host.run(self.project.engine(), module, invocation, self.project.root()),
         }
     }
 
     /// What is wrong with `builder`'s build of the program, or with a run of that.
     pub fn fault(&self, builder: &Builder) -> Result<Option<String>> {
         let build = self.build(builder)?;
-        match (
-            self.case.fault_in_build(&build, builder.number),
-            build.module(),
-        ) {
+        match (self.case.fault_in_build(&build, builder.number), build.module()) {
             (None, Ok(module)) => Ok(self.case.fault_in_run(&self.run(module, |_| ())?)),
             (fault, _) => Ok(fault),
         }
@@ -192,31 +144,23 @@ impl Subject<'_> {
     }
 
     pub fn build(&self, builder: &Builder) -> Result<Build> {
-        self.project()
-            .compile(&builder.compiler, &self.job_for(builder))
+        self.project().compile(&builder.compiler, &self.job_for(builder))
     }
 
     pub fn passes(&self, builder: &Builder) -> Result<bool> {
         match self {
             Subject::Program(program) => Ok(program.fault(builder)?.is_none()),
-            Subject::Compiler { .. } => self
-                .build(builder)?
-                .module()
-                .map_or(Ok(false), |module| self.works(module)),
+            Subject::Compiler { .. } => {
+                self.build(builder)?.module().map_or(Ok(false), |module| self.works(module))
+            }
         }
     }
 
     pub fn works(&self, module: &Artifact) -> Result<bool> {
         Ok(match self {
-            Subject::Program(program) => program
-                .case
-                .fault_in_run(&program.run(module, |_| ())?)
-                .is_none(),
+            Subject::Program(program) => program.case.fault_in_run(&program.run(module, |_| ())?).is_none(),
             Subject::Compiler { test: None, .. } => true,
-            Subject::Compiler {
-                project,
-                test: Some(test),
-            } => {
+            Subject::Compiler { project, test: Some(test) } => {
                 let candidate = Compiler::from_wasm("candidate", module.clone());
                 same_result(project, &project.compile(&candidate, &test.0)?, &test.1)
             }
@@ -230,16 +174,9 @@ impl Subject<'_> {
                 program.run(module, |invocation| invocation.exchange = Some(exchange))
             }
             Subject::Compiler { project, test } => {
-                let job = test
-                    .as_ref()
-                    .map_or_else(|| project.compiler_job(), |test| test.0.clone());
-                let job = Job {
-                    exchange: Some(exchange),
-                    ..job
-                };
-                Ok(project
-                    .compile(&Compiler::from_wasm("traced", module.clone()), &job)?
-                    .outcome)
+                let job = test.as_ref().map_or_else(|| project.compiler_job(), |test| test.0.clone());
+                let job = Job { exchange: Some(exchange), ..job };
+                Ok(project.compile(&Compiler::from_wasm("traced", module.clone()), &job)?.outcome)
             }
         }
     }
@@ -249,12 +186,7 @@ impl Subject<'_> {
 pub fn same_result(project: &Project, one: &Build, other: &Build) -> bool {
     let [one, other] = [one, other].map(|build| {
         let output = build.output.as_ref().map(|module| project.identity(module));
-        (
-            &build.outcome.ending,
-            &build.outcome.stdout,
-            &build.outcome.stderr,
-            output,
-        )
+        (&build.outcome.ending, &build.outcome.stdout, &build.outcome.stderr, output)
     });
     one == other
 }
@@ -263,7 +195,5 @@ pub fn same_result(project: &Project, one: &Build, other: &Build) -> bool {
 /// attempt that never ends costs little.
 pub fn shorten(limits: &mut Limits, usual: Duration) {
     let ample = usual * 20 + Duration::from_millis(500);
-    limits.timeout = Some(Time(
-        limits.timeout.map_or(ample, |limit| limit.0.min(ample)),
-    ));
+    limits.timeout = Some(Time(limits.timeout.map_or(ample, |limit| limit.0.min(ample))));
 }

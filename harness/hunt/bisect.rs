@@ -36,25 +36,13 @@ pub struct Bisection {
 
 /// Bisects the failure of `file`, or else the project's first, and gives `None` if nothing
 /// fails. `say` is given the account for a reader, piece by piece.
-pub fn bisect(
-    project: &Project,
-    file: Option<&Path>,
-    say: &dyn Fn(&str),
-) -> Result<Option<Bisection>> {
+pub fn bisect(project: &Project, file: Option<&Path>, say: &dyn Fn(&str)) -> Result<Option<Bisection>> {
     let Some(failing) = failing::find(project, file)? else {
         return Ok(None);
     };
     say(&failing.description);
-    let found = Bisection {
-        failure: failing.description,
-        ..Bisection::default()
-    };
-    let mut bisector = Bisector {
-        project,
-        subject: &failing.subject,
-        say,
-        found,
-    };
+    let found = Bisection { failure: failing.description, ..Bisection::default() };
+    let mut bisector = Bisector { project, subject: &failing.subject, say, found };
     bisector.hunt(&failing.builder)?;
     Ok(Some(bisector.found))
 }
@@ -84,9 +72,7 @@ impl Bisector<'_> {
             (self.say)("no optional pass is at fault");
             return self.hunt_required_pass(&running_first(0));
         }
-        let count = first_failing(optional.len(), |count| {
-            self.subject.passes(&running_first(count))
-        })?;
+        let count = first_failing(optional.len(), |count| self.subject.passes(&running_first(count)))?;
         let pass = &optional[count - 1..count];
         let cure = match self.subject.passes(&builder.skipping(self.project, pass))? {
             true => "skipping it cures the failure",
@@ -105,23 +91,16 @@ impl Bisector<'_> {
         let limit = &self.project.manifest().debug.limit_decisions;
         let limited = |count: usize| bad.with_flags(&filled(limit, "{count}", &count.to_string()));
         let mut decisions = self.decisions(bad)?;
-        if limit.is_empty()
-            || decisions == self.decisions(good)?
-            || !self.subject.passes(&limited(0))?
-        {
+        if limit.is_empty() || decisions == self.decisions(good)? || !self.subject.passes(&limited(0))? {
             return Ok(false);
         }
         let last = decisions.keys().last().copied().unwrap_or(1);
         let id = first_failing(last, |count| self.subject.passes(&limited(count)))?;
         let row = decisions.remove(&id).unwrap_or_default();
         let cure = filled(limit, "{count}", &(id - 1).to_string()).join(" ");
-        (self.say)(&format!(
-            "decision at fault: {id} of {} (it passes with {cure})",
-            grouped(last as u64)
-        ));
-        for (column, value) in row
-            .iter()
-            .filter(|(column, value)| column != "id" && !matches!(value.as_str(), "" | "-"))
+        (self.say)(&format!("decision at fault: {id} of {} (it passes with {cure})", grouped(last as u64)));
+        for (column, value) in
+            row.iter().filter(|(column, value)| column != "id" && !matches!(value.as_str(), "" | "-"))
         {
             (self.say)(&printable(&format!("  {column:<10} {value}")));
         }
@@ -135,28 +114,13 @@ impl Bisector<'_> {
         if flags.is_empty() {
             return Ok(BTreeMap::new());
         }
-        let build = dumps::ask(
-            self.project,
-            &builder.compiler,
-            &self.subject.job_for(builder),
-            flags,
-        )?;
+        let build = dumps::ask(self.project, &builder.compiler, &self.subject.job_for(builder), flags)?;
         let report = dumps::answer(&build);
         let header = report.lines().next().unwrap_or_default();
         let row = |line: &str| {
-            let row: Vec<_> = header
-                .split('\t')
-                .map(String::from)
-                .zip(line.split('\t').map(String::from))
-                .collect();
-            Some((
-                row.iter()
-                    .find(|(column, _)| column == "id")?
-                    .1
-                    .parse()
-                    .ok()?,
-                row,
-            ))
+            let row: Vec<_> =
+                header.split('\t').map(String::from).zip(line.split('\t').map(String::from)).collect();
+            Some((row.iter().find(|(column, _)| column == "id")?.1.parse().ok()?, row))
         };
         Ok(report.lines().filter_map(row).collect())
     }
@@ -169,9 +133,7 @@ impl Bisector<'_> {
         {
             (self.say)("it passes when built by blessed, so the two are compared");
             let compilers = [blessed.compiler.clone(), bad.compiler.clone()];
-            if let Some(dumps) =
-                first_differing_dump(self.project, &compilers, &self.subject.job_for(bad))?
-            {
+            if let Some(dumps) = first_differing_dump(self.project, &compilers, &self.subject.job_for(bad))? {
                 (self.say)(dumps.render(false).trim_end());
                 self.found.pass = dumps.difference.map(|difference| difference.pass);
             }
@@ -213,29 +175,17 @@ impl Bisector<'_> {
     }
 
     fn splice(&mut self, splicer: &Splicer, bad: &Artifact) -> Result<()> {
-        let number = first_failing(splicer.count(), |count| {
-            self.subject.works(&splicer.with_bad(count))
-        })?;
+        let number = first_failing(splicer.count(), |count| self.subject.works(&splicer.with_bad(count)))?;
         let index = splicer.function_index(number);
-        let named = function_names(bad.bytes())
-            .into_iter()
-            .find(|function| function.index == index);
-        let name = named.as_ref().map_or(format!("func[{index}]"), |function| {
-            function.name.to_owned()
-        });
-        let function = Suspect {
-            name: name.clone(),
-            place: named.and_then(|it| Some(it.place?.to_string())),
-        };
+        let named = function_names(bad.bytes()).into_iter().find(|function| function.index == index);
+        let name = named.as_ref().map_or(format!("func[{index}]"), |function| function.name.to_owned());
+        let function =
+            Suspect { name: name.clone(), place: named.and_then(|it| Some(it.place?.to_string())) };
         (self.say)(&format!(
             "function at fault: {function}, of {} that differ",
             grouped(splicer.count() as u64)
         ));
-        let options = diff::Options {
-            function: Some(name),
-            most_diffs: 1,
-            ..diff::Options::default()
-        };
+        let options = diff::Options { function: Some(name), most_diffs: 1, ..diff::Options::default() };
         let [before, after] = [number - 1, number].map(|count| splicer.with_bad(count));
         let report = diff::compare(("good", before.bytes()), ("bad", after.bytes()), &options);
         (self.say)(diff::TextReport::new(false).diffs(&report).finish().trim());
@@ -254,11 +204,7 @@ impl Bisector<'_> {
             return Ok(());
         };
         let run = |module: &Artifact, exchange| self.subject.run_traced(module, exchange);
-        match trace(
-            [("the good build", good), ("the bad build", bad)],
-            &debug.untraced_patterns()?,
-            &run,
-        ) {
+        match trace([("the good build", good), ("the bad build", bad)], &debug.untraced_patterns()?, &run) {
             Ok(trace) => {
                 (self.say)(&trace.to_string());
                 self.found.function = trace.suspects.into_iter().next();

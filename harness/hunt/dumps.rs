@@ -27,17 +27,10 @@ pub(super) fn passes(project: &Project, compiler: &Compiler, job: &Job) -> Resul
     let build = ask(project, compiler, job, flags)?;
     let pass = |line: &str| {
         let name = line.strip_suffix(" optional");
-        Pass {
-            name: name.unwrap_or(line).to_owned(),
-            is_optional: name.is_some(),
-        }
+        Pass { name: name.unwrap_or(line).to_owned(), is_optional: name.is_some() }
     };
     let mut passes: Vec<Pass> = Vec::new();
-    for pass in answer(&build)
-        .lines()
-        .map(pass)
-        .filter(|_| build.outcome.ending.is_success())
-    {
+    for pass in answer(&build).lines().map(pass).filter(|_| build.outcome.ending.is_success()) {
         if passes.iter().all(|earlier| earlier.name != pass.name) {
             passes.push(pass);
         }
@@ -46,20 +39,8 @@ pub(super) fn passes(project: &Project, compiler: &Compiler, job: &Job) -> Resul
 }
 
 /// Runs `job` with further flags, for what the compiler then prints.
-pub(super) fn ask(
-    project: &Project,
-    compiler: &Compiler,
-    job: &Job,
-    flags: &[String],
-) -> Result<Build> {
-    project.compile(
-        compiler,
-        &Job {
-            cached: false,
-            ..job.clone()
-        }
-        .with_flags(flags),
-    )
+pub(super) fn ask(project: &Project, compiler: &Compiler, job: &Job, flags: &[String]) -> Result<Build> {
+    project.compile(compiler, &Job { cached: false, ..job.clone() }.with_flags(flags))
 }
 
 /// What a compiler printed. If its module comes on stdout, that was taken for one.
@@ -114,9 +95,8 @@ pub fn first_differing_dump(
     };
     for pass in shared_passes(project, compilers, job)? {
         let flags = filled(dump_flags, "{pass}", &pass);
-        let mut builds = parallel::map(project.engine().jobs(), compilers, |it| {
-            ask(project, it, job, &flags)
-        });
+        let mut builds =
+            parallel::map(project.engine().jobs(), compilers, |it| ask(project, it, job, &flags));
         dumps.difference = difference(&pass, &builds.remove(0)?, &builds.remove(0)?);
         if dumps.difference.is_some() {
             break;
@@ -129,12 +109,7 @@ pub fn first_differing_dump(
 /// The passes that both have. A compiler too broken to list any is taken to have the other's.
 fn shared_passes(project: &Project, [old, new]: &[Compiler; 2], job: &Job) -> Result<Vec<String>> {
     let names = |compiler| {
-        anyhow::Ok(
-            passes(project, compiler, job)?
-                .into_iter()
-                .map(|pass| pass.name)
-                .collect::<Vec<_>>(),
-        )
+        anyhow::Ok(passes(project, compiler, job)?.into_iter().map(|pass| pass.name).collect::<Vec<_>>())
     };
     let (mut old, new) = (names(old)?, names(new)?);
     if old.is_empty() {
@@ -145,8 +120,7 @@ fn shared_passes(project: &Project, [old, new]: &[Compiler; 2], job: &Job) -> Re
 }
 
 fn difference(pass: &str, old: &Build, new: &Build) -> Option<DumpDifference> {
-    let end_alike =
-        (&old.outcome.ending, &old.outcome.stderr) == (&new.outcome.ending, &new.outcome.stderr);
+    let end_alike = (&old.outcome.ending, &old.outcome.stderr) == (&new.outcome.ending, &new.outcome.stderr);
     let (old_text, new_text) = (answer(old), answer(new));
     if end_alike && old_text == new_text && old.outcome.stdout == new.outcome.stdout {
         return None;
@@ -156,25 +130,16 @@ fn difference(pass: &str, old: &Build, new: &Build) -> Option<DumpDifference> {
     Some(DumpDifference {
         pass: pass.to_owned(),
         endings: (!end_alike).then(|| [old, new].map(|build| build.outcome.describe())),
-        heading: listing
-            .as_ref()
-            .and_then(|listing| heading(&old_text, listing)),
+        heading: listing.as_ref().and_then(|listing| heading(&old_text, listing)),
         listing,
     })
 }
 
 fn heading(old_text: &str, listing: &Listing) -> Option<String> {
     let hunk = listing.hunks.first()?;
-    let context = hunk
-        .lines
-        .iter()
-        .take_while(|line| line.mark == Mark::Context)
-        .count();
+    let context = hunk.lines.iter().take_while(|line| line.mark == Mark::Context).count();
     let through_change = old_text.lines().take(hunk.old_start + context);
-    through_change
-        .filter(|line| line.starts_with(char::is_alphanumeric))
-        .last()
-        .map(text::clip)
+    through_change.filter(|line| line.starts_with(char::is_alphanumeric)).last().map(text::clip)
 }
 
 impl Dumps {
@@ -182,38 +147,22 @@ impl Dumps {
     pub fn render(&self, colour: bool) -> String {
         let mut account = String::new();
         if !self.agreed.is_empty() {
-            account += &format!(
-                "equal dumps after: {}\n",
-                printable(&self.agreed.join(", "))
-            );
+            account += &format!("equal dumps after: {}\n", printable(&self.agreed.join(", ")));
         }
         let Some(difference) = &self.difference else {
-            return account
-                + "no dump differs, so the fault lies after the last pass that has one\n";
+            return account + "no dump differs, so the fault lies after the last pass that has one\n";
         };
         let pass = printable(&difference.pass);
         account += &format!("first pass that differs: {pass}\n");
         account.extend(
-            difference
-                .heading
-                .iter()
-                .map(|line| format!("first difference under: {}\n", printable(line))),
+            difference.heading.iter().map(|line| format!("first difference under: {}\n", printable(line))),
         );
         for (label, ending) in self.labels.iter().zip(difference.endings.iter().flatten()) {
             account += &format!("{} {ending}\n", printable(label));
         }
-        if let Some(listing) = difference
-            .listing
-            .as_ref()
-            .filter(|listing| !listing.hunks.is_empty())
-        {
-            let [old, new] = self
-                .labels
-                .each_ref()
-                .map(|label| format!("{label}: {pass}"));
-            account += &TextReport::new(colour)
-                .listing(&old, &new, listing)
-                .finish();
+        if let Some(listing) = difference.listing.as_ref().filter(|listing| !listing.hunks.is_empty()) {
+            let [old, new] = self.labels.each_ref().map(|label| format!("{label}: {pass}"));
+            account += &TextReport::new(colour).listing(&old, &new, listing).finish();
         }
         account
     }

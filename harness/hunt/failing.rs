@@ -24,31 +24,16 @@ pub struct Failing<'a> {
 /// Stage1 is the builder throughout: stage0 built it, so it does what the sources say.
 /// Where stage2 does otherwise, it is stage1's build of the compiler that is wrong.
 pub fn find<'a>(project: &'a Project, file: Option<&Path>) -> Result<Option<Failing<'a>>> {
-    let stage1 = Builder {
-        compiler: project.stage(1)??,
-        number: 1,
-        flags: Vec::new(),
-    };
-    let finder = Finder {
-        project,
-        stage2: Builder::stage(project, 2)?,
-        stage1,
-    };
+    let stage1 = Builder { compiler: project.stage(1)??, number: 1, flags: Vec::new() };
+    let finder = Finder { project, stage2: Builder::stage(project, 2)?, stage1 };
     if let Some(file) = file {
         return finder.in_file(file);
     }
     if let Some(failing) = finder.in_bootstrap()? {
         return Ok(Some(failing));
     }
-    for suite in [&project.manifest().corpus, &project.manifest().probes]
-        .into_iter()
-        .flatten()
-    {
-        let paths = files::select(
-            project.root(),
-            suite.get_ref().programs.iter().map(String::as_str),
-        )?
-        .files;
+    for suite in [&project.manifest().corpus, &project.manifest().probes].into_iter().flatten() {
+        let paths = files::select(project.root(), suite.get_ref().programs.iter().map(String::as_str))?.files;
         for batch in paths.chunks(4 * project.engine().jobs()) {
             let found = parallel::map(project.engine().jobs(), batch, |path| {
                 finder.in_file(&project.root().join(path))
@@ -72,15 +57,8 @@ impl<'a> Finder<'a> {
         let Err(broken) = self.project.stage(2)? else {
             return self.in_stage2("the compiler", self.project.compiler_job());
         };
-        let subject = Subject::Compiler {
-            project: self.project,
-            test: None,
-        };
-        Ok(Some(Failing {
-            subject,
-            builder: self.stage1.clone(),
-            description: broken.to_string(),
-        }))
+        let subject = Subject::Compiler { project: self.project, test: None };
+        Ok(Some(Failing { subject, builder: self.stage1.clone(), description: broken.to_string() }))
     }
 
     /// Whether stage2 does `job` differently from stage1.
@@ -99,20 +77,13 @@ impl<'a> Finder<'a> {
                 "stage2 does not compile {name} as stage1 does: it {}",
                 departure(&expected, &found)
             ),
-            subject: Subject::Compiler {
-                project,
-                test: Some(Box::new((job, expected))),
-            },
+            subject: Subject::Compiler { project, test: Some(Box::new((job, expected))) },
             builder: self.stage1.clone(),
         }))
     }
 
     fn in_file(&self, path: &Path) -> Result<Option<Failing<'a>>> {
-        let name = path
-            .strip_prefix(self.project.root())
-            .unwrap_or(path)
-            .display()
-            .to_string();
+        let name = path.strip_prefix(self.project.root()).unwrap_or(path).display().to_string();
         let program = Program::read(self.project, path)?;
         let programs = match &self.project.manifest().probes {
             Some(suite) if path.with_extension("probes").exists() => {
@@ -121,10 +92,7 @@ impl<'a> Finder<'a> {
             _ => vec![(name.clone(), self.with_expectation(&name, program.clone())?)],
         };
         for (name, program) in programs {
-            for builder in [self.stage1.clone()]
-                .into_iter()
-                .chain(program.variants(&self.stage1))
-            {
+            for builder in [self.stage1.clone()].into_iter().chain(program.variants(&self.stage1)) {
                 if let Some(fault) = program.fault(&builder)? {
                     let description = format!("{name} fails with {}: {fault}", builder.label());
                     return Ok(Some(Failing {
@@ -148,14 +116,11 @@ impl<'a> Finder<'a> {
                 && let outcome = program.run(module, |_| ())?
                 && let Ending::Exited(status) = outcome.ending
             {
-                (program.case.stdout, program.case.directives.exit) =
-                    (Some(outcome.stdout), Some(status));
+                (program.case.stdout, program.case.directives.exit) = (Some(outcome.stdout), Some(status));
                 return Ok(program);
             }
         }
-        bail!(
-            "nothing says what {name} should do: it has no .out file, and no build of it runs to its end"
-        )
+        bail!("nothing says what {name} should do: it has no .out file, and no build of it runs to its end")
     }
 }
 
@@ -163,10 +128,7 @@ impl<'a> Finder<'a> {
 pub fn references(project: &Project, stage1: &Builder) -> Result<Vec<Builder>> {
     let stage0 = Builder::stage(project, 0)?.filter(|stage0| stage0.compiler.builds_programs());
     let unoptimised = stage1.skipping(project, &stage1.optional_passes(project)?);
-    Ok([stage0, Builder::blessed(project)?, Some(unoptimised)]
-        .into_iter()
-        .flatten()
-        .collect())
+    Ok([stage0, Builder::blessed(project)?, Some(unoptimised)].into_iter().flatten().collect())
 }
 
 /// Each probe of a batch, but for the controls, as a program of its own.
@@ -176,30 +138,15 @@ fn each_probe<'a>(
     batch: &Program<'a>,
     suite: &'a SuiteTable,
 ) -> Result<Vec<(String, Program<'a>)>> {
-    let job = Job {
-        steps: suite.steps(),
-        ..batch.job.clone()
-    };
+    let job = Job { steps: suite.steps(), ..batch.job.clone() };
     let as_program = |probe: probes::Probe| {
         let mut case = batch.case.clone();
         case.stdout = Some((probe.expected? + "\n").into_bytes());
         case.directives.run_stack = Some(probes::limits(suite).stack);
         case.directives.run_args = vec![probe.name.clone()];
-        Some((
-            format!("{name} {}", probe.name),
-            Program {
-                suite,
-                job: job.clone(),
-                case,
-                ..*batch
-            },
-        ))
+        Some((format!("{name} {}", probe.name), Program { suite, job: job.clone(), case, ..*batch }))
     };
-    Ok(Batch::load(path)?
-        .probes
-        .into_iter()
-        .filter_map(as_program)
-        .collect())
+    Ok(Batch::load(path)?.probes.into_iter().filter_map(as_program).collect())
 }
 
 fn departure(expected: &Build, found: &Build) -> String {

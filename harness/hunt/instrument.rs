@@ -14,8 +14,8 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result};
 use wasm_encoder::{
-    BlockType, ConstExpr, Encode, ExportKind, Function, GlobalType, InstructionSink, MemArg,
-    MemoryType, RawSection, SectionId, ValType,
+    BlockType, ConstExpr, Encode, ExportKind, Function, GlobalType, InstructionSink, MemArg, MemoryType,
+    RawSection, SectionId, ValType,
 };
 use wasmparser::types::TypesRef;
 use wasmparser::{BinaryReader, FunctionBody, Operator, Validator, WasmFeatures};
@@ -45,10 +45,7 @@ const FUNCTION_TYPE: u8 = 0x60;
 
 const SECTION_ORDER: [SectionId; 13] = {
     use SectionId::*;
-    [
-        Type, Import, Function, Table, Memory, Tag, Global, Export, Start, Element, DataCount,
-        Code, Data,
-    ]
+    [Type, Import, Function, Table, Memory, Tag, Global, Export, Start, Element, DataCount, Code, Data]
 };
 
 /// One call, between traced functions. Their numbers start from 1; 0 is the host.
@@ -68,10 +65,7 @@ impl Record {
     }
 
     fn word(&self, index: u64) -> u64 {
-        let bytes = self
-            .0
-            .get(8 * index as usize..)
-            .and_then(<[u8]>::first_chunk);
+        let bytes = self.0.get(8 * index as usize..).and_then(<[u8]>::first_chunk);
         bytes.map_or(0, |bytes| u64::from_le_bytes(*bytes))
     }
 
@@ -87,10 +81,7 @@ impl Record {
     pub fn call(&self, position: u64) -> Option<Call> {
         let word = self.word(LATEST + position % KEPT);
         let kept = self.count().saturating_sub(KEPT)..self.count();
-        kept.contains(&position).then_some(Call {
-            caller: (word >> 32) as u32,
-            callee: word as u32,
-        })
+        kept.contains(&position).then_some(Call { caller: (word >> 32) as u32, callee: word as u32 })
     }
 }
 
@@ -98,27 +89,17 @@ impl Record {
 /// `numbers` maps the index of each traced function to its number.
 pub fn instrument(module: &[u8], numbers: &HashMap<u32, u32>) -> Result<(Vec<u8>, u32)> {
     let types = Validator::new_with_features(WasmFeatures::all()).validate_all(module)?;
-    let instrumenter = Instrumenter {
-        module,
-        numbers,
-        types: types.as_ref(),
-    };
+    let instrumenter = Instrumenter { module, numbers, types: types.as_ref() };
     let sections = sections::split(module);
     let mut output = wasm_encoder::Module::new();
     for id in SECTION_ORDER {
         let section = sections.iter().find(|section| section.is(id));
         if let Some(data) = instrumenter.rewrite(id, section)? {
-            output.section(&RawSection {
-                id: id.into(),
-                data: &data,
-            });
+            output.section(&RawSection { id: id.into(), data: &data });
         }
     }
     let mut output = output.finish();
-    for section in sections
-        .iter()
-        .filter(|section| section.custom_name == Some("name"))
-    {
+    for section in sections.iter().filter(|section| section.custom_name == Some("name")) {
         output.extend(&module[section.range.clone()]);
     }
     Ok((output, instrumenter.recorder_index()))
@@ -167,22 +148,11 @@ impl Instrumenter<'_> {
             SectionId::Function => self.types.core_type_count_in_module().encode(&mut entry),
             SectionId::Memory => {
                 let (minimum, maximum) = (PAGES, Some(PAGES));
-                MemoryType {
-                    minimum,
-                    maximum,
-                    memory64: false,
-                    shared: false,
-                    page_size_log2: None,
-                }
-                .encode(&mut entry);
+                MemoryType { minimum, maximum, memory64: false, shared: false, page_size_log2: None }
+                    .encode(&mut entry);
             }
             SectionId::Global => {
-                GlobalType {
-                    val_type: ValType::I32,
-                    mutable: true,
-                    shared: false,
-                }
-                .encode(&mut entry);
+                GlobalType { val_type: ValType::I32, mutable: true, shared: false }.encode(&mut entry);
                 ConstExpr::i32_const(0).encode(&mut entry);
             }
             SectionId::Export => {
@@ -200,11 +170,9 @@ impl Instrumenter<'_> {
         let bodies = sections::bodies(code);
         let first = self.types.function_count() - bodies.len() as u32;
         for (index, range) in (first..).zip(bodies) {
-            let body =
-                FunctionBody::new(BinaryReader::new(&self.module[range.clone()], range.start));
+            let body = FunctionBody::new(BinaryReader::new(&self.module[range.clone()], range.start));
             let rewritten = self.rewrite_body(index, &body);
-            rewritten.with_context(|| format!("cannot instrument function {index}"))?[..]
-                .encode(contents);
+            rewritten.with_context(|| format!("cannot instrument function {index}"))?[..].encode(contents);
         }
         Ok(())
     }
@@ -213,21 +181,16 @@ impl Instrumenter<'_> {
         let (mut code, on_behalf_of) = self.declare_one_more_local(index, body)?;
         let mut entry = InstructionSink::new(&mut code);
         match self.numbers.get(&index) {
-            Some(&number) => entry
-                .i32_const(number as i32)
-                .local_tee(on_behalf_of)
-                .call(self.recorder_index()),
-            None => entry
-                .global_get(self.running_global())
-                .local_set(on_behalf_of),
+            Some(&number) => {
+                entry.i32_const(number as i32).local_tee(on_behalf_of).call(self.recorder_index())
+            }
+            None => entry.global_get(self.running_global()).local_set(on_behalf_of),
         };
         let mut operators = body.get_operators_reader()?;
         while !operators.eof() {
             let (operator, start) = operators.read_with_offset()?;
             if is_call(&operator) {
-                InstructionSink::new(&mut code)
-                    .local_get(on_behalf_of)
-                    .global_set(self.running_global());
+                InstructionSink::new(&mut code).local_get(on_behalf_of).global_set(self.running_global());
             }
             code.extend(&self.module[start..operators.original_position()]);
         }
@@ -253,63 +216,25 @@ impl Instrumenter<'_> {
     /// The function that each traced one calls on entry, with its own number.
     fn recorder(&self) -> Function {
         let (callee, call, count, slot) = (0, 1, 2, 3);
-        let word = |index: u64| MemArg {
-            offset: 8 * index,
-            align: 3,
-            memory_index: self.types.memory_count(),
-        };
+        let word =
+            |index: u64| MemArg { offset: 8 * index, align: 3, memory_index: self.types.memory_count() };
         let mut function = Function::new([(2, ValType::I64), (1, ValType::I32)]);
         let mut code = function.instructions();
-        code.local_get(callee)
-            .global_get(self.running_global())
-            .i32_eq()
-            .br_if(0);
+        code.local_get(callee).global_get(self.running_global()).i32_eq().br_if(0);
 
-        code.global_get(self.running_global())
-            .i64_extend_i32_u()
-            .i64_const(32)
-            .i64_shl();
-        code.local_get(callee)
-            .i64_extend_i32_u()
-            .i64_or()
-            .local_set(call);
+        code.global_get(self.running_global()).i64_extend_i32_u().i64_const(32).i64_shl();
+        code.local_get(callee).i64_extend_i32_u().i64_or().local_set(call);
         code.i32_const(0).i64_load(word(COUNT)).local_set(count);
 
-        code.local_get(count)
-            .i32_wrap_i64()
-            .i32_const(KEPT as i32 - 1)
-            .i32_and()
-            .i32_const(3)
-            .i32_shl();
+        code.local_get(count).i32_wrap_i64().i32_const(KEPT as i32 - 1).i32_and().i32_const(3).i32_shl();
         code.local_get(call).i64_store(word(LATEST));
 
-        code.local_get(count)
-            .i64_const(BLOCK_BITS)
-            .i64_shr_u()
-            .i32_wrap_i64()
-            .i32_const(3)
-            .i32_shl();
-        code.local_tee(slot)
-            .local_get(slot)
-            .i64_load(word(HASHES))
-            .i64_const(23)
-            .i64_rotl();
-        code.local_get(call)
-            .i64_add()
-            .i64_const(0x517c_c1b7_2722_0a95)
-            .i64_mul()
-            .i64_store(word(HASHES));
+        code.local_get(count).i64_const(BLOCK_BITS).i64_shr_u().i32_wrap_i64().i32_const(3).i32_shl();
+        code.local_tee(slot).local_get(slot).i64_load(word(HASHES)).i64_const(23).i64_rotl();
+        code.local_get(call).i64_add().i64_const(0x517c_c1b7_2722_0a95).i64_mul().i64_store(word(HASHES));
 
-        code.i32_const(0)
-            .local_get(count)
-            .i64_const(1)
-            .i64_add()
-            .local_tee(count)
-            .i64_store(word(COUNT));
-        code.local_get(count)
-            .i32_const(0)
-            .i64_load(word(STOP_AT))
-            .i64_eq();
+        code.i32_const(0).local_get(count).i64_const(1).i64_add().local_tee(count).i64_store(word(COUNT));
+        code.local_get(count).i32_const(0).i64_load(word(STOP_AT)).i64_eq();
         code.if_(BlockType::Empty).unreachable().end().end();
         function
     }

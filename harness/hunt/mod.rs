@@ -67,10 +67,7 @@ impl DebugTable {
 
 /// `flags` with `placeholder` filled in.
 fn filled(flags: &[String], placeholder: &str, value: &str) -> Vec<String> {
-    flags
-        .iter()
-        .map(|flag| flag.replace(placeholder, value))
-        .collect()
+    flags.iter().map(|flag| flag.replace(placeholder, value)).collect()
 }
 
 /// Stage `number`, built so that its calls can be compared with another stage's.
@@ -78,20 +75,12 @@ pub fn stage_for_tracing(project: &Project, number: usize) -> Result<Compiler> {
     if number <= 1 {
         return Ok(project.stage(number)??);
     }
-    let job = project
-        .compiler_job()
-        .with_flags(&project.manifest().debug.trace_flags);
+    let job = project.compiler_job().with_flags(&project.manifest().debug.trace_flags);
     let build = project.compile(&project.stage(number - 1)??, &job)?;
     let failed = |failure| {
-        anyhow::anyhow!(
-            "stage{} failed to build stage{number} for tracing: it {failure}",
-            number - 1
-        )
+        anyhow::anyhow!("stage{} failed to build stage{number} for tracing: it {failure}", number - 1)
     };
-    Ok(Compiler::from_wasm(
-        format!("stage{number}"),
-        build.module().map_err(failed)?.clone(),
-    ))
+    Ok(Compiler::from_wasm(format!("stage{number}"), build.module().map_err(failed)?.clone()))
 }
 
 /// Traces two compilers as each does `job`.
@@ -104,17 +93,8 @@ pub fn trace_compilers(project: &Project, compilers: &[Compiler; 2], job: &Job) 
         anyhow::Ok((name.as_str(), module))
     };
     let run = |module: &crate::artifact::Artifact, exchange| {
-        let job = Job {
-            exchange: Some(exchange),
-            ..job.clone()
-        };
-        Ok(project
-            .compile(&Compiler::from_wasm("traced", module.clone()), &job)?
-            .outcome)
+        let job = Job { exchange: Some(exchange), ..job.clone() };
+        Ok(project.compile(&Compiler::from_wasm("traced", module.clone()), &job)?.outcome)
     };
-    trace(
-        [module(0)?, module(1)?],
-        &project.manifest().debug.untraced_patterns()?,
-        &run,
-    )
+    trace([module(0)?, module(1)?], &project.manifest().debug.untraced_patterns()?, &run)
 }

@@ -45,8 +45,7 @@ impl Token<'_> {
     }
 
     fn is_word(&self) -> bool {
-        self.text
-            .starts_with(|first: char| is_word_character(first) || first == '"')
+        self.text.starts_with(|first: char| is_word_character(first) || first == '"')
     }
 }
 
@@ -73,40 +72,20 @@ impl<'a> Outline<'a> {
             if starts_line {
                 indent = space.rsplit('\n').next().map_or(0, str::len);
             }
-            let (offset, next) = (
-                source.trim_end().len() - after.len() - text.len(),
-                tokens.len() + 1,
-            );
+            let (offset, next) = (source.trim_end().len() - after.len() - text.len(), tokens.len() + 1);
             match text {
                 "(" | "[" | "{" => open.push(tokens.len()),
-                ")" | "]" | "}" => open
-                    .pop()
-                    .into_iter()
-                    .for_each(|opener| tokens[opener].next = next),
+                ")" | "]" | "}" => open.pop().into_iter().for_each(|opener| tokens[opener].next = next),
                 _ => {}
             }
-            tokens.push(Token {
-                space,
-                text,
-                offset,
-                indent,
-                starts_line,
-                next,
-            });
+            tokens.push(Token { space, text, offset, indent, starts_line, next });
             rest = after;
         }
         let mut occurrences = HashMap::new();
         for (first, token) in tokens.iter().enumerate() {
-            occurrences
-                .entry(token.text)
-                .or_insert(Occurrences { first, count: 0 })
-                .count += 1;
+            occurrences.entry(token.text).or_insert(Occurrences { first, count: 0 }).count += 1;
         }
-        Self {
-            source,
-            tokens,
-            occurrences,
-        }
+        Self { source, tokens, occurrences }
     }
 
     /// The text with `replacement` in place of `tokens`.
@@ -118,14 +97,9 @@ impl<'a> Outline<'a> {
         }
         if let Some(next) = self.tokens.get(tokens.end) {
             // After a deletion, what follows moves up, unless it starts a line of its own.
-            let moves_up = replacement.is_empty()
-                && !next.starts_line
-                && (first.starts_line || next.is_word());
-            let space = if moves_up && !first.space.is_empty() {
-                first.space
-            } else {
-                next.space
-            };
+            let moves_up =
+                replacement.is_empty() && !next.starts_line && (first.starts_line || next.is_word());
+            let space = if moves_up && !first.space.is_empty() { first.space } else { next.space };
             text.extend([space, self.source[next.offset..].trim_end()]);
         }
         text.trim_start_matches('\n').to_owned() + "\n"
@@ -134,42 +108,23 @@ impl<'a> Outline<'a> {
     /// The text of `tokens` and of the few before them.
     pub fn with_context(&self, tokens: Range<usize>) -> &'a str {
         let last = &self.tokens[tokens.end - 1];
-        &self.source[self.tokens[tokens.start.saturating_sub(CONTEXT)].offset
-            ..last.offset + last.text.len()]
+        &self.source[self.tokens[tokens.start.saturating_sub(CONTEXT)].offset..last.offset + last.text.len()]
     }
 
     /// The tokens on the first line of a block, each with how often it occurs outside the block.
     pub fn first_line_with_uses(&self, block: Range<usize>) -> Vec<(&'a str, usize)> {
         let inside = &self.tokens[block];
-        let length = 1 + inside[1..]
-            .iter()
-            .take_while(|token| !token.starts_line)
-            .count();
+        let length = 1 + inside[1..].iter().take_while(|token| !token.starts_line).count();
         let with_uses = |token: &Token<'a>| {
-            let own = inside
-                .iter()
-                .filter(|other| other.text == token.text)
-                .count();
-            (
-                token.text,
-                (self.occurrences[token.text].count - own).min(FEW_USES),
-            )
+            let own = inside.iter().filter(|other| other.text == token.text).count();
+            (token.text, (self.occurrences[token.text].count - own).min(FEW_USES))
         };
-        inside[..length]
-            .iter()
-            .take(LONGEST_HEADING)
-            .map(with_uses)
-            .collect()
+        inside[..length].iter().take(LONGEST_HEADING).map(with_uses).collect()
     }
 
     /// The tokens from `start` on that are in the same brackets, ending with the closer or the end.
     fn neighbours(&self, start: usize) -> impl Iterator<Item = usize> {
-        let step = |&at: &usize| {
-            self.tokens
-                .get(at)
-                .filter(|it| !it.is_closer())
-                .map(|it| it.next)
-        };
+        let step = |&at: &usize| self.tokens.get(at).filter(|it| !it.is_closer()).map(|it| it.next);
         std::iter::successors(Some(start), step)
     }
 
@@ -177,21 +132,15 @@ impl<'a> Outline<'a> {
     fn block_end(&self, start: usize) -> usize {
         let indent = self.tokens[start].indent;
         let ends = |&at: &usize| {
-            self.tokens
-                .get(at)
-                .is_none_or(|it| it.is_closer() || it.starts_line && it.indent <= indent)
+            self.tokens.get(at).is_none_or(|it| it.is_closer() || it.starts_line && it.indent <= indent)
         };
-        self.neighbours(start)
-            .skip(1)
-            .find(ends)
-            .unwrap_or(start + 1)
+        self.neighbours(start).skip(1).find(ends).unwrap_or(start + 1)
     }
 
     /// Each line with what is under it, from the last to the first, so that a
     /// definition comes after what uses it.
     pub fn blocks(&self) -> Vec<Range<usize>> {
-        let starts_block =
-            |at: &usize| self.tokens[*at].starts_line && !self.tokens[*at].is_closer();
+        let starts_block = |at: &usize| self.tokens[*at].starts_line && !self.tokens[*at].is_closer();
         let starts = (0..self.tokens.len()).filter(starts_block);
         last_first(starts.map(|start| start..self.block_end(start)).collect())
     }
@@ -203,8 +152,7 @@ impl<'a> Outline<'a> {
         outer.sort_unstable_by_key(|block| block.start);
         let sizes = (1..outer.len().max(1).ilog2()).map(|halvings| outer.len() >> halvings);
         let runs = sizes.flat_map(|size| outer.rchunks(size));
-        runs.map(|run| run[0].start..run[run.len() - 1].end)
-            .collect()
+        runs.map(|run| run[0].start..run[run.len() - 1].end).collect()
     }
 
     /// Ranges that start a line or follow punctuation and end at a separator or with their block.
@@ -222,60 +170,40 @@ impl<'a> Outline<'a> {
             let end = self.block_end(start);
             let within = || self.neighbours(start).skip(1).take_while(|&at| at < end);
             let separator = within().find(|&at| self.tokens[at].is_separator());
-            let ends = [
-                Some(end),
-                within().last(),
-                separator,
-                separator.map(|at| at + 1),
-            ];
+            let ends = [Some(end), within().last(), separator, separator.map(|at| at + 1)];
             ranges.extend(ends.into_iter().flatten().map(|end| start..end));
         }
         // Cutting the use of a distant definition lets all of that go, so those come first.
-        let (distant, others): (Vec<_>, Vec<_>) = last_first(ranges)
-            .into_iter()
-            .partition(|range| self.uses_distant_name(range));
+        let (distant, others): (Vec<_>, Vec<_>) =
+            last_first(ranges).into_iter().partition(|range| self.uses_distant_name(range));
         [distant, others].concat()
     }
 
     fn uses_distant_name(&self, range: &Range<usize>) -> bool {
-        self.tokens[range.clone()]
-            .iter()
-            .filter(|token| token.is_word())
-            .any(|token| {
-                let seen = &self.occurrences[token.text];
-                seen.count <= FEW_USES && seen.first + DISTANT < range.start
-            })
+        self.tokens[range.clone()].iter().filter(|token| token.is_word()).any(|token| {
+            let seen = &self.occurrences[token.text];
+            seen.count <= FEW_USES && seen.first + DISTANT < range.start
+        })
     }
 
     /// The nearest words before `tokens` that look as if they were being bound.
     pub fn names_before(&self, tokens: Range<usize>) -> impl Iterator<Item = &'a str> {
-        let nearby = self.tokens[tokens.start.saturating_sub(DISTANT)..tokens.start]
-            .windows(2)
-            .rev();
-        let bound = nearby
-            .filter(|pair| pair[0].is_word() && matches!(pair[1].text, "=" | ":" | "->" | "=>"));
+        let nearby = self.tokens[tokens.start.saturating_sub(DISTANT)..tokens.start].windows(2).rev();
+        let bound =
+            nearby.filter(|pair| pair[0].is_word() && matches!(pair[1].text, "=" | ":" | "->" | "=>"));
         bound.map(|pair| pair[0].text).take(NEARBY_NAMES)
     }
 
     /// Every short run of neighbours, a bracketed group counting as one.
     pub fn short_runs(&self) -> Vec<Range<usize>> {
-        let runs = |start| {
-            self.neighbours(start)
-                .skip(1)
-                .take(LONGEST_RUN)
-                .map(move |end| start..end)
-        };
+        let runs = |start| self.neighbours(start).skip(1).take(LONGEST_RUN).map(move |end| start..end);
         last_first((0..self.tokens.len()).flat_map(runs).collect())
     }
 
     /// Each word, string and bracketed group.
     pub fn atoms(&self) -> impl Iterator<Item = Range<usize>> {
         let is_atom = |(start, token): &(usize, &Token)| token.is_word() || token.next > start + 1;
-        self.tokens
-            .iter()
-            .enumerate()
-            .filter(is_atom)
-            .map(|(start, token)| start..token.next)
+        self.tokens.iter().enumerate().filter(is_atom).map(|(start, token)| start..token.next)
     }
 
     /// Each bracketed group, and the text inside it.

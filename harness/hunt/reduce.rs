@@ -53,51 +53,30 @@ pub fn reduce(
     options: &ReduceOptions,
     say: &dyn Fn(&str),
 ) -> Result<Reduction> {
-    let deadline = options
-        .time_limit
-        .and_then(|limit| Instant::now().checked_add(limit));
+    let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
     let (source, program) = (text::read(path)?, Program::read(project, path)?);
     let original = path.canonicalize()?;
-    options
-        .output
-        .iter()
-        .try_for_each(|output| ensure_apart(&original, output))?;
+    options.output.iter().try_for_each(|output| ensure_apart(&original, output))?;
     let symptom = Symptom::find(&program)?;
     let symptom = symptom.with_context(|| {
-        format!(
-            "the stages agree on {} and none crashes: there is nothing to reduce",
-            path.display()
-        )
+        format!("the stages agree on {} and none crashes: there is nothing to reduce", path.display())
     })?;
     say(&format!("keeping this failure: {symptom}"));
 
     let beside = Mirror::of(&original)?;
     let test = |candidate: &str| symptom.look_in(beside.program(&program, candidate)?);
-    ensure!(
-        test(&source)? == Finding::Fails,
-        "the failure does not repeat on a copy of {}",
-        path.display()
-    );
+    ensure!(test(&source)? == Finding::Fails, "the failure does not repeat on a copy of {}", path.display());
     let debug = &project.manifest().debug;
     let shown_lines = std::cell::Cell::new(source.lines().count());
     let on_progress = |text: &str| {
         if text.lines().count() * 2 <= shown_lines.get() {
             shown_lines.set(text.lines().count());
-            say(&format!(
-                "  down to {}",
-                text::count(shown_lines.get(), "line")
-            ));
+            say(&format!("  down to {}", text::count(shown_lines.get(), "line")));
         }
     };
     let jobs = project.engine().jobs();
-    let shrunk = Shrinker {
-        test: &test,
-        fillers: &debug.fillers,
-        jobs,
-        deadline,
-        on_progress: &on_progress,
-    }
-    .shrink(&source)?;
+    let shrunk = Shrinker { test: &test, fillers: &debug.fillers, jobs, deadline, on_progress: &on_progress }
+        .shrink(&source)?;
 
     let path = match &options.output {
         Some(output) => output.clone(),
@@ -118,11 +97,8 @@ pub fn reduce(
 
 /// The original's expected output and input must be left alone too.
 fn ensure_apart(original: &Path, output: &Path) -> Result<()> {
-    let folder = std::path::absolute(output)?
-        .parent()
-        .and_then(|folder| folder.canonicalize().ok());
-    let shares_files =
-        folder.as_deref() == original.parent() && output.file_stem() == original.file_stem();
+    let folder = std::path::absolute(output)?.parent().and_then(|folder| folder.canonicalize().ok());
+    let shares_files = folder.as_deref() == original.parent() && output.file_stem() == original.file_stem();
     let is_original = output.canonicalize().is_ok_and(|real| real == original);
     ensure!(
         !shares_files && !is_original,
@@ -139,41 +115,22 @@ fn default_destination(
 ) -> Result<PathBuf> {
     let project = program.project;
     let mut model = original.to_owned();
-    if let Some(folder) = project
-        .manifest()
-        .debug
-        .reduced_cases
-        .as_ref()
-        .filter(|_| !project.is_unpacked())
-    {
+    if let Some(folder) = project.manifest().debug.reduced_cases.as_ref().filter(|_| !project.is_unpacked()) {
         // A program that imports by a relative path may not survive the move.
-        let moved = project
-            .root()
-            .join(folder)
-            .join(original.file_name().unwrap_or_default());
+        let moved = project.root().join(folder).join(original.file_name().unwrap_or_default());
         if fails_in(&Mirror::of(&moved)?)? {
             model = moved;
         }
     }
     let stem = original.file_stem().unwrap_or_default().to_string_lossy();
     let numbered = |number: usize| {
-        let suffix = if number == 1 {
-            String::new()
-        } else {
-            format!("_{number}")
-        };
+        let suffix = if number == 1 { String::new() } else { format!("_{number}") };
         model
             .with_file_name(format!("{stem}_reduced{suffix}"))
             .with_added_extension(original.extension().unwrap_or_default())
     };
     let is_free = |path: &PathBuf| {
-        [
-            path.clone(),
-            path.with_extension("out"),
-            path.with_extension("in"),
-        ]
-        .iter()
-        .all(|it| !it.exists())
+        [path.clone(), path.with_extension("out"), path.with_extension("in")].iter().all(|it| !it.exists())
     };
     (1..).map(numbered).find(is_free).context("no free name")
 }
@@ -191,35 +148,23 @@ impl Mirror {
         let (mut real, mut copy) = (PathBuf::from("/"), root.path().to_owned());
         for step in file.iter().skip(1) {
             fs::create_dir_all(&copy)?;
-            for entry in fs::read_dir(&real)
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter(|entry| entry.file_name() != step)
+            for entry in
+                fs::read_dir(&real).into_iter().flatten().flatten().filter(|entry| entry.file_name() != step)
             {
                 symlink(entry.path(), copy.join(entry.file_name()))?;
             }
             real.push(step);
             copy.push(step);
         }
-        Ok(Self {
-            file: copy,
-            _root: root,
-        })
+        Ok(Self { file: copy, _root: root })
     }
 
     /// `original`, with `text` as its source.
     fn program<'a>(&self, original: &Program<'a>, text: &str) -> Result<Program<'a>> {
         let name = format!("candidate_{}", Digest::of(text).short());
-        let path = self
-            .file
-            .with_file_name(name)
-            .with_extension(self.file.extension().unwrap_or_default());
+        let path = self.file.with_file_name(name).with_extension(self.file.extension().unwrap_or_default());
         files::write(&path, text.as_bytes())?;
-        Ok(Program {
-            job: original.project.program_job(&path)?,
-            ..original.clone()
-        })
+        Ok(Program { job: original.project.program_job(&path)?, ..original.clone() })
     }
 }
 
@@ -236,43 +181,21 @@ impl CaseFiles {
     /// What is expected is what the good builder makes of the program.
     fn describe(program: &Program, symptom: &Symptom) -> Result<Self> {
         let given = &program.case.directives;
-        let words = |words: &[String]| {
-            words
-                .iter()
-                .map(|word| text::shell_word(word))
-                .collect::<Vec<_>>()
-                .join(" ")
-        };
-        let mut case = Self {
-            stdin: program.case.stdin.clone(),
-            ..Self::default()
-        };
+        let words =
+            |words: &[String]| words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" ");
+        let mut case = Self { stdin: program.case.stdin.clone(), ..Self::default() };
         case.direct("build-args", words(&given.build_args));
         case.direct("run-args", words(&given.run_args));
-        case.direct(
-            "run-stack",
-            given
-                .run_stack
-                .map(|size| size.to_string())
-                .unwrap_or_default(),
-        );
+        case.direct("run-stack", given.run_stack.map(|size| size.to_string()).unwrap_or_default());
         case.direct("skip-variant", words(&given.skipped_variants));
         let build = program.build(&symptom.good)?;
         if let Ok(module) = build.module() {
             let outcome = program.run(module, |_| ())?;
             if let Ending::Exited(status) = outcome.ending {
-                case.direct(
-                    "expect-exit",
-                    if status == 0 {
-                        String::new()
-                    } else {
-                        status.to_string()
-                    },
-                );
+                case.direct("expect-exit", if status == 0 { String::new() } else { status.to_string() });
                 case.stdout = Some(outcome.stdout);
             }
-            if Builder::stage(program.project, 0)?.is_some_and(|stage0| is_beyond(program, &stage0))
-            {
+            if Builder::stage(program.project, 0)?.is_some_and(|stage0| is_beyond(program, &stage0)) {
                 case.direct("first-stage", "1".to_owned());
             }
         } else if build.was_refused() {
@@ -293,10 +216,7 @@ impl CaseFiles {
 
     /// Writes the files, and gives the program's text.
     fn write(&self, path: &Path, comment: &str, source: &str) -> Result<String> {
-        let header = self
-            .directives
-            .iter()
-            .map(|(key, value)| format!("{comment} {key}: {value}\n"));
+        let header = self.directives.iter().map(|(key, value)| format!("{comment} {key}: {value}\n"));
         let text = header.collect::<String>() + source;
         files::write(path, text.as_bytes())?;
         if let Some(stdout) = &self.stdout {

@@ -70,14 +70,8 @@ fn key_of(value: impl Hash) -> u64 {
 impl Shrinker<'_> {
     /// Shrinks `text`, which must show the failure.
     pub fn shrink(&self, text: &str) -> Result<Shrunk> {
-        let mut best = Shrunk {
-            text: text.to_owned(),
-            tests: 0,
-            ran_out_of_time: false,
-        };
-        let written_lines = text
-            .split_inclusive('\n')
-            .filter(|line| !line.trim().is_empty());
+        let mut best = Shrunk { text: text.to_owned(), tests: 0, ran_out_of_time: false };
+        let written_lines = text.split_inclusive('\n').filter(|line| !line.trim().is_empty());
         let dense: String = written_lines.collect();
         if (self.test)(&dense)? == Finding::Fails {
             best.text = dense;
@@ -101,14 +95,10 @@ impl Shrinker<'_> {
         let mut edits = self.edits(&outline);
         let mut texts = HashSet::new();
         loop {
-            best.ran_out_of_time = self
-                .deadline
-                .is_some_and(|deadline| Instant::now() > deadline);
+            best.ran_out_of_time = self.deadline.is_some_and(|deadline| Instant::now() > deadline);
             let is_malformed = |pilot| failures.get(&pilot) == Some(&Finding::Malformed);
             let batch: Vec<(u64, String)> = (edits.by_ref())
-                .filter(|edit| {
-                    !failures.contains_key(&edit.key) && !edit.pilot.is_some_and(is_malformed)
-                })
+                .filter(|edit| !failures.contains_key(&edit.key) && !edit.pilot.is_some_and(is_malformed))
                 .map(|edit| (edit.key, outline.replaced(edit.tokens, edit.replacement)))
                 .filter(|(_, text)| text.len() < best.text.len() && texts.insert(key_of(text)))
                 .take(self.jobs.max(1))
@@ -130,30 +120,20 @@ impl Shrinker<'_> {
 
     /// Every edit of the text, coarse ones first. The fine ones are made only if they are reached.
     fn edits<'a>(&'a self, outline: &'a Outline) -> impl Iterator<Item = Edit<'a>> {
-        let deletion = |tokens, key| Edit {
-            tokens,
-            replacement: "",
-            key,
-            pilot: None,
-        };
+        let deletion = |tokens, key| Edit { tokens, replacement: "", key, pilot: None };
         let halves = outline.halves().into_iter().enumerate();
         let halves = halves.map(move |(number, tokens)| deletion(tokens, key_of(number)));
         // A definition is worth another try when the names on its first line have lost a use.
         let blocks = outline.blocks().into_iter();
-        let blocks = blocks.map(move |tokens| {
-            deletion(tokens.clone(), key_of(outline.first_line_with_uses(tokens)))
-        });
+        let blocks =
+            blocks.map(move |tokens| deletion(tokens.clone(), key_of(outline.first_line_with_uses(tokens))));
         let substitutions = move |tokens| self.substitutions(outline, tokens);
         let phrases = std::iter::once_with(|| outline.phrases()).flatten();
         let runs = std::iter::once_with(|| outline.short_runs()).flatten();
         (halves.chain(blocks))
             .chain(phrases.flat_map(substitutions))
             .chain(runs.map(|tokens| substitution(outline, tokens, "")))
-            .chain(
-                outline
-                    .groups()
-                    .map(|(tokens, inside)| substitution(outline, tokens, inside)),
-            )
+            .chain(outline.groups().map(|(tokens, inside)| substitution(outline, tokens, inside)))
             .chain(outline.atoms().flat_map(substitutions))
     }
 
@@ -164,22 +144,14 @@ impl Shrinker<'_> {
         let first = fillers.next().map(edit);
         let pilot = first.as_ref().map(|first| first.key);
         let others = fillers.chain(outline.names_before(tokens.clone()));
-        let others = others.map(|replacement| Edit {
-            pilot,
-            ..edit(replacement)
-        });
+        let others = others.map(|replacement| Edit { pilot, ..edit(replacement) });
         first.into_iter().chain([edit("")]).chain(others).collect()
     }
 }
 
 fn substitution<'a>(outline: &Outline, tokens: Range<usize>, replacement: &'a str) -> Edit<'a> {
     let key = key_of((outline.with_context(tokens.clone()), replacement));
-    Edit {
-        tokens,
-        replacement,
-        key,
-        pilot: None,
-    }
+    Edit { tokens, replacement, key, pilot: None }
 }
 
 #[cfg(test)]
@@ -187,48 +159,26 @@ mod tests {
     use super::*;
 
     fn shrink(text: &str, jobs: usize, test: fn(&str) -> bool) -> String {
-        let (test, fillers) = (
-            |text: &str| {
-                Ok(if test(text) {
-                    Finding::Fails
-                } else {
-                    Finding::Differs
-                })
-            },
-            ["0".to_owned()],
-        );
-        let shrinker = Shrinker {
-            test: &test,
-            fillers: &fillers,
-            jobs,
-            deadline: None,
-            on_progress: &|_| (),
-        };
+        let (test, fillers) =
+            (|text: &str| Ok(if test(text) { Finding::Fails } else { Finding::Differs }), ["0".to_owned()]);
+        let shrinker =
+            Shrinker { test: &test, fillers: &fillers, jobs, deadline: None, on_progress: &|_| () };
         shrinker.shrink(text).unwrap().text
     }
 
     #[test]
     fn only_what_the_test_needs_is_left() {
-        let filler: String = (0..200)
-            .map(|number| format!("int f{number}() {{\n  return {number};\n}}\n"))
-            .collect();
-        let text =
-            format!("{filler}int g() {{\n  call(\"é ( \\\"\", 1 + bad(x, y));\n}}\n{filler}");
-        let is_failing = |text: &str| {
-            text.contains("call(") && text.contains("bad(") && text.matches(')').count() >= 2
-        };
+        let filler: String =
+            (0..200).map(|number| format!("int f{number}() {{\n  return {number};\n}}\n")).collect();
+        let text = format!("{filler}int g() {{\n  call(\"é ( \\\"\", 1 + bad(x, y));\n}}\n{filler}");
+        let is_failing =
+            |text: &str| text.contains("call(") && text.contains("bad(") && text.matches(')').count() >= 2;
         assert_eq!(shrink(&text, 1, is_failing), shrink(&text, 3, is_failing));
-        assert_eq!(
-            shrink(&text, 1, is_failing).replace(' ', ""),
-            "call(bad())\n"
-        );
+        assert_eq!(shrink(&text, 1, is_failing).replace(' ', ""), "call(bad())\n");
     }
 
     #[test]
     fn unbalanced_text_is_shrunk_too() {
-        assert_eq!(
-            shrink(") ] \" ( {\n\tkeep \\", 2, |text| text.contains("keep")).trim(),
-            "keep"
-        );
+        assert_eq!(shrink(") ] \" ( {\n\tkeep \\", 2, |text| text.contains("keep")).trim(), "keep");
     }
 }

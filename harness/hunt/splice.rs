@@ -26,20 +26,14 @@ impl<'a> Splicer<'a> {
         }
         let [good_code, bad_code] =
             [&good_sections, &bad_sections].map(|all| all.iter().find(|it| it.is(SectionId::Code)));
-        let ranges = sections::bodies(good_code?)
-            .into_iter()
-            .zip(sections::bodies(bad_code?));
-        let bodies: Vec<_> = ranges
-            .map(|(good, bad)| [&modules[0][good], &modules[1][bad]])
-            .collect();
+        let ranges = sections::bodies(good_code?).into_iter().zip(sections::bodies(bad_code?));
+        let bodies: Vec<_> = ranges.map(|(good, bad)| [&modules[0][good], &modules[1][bad]]).collect();
         let types = wasmparser::Validator::new_with_features(wasmparser::WasmFeatures::all())
             .validate_all(modules[0]);
         Some(Self {
             good: modules[0],
             code: good_code?.range.clone(),
-            differing: (0..bodies.len())
-                .filter(|&at| bodies[at][0] != bodies[at][1])
-                .collect(),
+            differing: (0..bodies.len()).filter(|&at| bodies[at][0] != bodies[at][1]).collect(),
             imported_functions: types.ok()?.as_ref().function_count() - bodies.len() as u32,
             bodies,
         })
@@ -70,8 +64,6 @@ impl<'a> Splicer<'a> {
 }
 
 fn layout<'a>(sections: &'a [Section]) -> impl Iterator<Item = (u8, &'a [u8])> {
-    let others = sections
-        .iter()
-        .filter(|it| !it.is_custom() && !it.is(SectionId::Code));
+    let others = sections.iter().filter(|it| !it.is_custom() && !it.is(SectionId::Code));
     others.map(|section| (section.id, section.contents))
 }

@@ -38,22 +38,16 @@ impl Fate {
             let line = message.lines().next().unwrap_or_default();
             let line = line.split(" (at offset").next().unwrap_or(line);
             let name = file.file_name().unwrap_or_default().to_string_lossy();
-            let words = line
-                .split(' ')
-                .filter(|word| !word.contains(&*name) && !word.contains(char::is_numeric));
+            let words =
+                line.split(' ').filter(|word| !word.contains(&*name) && !word.contains(char::is_numeric));
             text::printable(&text::clip(&words.collect::<Vec<_>>().join(" ")))
         };
         let outcome = &build.outcome;
         match (build.module(), outcome.backtrace.first()) {
             (Ok(_), _) => Fate::Built,
-            _ if build.was_refused() => {
-                Fate::Refused(gist(&String::from_utf8_lossy(&outcome.stderr)))
-            }
+            _ if build.was_refused() => Fate::Refused(gist(&String::from_utf8_lossy(&outcome.stderr))),
             (Err(_), Some(function)) if matches!(outcome.ending, Ending::Trapped(_)) => {
-                Fate::Crashed(text::printable(&format!(
-                    "{} in {function}",
-                    outcome.ending
-                )))
+                Fate::Crashed(text::printable(&format!("{} in {function}", outcome.ending)))
             }
             (Err(defect), _) if outcome.ending.is_success() => Fate::Crashed(gist(&defect)),
             (Err(_), _) => Fate::Crashed(kind_of(&outcome.ending)),
@@ -63,12 +57,7 @@ impl Fate {
 
 /// An ending, without the limit that was reached.
 fn kind_of(ending: &Ending) -> String {
-    ending
-        .to_string()
-        .split(" (the ")
-        .next()
-        .unwrap_or_default()
-        .to_owned()
+    ending.to_string().split(" (the ").next().unwrap_or_default().to_owned()
 }
 
 /// What shows that two builders disagree, once each has had its fate.
@@ -99,30 +88,17 @@ impl Symptom {
     /// How the stages fail on `program`, if they do.
     pub fn find(program: &Program) -> Result<Option<Self>> {
         let project = program.project;
-        let stage1 = Builder {
-            compiler: project.stage(1)??,
-            number: 1,
-            flags: Vec::new(),
-        };
+        let stage1 = Builder { compiler: project.stage(1)??, number: 1, flags: Vec::new() };
         let mut trusted = references(project, &stage1)?;
         trusted.push(stage1.clone());
         let good = first_that_passes(program, &trusted)?.unwrap_or(&stage1);
         let mut pairs = vec![(good.clone(), stage1.clone(), false)];
         pairs.extend(Builder::stage(project, 2)?.map(|stage2| (stage1.clone(), stage2, true)));
-        pairs.extend(
-            program
-                .variants(&stage1)
-                .into_iter()
-                .map(|variant| (good.clone(), variant, false)),
-        );
+        pairs.extend(program.variants(&stage1).into_iter().map(|variant| (good.clone(), variant, false)));
         let is_for_stage0 =
             |builder: &&Builder| builder.number == 0 && program.case.directives.first_stage == 0;
-        pairs.extend(
-            trusted
-                .iter()
-                .filter(is_for_stage0)
-                .map(|stage0| (good.clone(), stage0.clone(), false)),
-        );
+        pairs
+            .extend(trusted.iter().filter(is_for_stage0).map(|stage0| (good.clone(), stage0.clone(), false)));
         for (good, bad, must_write_alike) in pairs {
             if let Some(symptom) = Self::between(program, good, bad, must_write_alike)? {
                 return Ok(Some(symptom));
@@ -157,21 +133,9 @@ impl Symptom {
             ([Fate::Refused(_), Fate::Refused(_)], ..) => None,
             _ => Some(Evidence::Fates),
         };
-        let ended = times
-            .iter()
-            .filter(|outcome| !matches!(outcome.ending, Ending::TimedOut(_)));
-        let usual_time = ended
-            .map(|outcome| outcome.elapsed)
-            .max()
-            .unwrap_or_default();
-        Ok(evidence.map(|evidence| Self {
-            good,
-            bad,
-            fates,
-            evidence,
-            usual_time,
-            runs: Mutex::default(),
-        }))
+        let ended = times.iter().filter(|outcome| !matches!(outcome.ending, Ending::TimedOut(_)));
+        let usual_time = ended.map(|outcome| outcome.elapsed).max().unwrap_or_default();
+        Ok(evidence.map(|evidence| Self { good, bad, fates, evidence, usual_time, runs: Mutex::default() }))
     }
 
     /// Whether `program` fails in the same way. The cheapest checks come first.
@@ -180,20 +144,11 @@ impl Symptom {
         shorten(&mut program.job.limits, self.usual_time);
         let good = program.build(&self.good)?;
         if Fate::of(&good, &program) != self.fates[0] {
-            return Ok(if good.was_refused() {
-                Finding::Malformed
-            } else {
-                Finding::Differs
-            });
+            return Ok(if good.was_refused() { Finding::Malformed } else { Finding::Differs });
         }
         let bad = program.build(&self.bad)?;
-        let fails = Fate::of(&bad, &program) == self.fates[1]
-            && self.has_evidence(&program, [good, bad])?;
-        Ok(if fails {
-            Finding::Fails
-        } else {
-            Finding::Differs
-        })
+        let fails = Fate::of(&bad, &program) == self.fates[1] && self.has_evidence(&program, [good, bad])?;
+        Ok(if fails { Finding::Fails } else { Finding::Differs })
     }
 
     fn has_evidence(&self, program: &Program, builds: [Build; 2]) -> Result<bool> {
@@ -218,26 +173,15 @@ impl Symptom {
         if let Some(known) = runs().get(&key) {
             return Ok(known.clone());
         }
-        let outcome = program.run(module, |invocation| {
-            shorten(&mut invocation.limits, self.usual_time)
-        })?;
-        Ok(runs()
-            .entry(key)
-            .or_insert((kind_of(&outcome.ending), Digest::of(&outcome.stdout)))
-            .clone())
+        let outcome = program.run(module, |invocation| shorten(&mut invocation.limits, self.usual_time))?;
+        Ok(runs().entry(key).or_insert((kind_of(&outcome.ending), Digest::of(&outcome.stdout))).clone())
     }
 }
 
 /// The first builder that does what is expected; with nothing expected, the first that builds it.
-fn first_that_passes<'b>(
-    program: &Program,
-    builders: &'b [Builder],
-) -> Result<Option<&'b Builder>> {
+fn first_that_passes<'b>(program: &Program, builders: &'b [Builder]) -> Result<Option<&'b Builder>> {
     let is_expected = program.case.stdout.is_some() || program.case.must_be_refused();
-    for builder in builders
-        .iter()
-        .filter(|builder| builder.number >= program.case.directives.first_stage)
-    {
+    for builder in builders.iter().filter(|builder| builder.number >= program.case.directives.first_stage) {
         if if is_expected {
             program.fault(builder)?.is_none()
         } else {
@@ -258,15 +202,11 @@ impl fmt::Display for Symptom {
                 write!(out, "{good} and {bad} give different bytes or diagnostics")
             }
             (Evidence::Runs([one, other]), _) if one == other => {
-                write!(
-                    out,
-                    "it prints differently when built by {good} and by {bad}"
-                )
+                write!(out, "it prints differently when built by {good} and by {bad}")
             }
-            (Evidence::Runs([one, other]), _) => write!(
-                out,
-                "built by {good} it {one}, but built by {bad} it {other}"
-            ),
+            (Evidence::Runs([one, other]), _) => {
+                write!(out, "built by {good} it {one}, but built by {bad} it {other}")
+            }
             (_, Fate::Refused(reason)) => {
                 write!(out, "{good} builds it, but {bad} refuses it: {reason}")
             }

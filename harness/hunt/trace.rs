@@ -86,18 +86,9 @@ pub fn trace(modules: [(&str, &Artifact); 2], untraced: &[Pattern], run: Run) ->
         let (label, module) = modules[side];
         let traced = instrument(module.bytes(), &functions.numbers(&names[side]));
         let (module, recorder) = traced.with_context(|| format!("cannot trace {label}"))?;
-        Ok(Subject {
-            label,
-            module: Artifact::new(module),
-            recorder: format!("function {recorder}"),
-            run,
-        })
+        Ok(Subject { label, module: Artifact::new(module), recorder: format!("function {recorder}"), run })
     };
-    Tracer {
-        subjects: [subject(0)?, subject(1)?],
-        functions,
-    }
-    .compare()
+    Tracer { subjects: [subject(0)?, subject(1)?], functions }.compare()
 }
 
 /// The traced functions and their places. A function's number is its position, from 1.
@@ -106,33 +97,19 @@ struct Functions<'a>(Vec<(&'a str, Option<String>)>);
 impl<'a> Functions<'a> {
     fn shared([old, new]: &[Vec<FunctionName<'a>>; 2], untraced: &[Pattern]) -> Self {
         let is_untraced = |function: &&FunctionName| {
-            let texts = [
-                Some(function.source_name),
-                function.place.map(|place| place.file),
-            ];
+            let texts = [Some(function.source_name), function.place.map(|place| place.file)];
             function.source_name.contains('<')
-                || texts
-                    .iter()
-                    .flatten()
-                    .any(|text| untraced.iter().any(|it| it.matches(text)))
+                || texts.iter().flatten().any(|text| untraced.iter().any(|it| it.matches(text)))
         };
         let source_name = |function: &FunctionName<'a>| function.source_name;
-        let left_out: HashSet<_> = old
-            .iter()
-            .chain(new)
-            .filter(is_untraced)
-            .map(source_name)
-            .collect();
-        let [in_old, in_new] =
-            [old, new].map(|side| side.iter().map(source_name).collect::<HashSet<_>>());
+        let left_out: HashSet<_> = old.iter().chain(new).filter(is_untraced).map(source_name).collect();
+        let [in_old, in_new] = [old, new].map(|side| side.iter().map(source_name).collect::<HashSet<_>>());
         let mut places = BTreeMap::new();
         for function in new.iter().chain(old) {
             let name = function.source_name;
             if in_old.contains(name) && in_new.contains(name) && !left_out.contains(name) {
                 let place: &mut Option<String> = places.entry(name).or_default();
-                *place = place
-                    .take()
-                    .or(function.place.map(|place| place.to_string()));
+                *place = place.take().or(function.place.map(|place| place.to_string()));
             }
         }
         Self(places.into_iter().collect())
@@ -144,26 +121,18 @@ impl<'a> Functions<'a> {
     }
 
     fn numbers(&self, module: &[FunctionName]) -> HashMap<u32, u32> {
-        let numbered = module
-            .iter()
-            .map(|it| Some((it.index, self.number(it.source_name)?)));
+        let numbered = module.iter().map(|it| Some((it.index, self.number(it.source_name)?)));
         numbered.flatten().collect()
     }
 
     fn suspect(&self, number: u32) -> Option<Suspect> {
         let (name, place) = self.0.get(number.checked_sub(1)? as usize)?;
-        Some(Suspect {
-            name: (*name).to_owned(),
-            place: place.clone(),
-        })
+        Some(Suspect { name: (*name).to_owned(), place: place.clone() })
     }
 
     fn name_call(&self, call: Call) -> NamedCall {
         let name = |number| self.suspect(number).map(|function| function.name);
-        NamedCall {
-            caller: name(call.caller),
-            callee: name(call.callee).unwrap_or_default(),
-        }
+        NamedCall { caller: name(call.caller), callee: name(call.callee).unwrap_or_default() }
     }
 }
 
@@ -185,15 +154,9 @@ impl Subject<'_> {
         let mut outcome = (self.run)(&self.module, Record::request(stop_at))?;
         let record = outcome.exchange.take().with_context(|| {
             let ending = &outcome.ending;
-            format!(
-                "{} left no trace, which only wasmtime can take, not a `runner`: it {ending}",
-                self.label
-            )
+            format!("{} left no trace, which only wasmtime can take, not a `runner`: it {ending}", self.label)
         })?;
-        Ok(Stopped {
-            record: Record(record),
-            outcome,
-        })
+        Ok(Stopped { record: Record(record), outcome })
     }
 }
 
@@ -207,17 +170,11 @@ impl Tracer<'_> {
         // The second need go no further than one call past the first, though it might never end.
         let old = self.subjects[0].run_until(MOST_CALLS)?;
         let count = old.record.count();
-        ensure!(
-            count < MOST_CALLS,
-            "the run makes more than {} calls",
-            grouped(MOST_CALLS)
-        );
+        ensure!(count < MOST_CALLS, "the run makes more than {} calls", grouped(MOST_CALLS));
         let new = self.subjects[1].run_until(count + 1)?;
         match (0..=count / BLOCK).find(|&block| old.record.hash(block) != new.record.hash(block)) {
             Some(block) => self.parting_in(block),
-            None if old.outcome.ending != new.outcome.ending => {
-                Ok(self.parting_at(count, [old, new]))
-            }
+            None if old.outcome.ending != new.outcome.ending => Ok(self.parting_at(count, [old, new])),
             None => Ok(Trace {
                 functions: self.functions.0.len(),
                 common_calls: count,
@@ -236,8 +193,7 @@ impl Tracer<'_> {
     fn parting_in(&self, block: u64) -> Result<Trace> {
         let mut calls = block * BLOCK..(block + 1) * BLOCK;
         let [old, new] = self.run_both_until(calls.end)?;
-        let position =
-            calls.find(|&position| old.record.call(position) != new.record.call(position));
+        let position = calls.find(|&position| old.record.call(position) != new.record.call(position));
         let position = position.context(
             "the traces parted, but not when they were run again: a run met its time limit or does not repeat",
         )?;
@@ -246,17 +202,12 @@ impl Tracer<'_> {
 
     fn parting_at(&self, position: u64, stopped: [Stopped; 2]) -> Trace {
         let recent = position.saturating_sub(RECENT_CALLS)..position;
-        let recent: Vec<Call> = recent
-            .filter_map(|earlier| stopped[0].record.call(earlier))
-            .collect();
+        let recent: Vec<Call> = recent.filter_map(|earlier| stopped[0].record.call(earlier)).collect();
         let next_calls = stopped.each_ref().map(|side| side.record.call(position));
         let next = |side: usize| {
             let (call, outcome) = (next_calls[side], &stopped[side].outcome);
             // The recorder is no part of the program, and a callee that was stopped has not begun.
-            let frames = outcome
-                .backtrace
-                .iter()
-                .filter(|name| **name != self.subjects[side].recorder);
+            let frames = outcome.backtrace.iter().filter(|name| **name != self.subjects[side].recorder);
             let own_frames = frames.skip(usize::from(call.is_some()));
             Next {
                 label: self.subjects[side].label.to_owned(),
@@ -268,15 +219,9 @@ impl Tracer<'_> {
         Trace {
             functions: self.functions.0.len(),
             common_calls: position,
-            recent_calls: recent
-                .iter()
-                .map(|&call| self.functions.name_call(call))
-                .collect(),
+            recent_calls: recent.iter().map(|&call| self.functions.name_call(call)).collect(),
             next: Some([next(0), next(1)]),
-            suspects: match stopped
-                .iter()
-                .find_map(|side| self.recursing(&side.outcome))
-            {
+            suspects: match stopped.iter().find_map(|side| self.recursing(&side.outcome)) {
                 Some(function) => vec![function],
                 None => self.suspects(recent.last(), next_calls),
             },
@@ -288,14 +233,9 @@ impl Tracer<'_> {
         let Ending::StackOverflow(_) = outcome.ending else {
             return None;
         };
-        let frames = outcome
-            .backtrace
-            .iter()
-            .filter_map(|name| self.functions.number(source_name(name)));
+        let frames = outcome.backtrace.iter().filter_map(|name| self.functions.number(source_name(name)));
         let frames: Vec<u32> = frames.collect();
-        let most = frames
-            .iter()
-            .max_by_key(|&number| frames.iter().filter(|&it| it == number).count())?;
+        let most = frames.iter().max_by_key(|&number| frames.iter().filter(|&it| it == number).count())?;
         self.functions.suspect(*most)
     }
 
@@ -303,18 +243,11 @@ impl Tracer<'_> {
     fn suspects(&self, last: Option<&Call>, next: [Option<Call>; 2]) -> Vec<Suspect> {
         let entered = last.map(|call| call.callee);
         let mut numbers: Vec<u32> = entered.into_iter().collect();
-        if !next
-            .iter()
-            .flatten()
-            .any(|call| Some(call.caller) == entered)
-        {
+        if !next.iter().flatten().any(|call| Some(call.caller) == entered) {
             numbers.extend(next.iter().flatten().map(|call| call.caller));
         }
         numbers.dedup();
-        numbers
-            .into_iter()
-            .filter_map(|number| self.functions.suspect(number))
-            .collect()
+        numbers.into_iter().filter_map(|number| self.functions.suspect(number)).collect()
     }
 }
 
@@ -328,9 +261,7 @@ impl fmt::Display for NamedCall {
 impl fmt::Display for Suspect {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(&printable(&self.name))?;
-        self.place
-            .iter()
-            .try_for_each(|place| write!(out, " ({})", printable(place)))
+        self.place.iter().try_for_each(|place| write!(out, " ({})", printable(place)))
     }
 }
 
@@ -338,18 +269,12 @@ impl fmt::Display for Next {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match (&self.call, &self.ending) {
             (Some(call), _) => write!(out, "then {} calls {call}", self.label)?,
-            (None, ending) => write!(
-                out,
-                "then {} {}",
-                self.label,
-                printable(ending.as_deref().unwrap_or_default())
-            )?,
+            (None, ending) => {
+                write!(out, "then {} {}", self.label, printable(ending.as_deref().unwrap_or_default()))?
+            }
         }
         if !self.backtrace.is_empty() {
-            let outcome = Outcome {
-                backtrace: self.backtrace.clone(),
-                ..Outcome::default()
-            };
+            let outcome = Outcome { backtrace: self.backtrace.clone(), ..Outcome::default() };
             write!(out, "\n{}", text::indent(&outcome.describe_backtrace(), 2))?;
         }
         Ok(())
@@ -360,27 +285,17 @@ impl fmt::Display for Trace {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (calls, functions) = (grouped(self.common_calls), grouped(self.functions as u64));
         let Some([old, new]) = &self.next else {
-            return write!(
-                out,
-                "the traces agree: {calls} calls among {functions} functions"
-            );
+            return write!(out, "the traces agree: {calls} calls among {functions} functions");
         };
-        writeln!(
-            out,
-            "the traces part after {calls} calls among {functions} functions"
-        )?;
+        writeln!(out, "the traces part after {calls} calls among {functions} functions")?;
         if !self.recent_calls.is_empty() {
             writeln!(out, "the last calls in common:")?;
-            self.recent_calls
-                .iter()
-                .try_for_each(|call| writeln!(out, "  {call}"))?;
+            self.recent_calls.iter().try_for_each(|call| writeln!(out, "  {call}"))?;
         }
         write!(out, "{old}\n{new}")?;
         if let Some((first, callers)) = self.suspects.split_first() {
             write!(out, "\nfirst to misbehave: {first}")?;
-            callers
-                .iter()
-                .try_for_each(|caller| write!(out, "\n  or, after it returned: {caller}"))?;
+            callers.iter().try_for_each(|caller| write!(out, "\n  or, after it returned: {caller}"))?;
         }
         Ok(())
     }

@@ -21,8 +21,7 @@ pub(super) fn format(origin: &Origin) -> Result<()> {
     match header.format {
         Some(format) if *format.get_ref() == FORMAT => Ok(()),
         Some(format) => {
-            let message =
-                format!("format {format} is unknown: this fixpoint reads format {FORMAT}");
+            let message = format!("format {format} is unknown: this fixpoint reads format {FORMAT}");
             Err(origin.error_at(format.span(), &message))
         }
         None => Err(origin.error_at(0..0, &format!("a manifest starts with `format = {FORMAT}`"))),
@@ -43,20 +42,12 @@ struct Rules<'a>(&'a Manifest);
 
 impl Rules<'_> {
     fn demand(&self, holds: bool, span: Range<usize>, message: &str) -> Result<()> {
-        if holds {
-            Ok(())
-        } else {
-            Err(self.0.error_at(span, message))
-        }
+        if holds { Ok(()) } else { Err(self.0.error_at(span, message)) }
     }
 
     fn stage0(&self) -> Result<()> {
         let (span, table) = (self.0.stage0.span(), self.0.stage0.get_ref());
-        let given = [
-            table.builtin.is_some(),
-            table.wasm.is_some(),
-            table.command.is_some(),
-        ];
+        let given = [table.builtin.is_some(), table.wasm.is_some(), table.command.is_some()];
         self.demand(
             given.iter().filter(|given| **given).count() == 1,
             span.clone(),
@@ -67,34 +58,19 @@ impl Rules<'_> {
             span.clone(),
             "`program_command` goes with `command`",
         )?;
-        let mut commands = [&table.command, &table.program_command]
-            .into_iter()
-            .flatten();
-        self.demand(
-            commands.all(|words| !words.is_empty()),
-            span,
-            "a command needs a program to run",
-        )
+        let mut commands = [&table.command, &table.program_command].into_iter().flatten();
+        self.demand(commands.all(|words| !words.is_empty()), span, "a command needs a program to run")
     }
 
     fn compiler(&self) -> Result<()> {
         let (span, table) = (self.0.compiler.span(), self.0.compiler.get_ref());
         let sources = &table.sources;
-        self.demand(
-            !sources.get_ref().is_empty(),
-            sources.span(),
-            "`sources` is empty",
-        )?;
-        sources
-            .get_ref()
-            .iter()
-            .try_for_each(|glob| self.glob(glob.get_ref(), glob.span()))?;
+        self.demand(!sources.get_ref().is_empty(), sources.span(), "`sources` is empty")?;
+        sources.get_ref().iter().try_for_each(|glob| self.glob(glob.get_ref(), glob.span()))?;
         self.recipe(span.clone(), &table.args, &table.stdin, &table.steps)?;
         let steps = table.steps();
         self.demand(
-            steps
-                .iter()
-                .all(|step| !step.each.is_empty() || !step.names_its_input()),
+            steps.iter().all(|step| !step.each.is_empty() || !step.names_its_input()),
             table.args.as_ref().map_or(span, Spanned::span),
             "in [compiler], {input} and {stem} belong in a step with `each`",
         )?;
@@ -110,16 +86,10 @@ impl Rules<'_> {
 
     fn suite(&self, suite: &Spanned<SuiteTable>) -> Result<()> {
         let (span, table) = (suite.span(), suite.get_ref());
-        table
-            .programs
-            .iter()
-            .try_for_each(|glob| self.glob(glob, span.clone()))?;
+        table.programs.iter().try_for_each(|glob| self.glob(glob, span.clone()))?;
         self.recipe(span.clone(), &table.args, &table.stdin, &table.steps)?;
         self.demand(
-            table
-                .steps()
-                .iter()
-                .any(|step| step.each.is_empty() && step.names_its_input()),
+            table.steps().iter().any(|step| step.each.is_empty() && step.names_its_input()),
             table.args.as_ref().map_or(span, Spanned::span),
             "the program to build must appear as {input}, in `args` or `stdin`",
         )?;
@@ -138,17 +108,11 @@ impl Rules<'_> {
             table.clone(),
             "this table takes either `args` or `steps`",
         )?;
-        self.demand(
-            args.is_some() || stdin.is_empty(),
-            table,
-            "with `steps`, `stdin` belongs in a step",
-        )?;
+        self.demand(args.is_some() || stdin.is_empty(), table, "with `steps`, `stdin` belongs in a step")?;
         if let Some(args) = args {
             self.placeholders(args.get_ref().iter().chain(stdin), args.span())?;
         }
-        steps
-            .iter()
-            .try_for_each(|step| self.step(step.get_ref(), step.span()))?;
+        steps.iter().try_for_each(|step| self.step(step.get_ref(), step.span()))?;
         steps.last().map_or(Ok(()), |last| {
             let message = "the last step writes the one module, so it cannot have `each`";
             self.demand(last.get_ref().each.is_empty(), last.span(), message)
@@ -156,44 +120,25 @@ impl Rules<'_> {
     }
 
     fn step(&self, step: &Step, span: Range<usize>) -> Result<()> {
-        step.each
-            .iter()
-            .try_for_each(|glob| self.glob(glob, span.clone()))?;
+        step.each.iter().try_for_each(|glob| self.glob(glob, span.clone()))?;
         self.demand(
-            step.output
-                .iter()
-                .all(|name| !name.contains(['/', '\\']) && !name.is_empty()),
+            step.output.iter().all(|name| !name.contains(['/', '\\']) && !name.is_empty()),
             span.clone(),
             "`output` is the name of a file in the scratch folder, not a path",
         )?;
-        self.placeholders(
-            step.args.iter().chain(&step.stdin).chain(&step.output),
-            span,
-        )
+        self.placeholders(step.args.iter().chain(&step.stdin).chain(&step.output), span)
     }
 
-    fn placeholders<'a>(
-        &self,
-        words: impl Iterator<Item = &'a String>,
-        span: Range<usize>,
-    ) -> Result<()> {
+    fn placeholders<'a>(&self, words: impl Iterator<Item = &'a String>, span: Range<usize>) -> Result<()> {
         for word in words {
-            let braced = word
-                .split('{')
-                .skip(1)
-                .filter_map(|rest| rest.split_once('}'));
-            let is_name = |name: &&str| {
-                !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_lowercase())
-            };
+            let braced = word.split('{').skip(1).filter_map(|rest| rest.split_once('}'));
+            let is_name =
+                |name: &&str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_lowercase());
             for name in braced.map(|(name, _)| name).filter(is_name) {
                 let placeholder = format!("{{{name}}}");
                 let known = PLACEHOLDERS.join(", ");
                 let message = format!("{placeholder} is unknown: the placeholders are {known}");
-                self.demand(
-                    PLACEHOLDERS.contains(&placeholder.as_str()),
-                    span.clone(),
-                    &message,
-                )?;
+                self.demand(PLACEHOLDERS.contains(&placeholder.as_str()), span.clone(), &message)?;
             }
         }
         Ok(())
@@ -201,29 +146,15 @@ impl Rules<'_> {
 
     fn glob(&self, glob: &str, span: Range<usize>) -> Result<()> {
         let message = format!("`{glob}` must be relative to the manifest's folder");
-        self.demand(
-            !glob.trim_start_matches('!').starts_with('/'),
-            span.clone(),
-            &message,
-        )?;
+        self.demand(!glob.trim_start_matches('!').starts_with('/'), span.clone(), &message)?;
         let parsed = glob::Pattern::new(glob).map(drop);
-        parsed.map_err(|error| {
-            self.0
-                .error_at(span, format!("`{glob}` is not a glob: {}", error.msg))
-        })
+        parsed.map_err(|error| self.0.error_at(span, format!("`{glob}` is not a glob: {}", error.msg)))
     }
 
     fn runner(&self, runner: &Option<Spanned<Vec<String>>>) -> Result<()> {
         runner.as_ref().map_or(Ok(()), |runner| {
-            let names_module = runner
-                .get_ref()
-                .iter()
-                .any(|word| word.contains("{module}"));
-            self.demand(
-                names_module,
-                runner.span(),
-                "a runner must be given the module to run, as {module}",
-            )
+            let names_module = runner.get_ref().iter().any(|word| word.contains("{module}"));
+            self.demand(names_module, runner.span(), "a runner must be given the module to run, as {module}")
         })
     }
 
@@ -246,17 +177,11 @@ impl Rules<'_> {
     fn stage_numbers(&self) -> Result<()> {
         let table = self.0.compiler.get_ref();
         if let Some(stage) = &table.settle_by {
-            self.demand(
-                *stage.get_ref() >= 1,
-                stage.span(),
-                "`settle_by` is at least 1",
-            )?;
+            self.demand(*stage.get_ref() >= 1, stage.span(), "`settle_by` is at least 1")?;
         }
         table.last_stage.as_ref().map_or(Ok(()), |last| {
-            let message = format!(
-                "`last_stage` must come after stage{}, to compare with it",
-                table.settle_by()
-            );
+            let message =
+                format!("`last_stage` must come after stage{}, to compare with it", table.settle_by());
             self.demand(*last.get_ref() > table.settle_by(), last.span(), &message)
         })
     }

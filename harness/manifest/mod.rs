@@ -114,9 +114,7 @@ impl CompilerTable {
     /// The last stage to build in search of two equal ones.
     pub fn last_stage(&self) -> usize {
         let usual = self.settle_by().saturating_add(1).max(6);
-        self.last_stage
-            .as_ref()
-            .map_or(usual, |stage| *stage.get_ref())
+        self.last_stage.as_ref().map_or(usual, |stage| *stage.get_ref())
     }
 }
 
@@ -206,16 +204,9 @@ pub struct LockTable {
     pub folder: PathBuf,
 }
 
-fn steps_of(
-    args: &Option<Spanned<Vec<String>>>,
-    stdin: &[String],
-    steps: &[Spanned<Step>],
-) -> Vec<Step> {
+fn steps_of(args: &Option<Spanned<Vec<String>>>, stdin: &[String], steps: &[Spanned<Step>]) -> Vec<Step> {
     match args {
-        Some(args) => vec![Step {
-            stdin: stdin.to_vec(),
-            ..Step::with_args(args.get_ref())
-        }],
+        Some(args) => vec![Step { stdin: stdin.to_vec(), ..Step::with_args(args.get_ref()) }],
         None => steps.iter().map(|step| step.get_ref().clone()).collect(),
     }
 }
@@ -228,10 +219,7 @@ impl Manifest {
 
     /// Checks the manifest `text`; errors call it `name`.
     pub fn parse(name: &str, text: String) -> Result<Manifest> {
-        let origin = Origin {
-            name: name.to_owned(),
-            text,
-        };
+        let origin = Origin { name: name.to_owned(), text };
         check::format(&origin)?;
         let parsed = toml::from_str(&origin.text).map_err(|error| origin.toml_error(&error))?;
         let manifest = Manifest { origin, ..parsed };
@@ -262,9 +250,6 @@ impl Origin {
         let line_start = before.rfind('\n').map_or(0, |at| at + 1);
         let column = before[line_start..].chars().count() + 1;
         let line = text::clip(self.text[line_start..].lines().next().unwrap_or_default());
-        anyhow!(
-            "{}:{number}:{column}: {message}\n  line {number} | {line}",
-            self.name
-        )
+        anyhow!("{}:{number}:{column}: {message}\n  line {number} | {line}", self.name)
     }
 }

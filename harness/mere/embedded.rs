@@ -38,8 +38,7 @@ pub fn project(engine: Arc<Engine>) -> Result<Project> {
     for (name, content) in FILES.iter() {
         let path = folder.path().join(name);
         let made = path.parent().map_or(Ok(()), fs::create_dir_all);
-        made.and_then(|()| fs::write(&path, content))
-            .context("cannot unpack the built-in sources")?;
+        made.and_then(|()| fs::write(&path, content)).context("cannot unpack the built-in sources")?;
     }
     Project::open_unpacked(folder, engine)
 }

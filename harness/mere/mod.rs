@@ -25,12 +25,8 @@ impl NativeCompiler for Stage0 {
     fn fingerprint(&self) -> Digest {
         static FINGERPRINT: OnceLock<Digest> = OnceLock::new();
         *FINGERPRINT.get_or_init(|| {
-            let runtime = embedded::FILES
-                .iter()
-                .filter(|(name, _)| name.starts_with(RUNTIME_FOLDER));
-            let runtime: Vec<_> = runtime
-                .map(|(name, content)| (name, Digest::of(content)))
-                .collect();
+            let runtime = embedded::FILES.iter().filter(|(name, _)| name.starts_with(RUNTIME_FOLDER));
+            let runtime: Vec<_> = runtime.map(|(name, content)| (name, Digest::of(content))).collect();
             Digest::of_value(&(self.description(), runtime))
         })
     }
@@ -49,12 +45,9 @@ impl NativeCompiler for Stage0 {
         };
         let has_runtime = read(RUNTIME_ENTRY).is_ok();
         let read_source = |name: &str| match embedded::FILES.get(name) {
-            Some(content) if !has_runtime && name.starts_with(RUNTIME_FOLDER) => {
-                Ok(content.to_vec())
-            }
+            Some(content) if !has_runtime && name.starts_with(RUNTIME_FOLDER) => Ok(content.to_vec()),
             _ => read(name),
         };
-        crate::stage0::compile(entry, RUNTIME_ENTRY, &read_source)
-            .map_err(|refusal| refusal.to_string())
+        crate::stage0::compile(entry, RUNTIME_ENTRY, &read_source).map_err(|refusal| refusal.to_string())
     }
 }

@@ -26,23 +26,13 @@ pub fn compile(
     flags: &[String],
     cached: bool,
 ) -> Result<Build> {
-    let real = file
-        .canonicalize()
-        .with_context(|| format!("cannot read {}", file.display()))?;
-    ensure!(
-        real.is_file(),
-        "cannot read {}: it is not a file",
-        file.display()
-    );
+    let real = file.canonicalize().with_context(|| format!("cannot read {}", file.display()))?;
+    ensure!(real.is_file(), "cannot read {}: it is not a file", file.display());
     let root = std::env::current_dir().context("cannot open the current folder")?;
     let typed = slash_separated(file);
     // The compiler joins import paths as text, which is right only where no link is on the way.
     let is_plain = real == without_dots(&root.join(file)) && !typed.starts_with('-');
-    let input = if is_plain {
-        typed.clone()
-    } else {
-        slash_separated(&real)
-    };
+    let input = if is_plain { typed.clone() } else { slash_separated(&real) };
     let job = Job {
         steps: vec![Step::with_args(&["{input}", "-o", "{output}"])],
         input: Some(input.clone()),
@@ -68,9 +58,7 @@ pub fn compile(
     let mut build = sandbox.compile(compiler, &job)?;
     if !is_plain {
         for stream in [&mut build.outcome.stdout, &mut build.outcome.stderr] {
-            *stream = String::from_utf8_lossy(stream)
-                .replace(&input, &typed)
-                .into_bytes();
+            *stream = String::from_utf8_lossy(stream).replace(&input, &typed).into_bytes();
         }
     }
     Ok(build)

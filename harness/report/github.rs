@@ -22,16 +22,9 @@ pub fn annotations(report: &Report, folder: &Path) -> Vec<String> {
             .map(|file| format!("file={},", property(&slash_separated(&folder.join(file)))));
         let title = property(&format!("{}: {}", failure.verdict, failure.subject));
         let message = data(&format!("{}\nnext: {}", failure.message, failure.next));
-        format!(
-            "::error {}title={title}::{message}",
-            file.unwrap_or_default()
-        )
+        format!("::error {}title={title}::{message}", file.unwrap_or_default())
     };
-    failures
-        .iter()
-        .take(MOST_ANNOTATIONS)
-        .map(annotate)
-        .collect()
+    failures.iter().take(MOST_ANNOTATIONS).map(annotate).collect()
 }
 
 /// `text` for the log, changed so that the runner takes none of it for a workflow command.
@@ -40,11 +33,7 @@ pub fn inert(text: &str) -> String {
         true => line.replacen("::", ": :", 1),
         false => line.to_owned(),
     };
-    text.lines()
-        .map(defuse)
-        .collect::<Vec<_>>()
-        .join("\n")
-        .replace("##[", "## [")
+    text.lines().map(defuse).collect::<Vec<_>>().join("\n").replace("##[", "## [")
 }
 
 fn data(text: &str) -> String {
@@ -57,24 +46,14 @@ fn property(text: &str) -> String {
 
 /// Markdown for the step's summary page.
 pub fn summary(report: &Report) -> String {
-    let partial = report
-        .limited_to
-        .as_ref()
-        .map(|what| format!(" (partial: only {})", literal(what)));
+    let partial = report.limited_to.as_ref().map(|what| format!(" (partial: only {})", literal(what)));
     let mut lines = vec![
-        format!(
-            "## Verdict: {}{}\n",
-            report.verdict,
-            partial.unwrap_or_default()
-        ),
+        format!("## Verdict: {}{}\n", report.verdict, partial.unwrap_or_default()),
         format!("{}\n", literal(&report.cause)),
         "| Stage | Built by | Bytes | SHA-256 |\n|---|---|--:|---|".to_owned(),
     ];
     for stage in &report.stages {
-        lines.push(format!(
-            "| {} | {} | {} | `{}` |",
-            stage.name, stage.built_by, stage.size, stage.sha256
-        ));
+        lines.push(format!("| {} | {} | {} | `{}` |", stage.name, stage.built_by, stage.size, stage.sha256));
     }
     lines.push("\n| Check | Result | |\n|---|---|---|".to_owned());
     for check in &report.checks {
@@ -83,18 +62,10 @@ pub fn summary(report: &Report) -> String {
             Status::Failed => "**failed**",
             Status::Skipped | Status::NotConfigured => "skipped",
         };
-        lines.push(format!(
-            "| {} | {result} | {} |",
-            check.name,
-            literal(&check.summary)
-        ));
+        lines.push(format!("| {} | {result} | {} |", check.name, literal(&check.summary)));
     }
     for (_, failure) in report.failures().take(MOST_FAILURES_IN_SUMMARY) {
-        lines.push(format!(
-            "\n### {}\n\n{}",
-            literal(&failure.subject),
-            code_block(&failure.message)
-        ));
+        lines.push(format!("\n### {}\n\n{}", literal(&failure.subject), code_block(&failure.message)));
     }
     lines.push(format!("\nNext:\n\n{}\n", code_block(&report.next)));
     lines.join("\n")

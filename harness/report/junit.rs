@@ -14,11 +14,7 @@ type Xml = Writer<Vec<u8>>;
 pub fn render(report: &Report) -> io::Result<Vec<u8>> {
     let mut xml = Writer::new_with_indent(Vec::new(), b' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    let name = if report.partial {
-        "fixpoint (partial)"
-    } else {
-        "fixpoint"
-    };
+    let name = if report.partial { "fixpoint (partial)" } else { "fixpoint" };
     xml.create_element("testsuites")
         .with_attributes(attributes(&counts(name, &report.checks, report.seconds)))
         .write_inner_content(|xml| report.checks.iter().try_for_each(|check| suite(xml, check)))?;
@@ -52,43 +48,25 @@ fn attributes<'a>(pairs: &'a [(&'static str, String)]) -> impl Iterator<Item = (
 
 fn suite(xml: &mut Xml, check: &Check) -> io::Result<()> {
     let counts = counts(check.name, std::slice::from_ref(check), check.seconds);
-    let element = xml
-        .create_element("testsuite")
-        .with_attributes(attributes(&counts));
-    element
-        .write_inner_content(|xml| cases(xml, check))
-        .map(drop)
+    let element = xml.create_element("testsuite").with_attributes(attributes(&counts));
+    element.write_inner_content(|xml| cases(xml, check)).map(drop)
 }
 
 fn cases(xml: &mut Xml, check: &Check) -> io::Result<()> {
-    let names = |name: &str| {
-        [
-            ("name", legal(name)),
-            ("classname", format!("fixpoint.{}", check.name)),
-        ]
-    };
+    let names = |name: &str| [("name", legal(name)), ("classname", format!("fixpoint.{}", check.name))];
     for name in &check.passed {
-        xml.create_element("testcase")
-            .with_attributes(attributes(&names(name)))
-            .write_empty()?;
+        xml.create_element("testcase").with_attributes(attributes(&names(name))).write_empty()?;
     }
     for failure in &check.failures {
         let names = names(&failure.subject);
-        let case = xml
-            .create_element("testcase")
-            .with_attributes(attributes(&names));
+        let case = xml.create_element("testcase").with_attributes(attributes(&names));
         case.write_inner_content(|xml| failed(xml, failure))?;
     }
     if check.passed.is_empty() && check.failures.is_empty() {
         let (names, reason) = (names(check.name), legal(&check.summary));
-        let case = xml
-            .create_element("testcase")
-            .with_attributes(attributes(&names));
+        let case = xml.create_element("testcase").with_attributes(attributes(&names));
         let skipped = |xml: &mut Xml| {
-            xml.create_element("skipped")
-                .with_attribute(("message", reason.as_str()))
-                .write_empty()
-                .map(drop)
+            xml.create_element("skipped").with_attribute(("message", reason.as_str())).write_empty().map(drop)
         };
         if is_skipped(check) {
             case.write_inner_content(skipped)?
@@ -100,14 +78,9 @@ fn cases(xml: &mut Xml, check: &Check) -> io::Result<()> {
 }
 
 fn failed(xml: &mut Xml, failure: &Failure) -> io::Result<()> {
-    let pairs = [
-        ("type", failure.verdict.to_string()),
-        ("message", legal(&failure.headline())),
-    ];
+    let pairs = [("type", failure.verdict.to_string()), ("message", legal(&failure.headline()))];
     let body = legal(&format!("{}\nnext: {}", failure.message, failure.next));
-    let element = xml
-        .create_element("failure")
-        .with_attributes(attributes(&pairs));
+    let element = xml.create_element("failure").with_attributes(attributes(&pairs));
     element.write_text_content(BytesText::new(&body)).map(drop)
 }
 

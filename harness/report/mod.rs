@@ -78,9 +78,7 @@ impl Report {
 
     /// Every failure, with its check.
     pub fn failures(&self) -> impl Iterator<Item = (&Check, &Failure)> {
-        self.checks
-            .iter()
-            .flat_map(|check| check.failures.iter().map(move |failure| (check, failure)))
+        self.checks.iter().flat_map(|check| check.failures.iter().map(move |failure| (check, failure)))
     }
 }
 
@@ -146,21 +144,9 @@ pub struct Check {
 
 impl Check {
     /// A check that ran, and passed unless there are `failures`.
-    pub(crate) fn ran(
-        name: &'static str,
-        summary: impl Into<String>,
-        failures: Vec<Failure>,
-    ) -> Check {
-        let status = if failures.is_empty() {
-            Status::Passed
-        } else {
-            Status::Failed
-        };
-        Check {
-            status,
-            failures,
-            ..Check::skipped(name, summary)
-        }
+    pub(crate) fn ran(name: &'static str, summary: impl Into<String>, failures: Vec<Failure>) -> Check {
+        let status = if failures.is_empty() { Status::Passed } else { Status::Failed };
+        Check { status, failures, ..Check::skipped(name, summary) }
     }
 
     pub(crate) fn skipped(name: &'static str, reason: impl Into<String>) -> Check {
@@ -178,10 +164,7 @@ impl Check {
 
     pub(crate) fn not_configured(name: &'static str, key: &str) -> Check {
         let summary = format!("not configured: the manifest has no {key}");
-        Check {
-            status: Status::NotConfigured,
-            ..Check::skipped(name, summary)
-        }
+        Check { status: Status::NotConfigured, ..Check::skipped(name, summary) }
     }
 }
 
@@ -207,20 +190,11 @@ impl Failure {
         message: impl Into<String>,
         next: impl Into<String>,
     ) -> Failure {
-        Failure {
-            verdict,
-            subject: subject.into(),
-            message: message.into(),
-            file: None,
-            next: next.into(),
-        }
+        Failure { verdict, subject: subject.into(), message: message.into(), file: None, next: next.into() }
     }
 
     pub(crate) fn in_file(self, file: &str) -> Failure {
-        Failure {
-            file: Some(file.to_owned()),
-            ..self
-        }
+        Failure { file: Some(file.to_owned()), ..self }
     }
 
     /// The subject, and the first line of the message.

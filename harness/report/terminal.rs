@@ -16,15 +16,8 @@ const MOST_FAILURES_SHOWN: usize = 8;
 
 /// One stage: its size, hash, builder and time.
 pub fn stage(stage: &StageRecord) -> String {
-    let time = if stage.cached {
-        "cached".to_owned()
-    } else {
-        format!("{:.2} s", stage.seconds)
-    };
-    format!(
-        "{}  {:>8} bytes  {}  by {}  {time}",
-        stage.name, stage.size, stage.sha256, stage.built_by
-    )
+    let time = if stage.cached { "cached".to_owned() } else { format!("{:.2} s", stage.seconds) };
+    format!("{}  {:>8} bytes  {}  by {}  {time}", stage.name, stage.size, stage.sha256, stage.built_by)
 }
 
 /// One check, with its failures; its table is shown if it failed or if `with_table`.
@@ -34,55 +27,31 @@ pub fn check(check: &Check, with_table: bool) -> String {
         Status::Failed => (BAD, "FAIL"),
         Status::Skipped | Status::NotConfigured => (QUIET, "skip"),
     };
-    let mut details: Vec<String> = check
-        .notes
-        .iter()
-        .map(|note| format!("note: {note}"))
-        .collect();
+    let mut details: Vec<String> = check.notes.iter().map(|note| format!("note: {note}")).collect();
     if with_table || check.status == Status::Failed {
         details.extend(check.table.as_ref().map(table));
     }
     for failure in check.failures.iter().take(MOST_FAILURES_SHOWN) {
-        details.push(format!(
-            "{}: {}",
-            failure.subject,
-            failure.message.replace('\n', "\n  ")
-        ));
+        details.push(format!("{}: {}", failure.subject, failure.message.replace('\n', "\n  ")));
     }
     if let Some(more @ 1..) = check.failures.len().checked_sub(MOST_FAILURES_SHOWN) {
-        details.push(format!(
-            "... and {}, which `verify --json FILE` lists",
-            text::count(more, "more failure")
-        ));
+        details
+            .push(format!("... and {}, which `verify --json FILE` lists", text::count(more, "more failure")));
     }
-    let heading = format!(
-        "{style}{word:<4}{style:#}  {:<11}  {}",
-        check.name,
-        printable(&check.summary)
-    );
+    let heading = format!("{style}{word:<4}{style:#}  {:<11}  {}", check.name, printable(&check.summary));
     let details = details.iter().map(|detail| indent(&printable(detail), 6));
-    std::iter::once(heading)
-        .chain(details)
-        .collect::<Vec<_>>()
-        .join("\n")
+    std::iter::once(heading).chain(details).collect::<Vec<_>>().join("\n")
 }
 
 /// Columns that line up, the first to the left and the others to the right.
 pub fn table(table: &Table) -> String {
     let rows: Vec<&Vec<String>> = std::iter::once(&table.columns).chain(&table.rows).collect();
-    let width = |column: usize| {
-        rows.iter()
-            .map(|row| row[column].chars().count())
-            .max()
-            .unwrap_or(0)
-    };
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let cell = |(column, text): (usize, &String)| match column {
         0 => format!("{text:<0$}", width(0)),
         _ => format!("  {text:>0$}", width(column)),
     };
-    let lines = rows
-        .iter()
-        .map(|row| row.iter().enumerate().map(cell).collect::<String>());
+    let lines = rows.iter().map(|row| row.iter().enumerate().map(cell).collect::<String>());
     lines.collect::<Vec<_>>().join("\n")
 }
 
@@ -95,17 +64,9 @@ pub fn partiality(report: &Report) -> Option<String> {
 /// The end of a run: what was left out, the verdict, and the next command.
 pub fn conclusion(report: &Report) -> String {
     let style = if report.holds() { GOOD } else { BAD };
-    let mut lines: Vec<String> = report
-        .uncontrolled
-        .iter()
-        .map(|what| format!("not controlled: {what}"))
-        .collect();
-    lines.extend(
-        report
-            .kept
-            .iter()
-            .map(|folder| format!("the stages are kept in {}", folder.display())),
-    );
+    let mut lines: Vec<String> =
+        report.uncontrolled.iter().map(|what| format!("not controlled: {what}")).collect();
+    lines.extend(report.kept.iter().map(|folder| format!("the stages are kept in {}", folder.display())));
     lines.extend(partiality(report));
     lines.push(format!(
         "verdict: {style}{}{style:#} ({}) in {:.2} s",

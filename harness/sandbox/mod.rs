@@ -66,27 +66,16 @@ impl Sandbox {
         Ok(build.outcome.reads.files_in(0, &mounts))
     }
 
-    fn cache_key(
-        &self,
-        compiler: &Compiler,
-        job: &Job,
-        session: &Session,
-    ) -> Result<Option<Digest>> {
+    fn cache_key(&self, compiler: &Compiler, job: &Job, session: &Session) -> Result<Option<Digest>> {
         let code = match (&compiler.code, &job.host) {
             _ if !job.cached || job.exchange.is_some() => return Ok(None),
             (Code::Wasm(module), Host::Wasmtime) => module.digest(),
             (Code::Native(native), _) => native.fingerprint(),
             _ => return Ok(None),
         };
-        let mounts: Vec<_> = session
-            .mounts
-            .iter()
-            .map(|mount| (&mount.guest, mount.writable))
-            .collect();
+        let mounts: Vec<_> = session.mounts.iter().map(|mount| (&mount.guest, mount.writable)).collect();
         let versions = (env!("CARGO_PKG_VERSION"), self.engine.fingerprint()?);
         let inputs = (job.content, &session.calls, &self.env, mounts, &job.varied);
-        Ok(Some(Digest::of_value(&(
-            "build", versions, code, inputs, job.limits, self.emits,
-        ))))
+        Ok(Some(Digest::of_value(&("build", versions, code, inputs, job.limits, self.emits))))
     }
 }

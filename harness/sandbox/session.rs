@@ -48,14 +48,7 @@ pub(super) struct Session<'a> {
 impl<'a> Session<'a> {
     pub(super) fn new(sandbox: &'a Sandbox, compiler: &'a Compiler, job: &'a Job) -> Result<Self> {
         let folders = files::scratch_folder()?;
-        let mut session = Session {
-            sandbox,
-            compiler,
-            job,
-            folders,
-            mounts: Vec::new(),
-            calls: Vec::new(),
-        };
+        let mut session = Session { sandbox, compiler, job, folders, mounts: Vec::new(), calls: Vec::new() };
         session.mounts = session.make_mounts()?;
         session.calls = session.plan_calls()?;
         Ok(session)
@@ -98,11 +91,7 @@ impl<'a> Session<'a> {
         let host_scratch = slash_separated(&self.scratch());
         let names = Names {
             root: &self.sandbox.root,
-            scratch: if self.runs_outside() {
-                &host_scratch
-            } else {
-                SCRATCH
-            },
+            scratch: if self.runs_outside() { &host_scratch } else { SCRATCH },
             input: self.job.input.as_deref().unwrap_or_default(),
             sources: &self.job.sources,
             flags: &self.job.flags,
@@ -114,11 +103,7 @@ impl<'a> Session<'a> {
         let mut build = Build::default();
         let mut written = None;
         for call in &self.calls {
-            let exchange = build
-                .outcome
-                .exchange
-                .take()
-                .or_else(|| self.job.exchange.clone());
+            let exchange = build.outcome.exchange.take().or_else(|| self.job.exchange.clone());
             let mut outcome = self.make(call, exchange)?;
             written = self.collect_output(call, &mut outcome)?;
             append(&mut build.outcome, outcome);
@@ -142,9 +127,7 @@ impl<'a> Session<'a> {
             stdin.extend(content.with_context(|| format!("cannot read {name} for stdin"))?);
         }
         let invocation = Invocation {
-            args: std::iter::once("compiler".to_owned())
-                .chain(call.args.clone())
-                .collect(),
+            args: std::iter::once("compiler".to_owned()).chain(call.args.clone()).collect(),
             env: self.environment(),
             mounts: self.mounts.clone(),
             streams: Streams::Captured { stdin },
@@ -225,9 +208,7 @@ impl<'a> Session<'a> {
             outcome.ending = Ending::TooMuchOutput(limit);
             return Ok(None);
         }
-        Ok(Some(
-            fs::read(path).context("cannot read from the scratch folder")?,
-        ))
+        Ok(Some(fs::read(path).context("cannot read from the scratch folder")?))
     }
 
     /// The binary module for what was written, and what is wrong with it. A host command may write either form.
@@ -236,10 +217,8 @@ impl<'a> Session<'a> {
         let module = match is_text.then(|| wat::parse_bytes(&written)) {
             Some(Ok(binary)) => Artifact::new(binary.as_ref()),
             Some(Err(error)) => {
-                let defect = format!(
-                    "wrote invalid WAT: {}",
-                    crate::text::excerpt(error.to_string().as_bytes(), 6)
-                );
+                let defect =
+                    format!("wrote invalid WAT: {}", crate::text::excerpt(error.to_string().as_bytes(), 6));
                 return (Some(Artifact::new(written.as_slice())), Some(defect));
             }
             None => Artifact::new(written.as_slice()),
@@ -252,10 +231,7 @@ impl<'a> Session<'a> {
 /// Adds a later call's outcome to the account of a build.
 fn append(total: &mut Outcome, mut later: Outcome) {
     let (length, time) = (total.stderr.len(), total.elapsed);
-    let shifted = later
-        .stderr_times
-        .iter()
-        .map(|mark| (length + mark.0, time + mark.1));
+    let shifted = later.stderr_times.iter().map(|mark| (length + mark.0, time + mark.1));
     total.stderr_times.extend(shifted);
     total.stdout.append(&mut later.stdout);
     total.stderr.append(&mut later.stderr);

@@ -46,13 +46,7 @@ struct Corpus<'a> {
 }
 
 pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
-    let Some(suite) = gate
-        .project
-        .manifest()
-        .corpus
-        .as_ref()
-        .map(toml::Spanned::get_ref)
-    else {
+    let Some(suite) = gate.project.manifest().corpus.as_ref().map(toml::Spanned::get_ref) else {
         return Ok(Check::not_configured(NAME, "[corpus]"));
     };
     if chain.stages.is_empty() {
@@ -64,37 +58,17 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
     if paths.is_empty() && failures.is_empty() {
         return Ok(Check::skipped(NAME, "no program is selected"));
     }
-    let corpus = Corpus {
-        gate,
-        suite,
-        builders: builders(gate, chain, suite),
-        timeouts: AtomicUsize::new(0),
-    };
-    let rows = parallel::map(gate.project.engine().jobs(), &paths, |path| {
-        corpus.row(path)
-    });
+    let corpus =
+        Corpus { gate, suite, builders: builders(gate, chain, suite), timeouts: AtomicUsize::new(0) };
+    let rows = parallel::map(gate.project.engine().jobs(), &paths, |path| corpus.row(path));
     let rows: Vec<Option<Row>> = rows.into_iter().collect::<Result<_>>()?;
-    let rows: Vec<(&String, Row)> = paths
-        .iter()
-        .zip(rows)
-        .filter_map(|(path, row)| Some((path, row?)))
-        .collect();
+    let rows: Vec<(&String, Row)> =
+        paths.iter().zip(rows).filter_map(|(path, row)| Some((path, row?))).collect();
     failures.extend(rows.iter().filter_map(|(_, row)| row.failure.clone()));
-    let passed: Vec<String> = rows
-        .iter()
-        .filter(|(_, row)| row.failure.is_none())
-        .map(|(path, _)| path.to_string())
-        .collect();
-    let summary = format!(
-        "{} of {} behave as expected",
-        passed.len(),
-        count(paths.len(), "program")
-    );
-    let mut check = Check {
-        passed,
-        table: Some(corpus.table(&rows)),
-        ..Check::ran(NAME, summary, failures)
-    };
+    let passed: Vec<String> =
+        rows.iter().filter(|(_, row)| row.failure.is_none()).map(|(path, _)| path.to_string()).collect();
+    let summary = format!("{} of {} behave as expected", passed.len(), count(paths.len(), "program"));
+    let mut check = Check { passed, table: Some(corpus.table(&rows)), ..Check::ran(NAME, summary, failures) };
     if rows.len() < paths.len() {
         check.notes.push(format!(
             "{} did not run, after {MOST_TIMEOUTS} time-outs",
@@ -114,11 +88,9 @@ fn builders(gate: &Gate, chain: &Chain, suite: &SuiteTable) -> Vec<Builder> {
             builders.truncate(broken.number - 1)
         }
         End::Broken(_) => {}
-        _ => builders.extend(
-            gate.settled(chain)
-                .iter()
-                .flat_map(|settled| settled.variants(&suite.variants)),
-        ),
+        _ => {
+            builders.extend(gate.settled(chain).iter().flat_map(|settled| settled.variants(&suite.variants)))
+        }
     }
     builders
 }
@@ -143,18 +115,10 @@ impl Corpus<'_> {
             }
         };
         let mut runs = HashMap::new();
-        let trials = self
-            .builders
-            .iter()
-            .map(|builder| self.trial(path, &case, builder, &mut runs));
+        let trials = self.builders.iter().map(|builder| self.trial(path, &case, builder, &mut runs));
         let trials = trials.collect::<Result<Vec<_>>>()?;
-        let found = self
-            .first_fault(path, &trials)
-            .or_else(|| self.disagreement(path, &trials));
-        Ok(Some(Row {
-            trials,
-            failure: found.and_then(|(message, next)| fail(message, next)),
-        }))
+        let found = self.first_fault(path, &trials).or_else(|| self.disagreement(path, &trials));
+        Ok(Some(Row { trials, failure: found.and_then(|(message, next)| fail(message, next)) }))
     }
 
     fn load(&self, path: &str) -> Result<Case> {
@@ -179,11 +143,7 @@ impl Corpus<'_> {
             return Ok(None);
         }
         let project = self.gate.project;
-        let job = case.job_for_stage(
-            project.suite_job(self.suite, path)?,
-            self.suite,
-            builder.number,
-        );
+        let job = case.job_for_stage(project.suite_job(self.suite, path)?, self.suite, builder.number);
         let build = project.compile(&builder.compiler, &job.with_flags(builder.variant_flags()))?;
         self.count_timeout(&build.outcome);
         let mut fault = case.fault_in_build(&build, builder.number);
@@ -204,17 +164,12 @@ impl Corpus<'_> {
             module.map(|module| project.identity(module)),
         );
         let behaviour = Digest::of_value(&(path, built, observed));
-        Ok(Some(Trial {
-            build,
-            behaviour,
-            fault,
-        }))
+        Ok(Some(Trial { build, behaviour, fault }))
     }
 
     fn count_timeout(&self, outcome: &Outcome) {
         let has_timed_out = matches!(outcome.ending, Ending::TimedOut(_));
-        self.timeouts
-            .fetch_add(usize::from(has_timed_out), Ordering::Relaxed);
+        self.timeouts.fetch_add(usize::from(has_timed_out), Ordering::Relaxed);
     }
 
     /// The first fault, with every builder that has one, and the command to run next.
@@ -228,83 +183,49 @@ impl Corpus<'_> {
         let (first, fault) = faults.first()?;
         let mut message = format!("with {}, {fault}", first.label());
         if faults.len() > 1 {
-            let others: Vec<String> = faults[1..]
-                .iter()
-                .map(|(builder, _)| builder.label())
-                .collect();
+            let others: Vec<String> = faults[1..].iter().map(|(builder, _)| builder.label()).collect();
             message += &format!("\nit also fails with {}", others.join(", "));
         }
-        let tool = if first.number == 0 {
-            "reduce"
-        } else {
-            "bisect"
-        };
-        Some((
-            message,
-            self.gate
-                .command(&format!("{tool} {}", self.gate.file_word(path))),
-        ))
+        let tool = if first.number == 0 { "reduce" } else { "bisect" };
+        Some((message, self.gate.command(&format!("{tool} {}", self.gate.file_word(path)))))
     }
 
     /// How the settled stage and the one before it differ on a program, if they do.
     fn disagreement(&self, path: &str, trials: &[Option<Trial>]) -> Option<(String, String)> {
         let last = Some(self.gate.project.settle_by()).filter(|last| *last >= 2)?;
-        let (one, other) = (
-            &trials.get(last - 1)?.as_ref()?.build,
-            &trials.get(last)?.as_ref()?.build,
-        );
+        let (one, other) = (&trials.get(last - 1)?.as_ref()?.build, &trials.get(last)?.as_ref()?.build);
         let (one_name, other_name) = (self.builders[last - 1].label(), self.builders[last].label());
         let identity = |module| self.gate.project.identity(module);
         let message = match (one.module(), other.module()) {
             (Ok(a), Ok(b)) if identity(a) != identity(b) => {
                 let summary = crate::diff::summary(&one_name, a.bytes(), &other_name, b.bytes());
-                format!(
-                    "{one_name} and {other_name} emit different bytes\n{}",
-                    summary.trim_end()
-                )
+                format!("{one_name} and {other_name} emit different bytes\n{}", summary.trim_end())
             }
             _ => {
                 let (line, a, b) = first_unequal_line(&diagnostics(one), &diagnostics(other))?;
-                format!(
-                    "{one_name} and {other_name} give different diagnostics: line {line} is {a} and {b}"
-                )
+                format!("{one_name} and {other_name} give different diagnostics: line {line} is {a} and {b}")
             }
         };
         Some((
             message,
-            self.gate.command(&format!(
-                "diff {one_name} {other_name} --on {}",
-                self.gate.file_word(path)
-            )),
+            self.gate.command(&format!("diff {one_name} {other_name} --on {}", self.gate.file_word(path))),
         ))
     }
 
     /// For each builder: how many programs passed, failed and were skipped, and its behaviour hash.
     fn table(&self, rows: &[(&String, Row)]) -> Table {
         let line = |(column, builder): (usize, &Builder)| {
-            let trials: Vec<&Trial> = rows
-                .iter()
-                .filter_map(|(_, row)| row.trials.get(column)?.as_ref())
-                .collect();
+            let trials: Vec<&Trial> =
+                rows.iter().filter_map(|(_, row)| row.trials.get(column)?.as_ref()).collect();
             let failed = trials.iter().filter(|trial| trial.fault.is_some()).count();
             let behaviours: Vec<Digest> = trials.iter().map(|trial| trial.behaviour).collect();
-            let hash = if trials.is_empty() {
-                "-".to_owned()
-            } else {
-                Digest::of_value(&behaviours).short()
-            };
-            let counts = [trials.len() - failed, failed, rows.len() - trials.len()]
-                .map(|count| count.to_string());
-            [builder.label()]
-                .into_iter()
-                .chain(counts)
-                .chain([hash])
-                .collect()
+            let hash = if trials.is_empty() { "-".to_owned() } else { Digest::of_value(&behaviours).short() };
+            let counts =
+                [trials.len() - failed, failed, rows.len() - trials.len()].map(|count| count.to_string());
+            [builder.label()].into_iter().chain(counts).chain([hash]).collect()
         };
         Table {
-            columns: ["built by", "passed", "failed", "skipped", "behaviour"]
-                .map(String::from)
-                .into(),
+            columns: ["built by", "passed", "failed", "skipped", "behaviour"].map(String::from).into(),
             rows: self.builders.iter().enumerate().map(line).collect(),
         }
     }

@@ -20,20 +20,11 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
     }
     let mut builders = HashSet::new();
     let up_to_fixpoint = chain.stages.iter().take(gate.project.settle_by() + 1);
-    let stages: Vec<&Stage> = up_to_fixpoint
-        .filter(|stage| builders.insert(stage.builder.identity()))
-        .collect();
-    let results = parallel::map(gate.project.engine().jobs(), &stages, |stage| {
-        examine(gate, stage)
-    });
-    let failures: Vec<Failure> = results
-        .into_iter()
-        .filter_map(Result::transpose)
-        .collect::<Result<_>>()?;
-    let names: Vec<&str> = stages
-        .iter()
-        .map(|stage| stage.builder.name.as_str())
-        .collect();
+    let stages: Vec<&Stage> =
+        up_to_fixpoint.filter(|stage| builders.insert(stage.builder.identity())).collect();
+    let results = parallel::map(gate.project.engine().jobs(), &stages, |stage| examine(gate, stage));
+    let failures: Vec<Failure> = results.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
+    let names: Vec<&str> = stages.iter().map(|stage| stage.builder.name.as_str()).collect();
     let summary = match failures.is_empty() {
         true => format!(
             "same bytes from {} with the clock, randomness, environment and directory order varied",
@@ -50,19 +41,14 @@ fn examine(gate: &Gate, stage: &Stage) -> Result<Option<Failure>> {
         return Ok(None);
     };
     let evidence = match other.module() {
-        Ok(module) => crate::diff::summary(
-            &stage.name(),
-            stage.module.bytes(),
-            "rebuilt",
-            module.bytes(),
-        ),
+        Ok(module) => crate::diff::summary(&stage.name(), stage.module.bytes(), "rebuilt", module.bytes()),
         Err(failure) => format!("in the rebuild it {failure}"),
     };
     let message = format!("{}\n{}", cause(gate, stage)?, evidence.trim_end());
-    let next = match other.output.and_then(|module| {
-        gate.project
-            .keep_file(&format!("{}-rebuilt.wasm", stage.name()), &module)
-    }) {
+    let next = match other
+        .output
+        .and_then(|module| gate.project.keep_file(&format!("{}-rebuilt.wasm", stage.name()), &module))
+    {
         Some(path) => gate.command(&format!(
             "diff {} {}",
             stage.name(),
@@ -70,19 +56,12 @@ fn examine(gate: &Gate, stage: &Stage) -> Result<Option<Failure>> {
         )),
         None => format!("remove that dependence, then {}", gate.command("verify")),
     };
-    Ok(Some(Failure::new(
-        Verdict::Nondeterministic,
-        &stage.builder.name,
-        message,
-        next,
-    )))
+    Ok(Some(Failure::new(Verdict::Nondeterministic, &stage.builder.name, message, next)))
 }
 
 fn cause(gate: &Gate, stage: &Stage) -> Result<String> {
-    let differs =
-        |varied: &[Factor]| anyhow::Ok(rebuild_if_different(gate, stage, varied)?.is_some());
-    let unaided =
-        "its output changes from run to run, through something that the harness cannot control";
+    let differs = |varied: &[Factor]| anyhow::Ok(rebuild_if_different(gate, stage, varied)?.is_some());
+    let unaided = "its output changes from run to run, through something that the harness cannot control";
     if differs(&[])? {
         return Ok(unaided.to_owned());
     }
@@ -94,8 +73,7 @@ fn cause(gate: &Gate, stage: &Stage) -> Result<String> {
     }
     Ok(match causes.is_empty() {
         true => {
-            "its output changes when everything is varied at once, though no one thing changes it"
-                .to_owned()
+            "its output changes when everything is varied at once, though no one thing changes it".to_owned()
         }
         false => format!("its output depends on {}", causes.join(" and on ")),
     })
@@ -103,14 +81,8 @@ fn cause(gate: &Gate, stage: &Stage) -> Result<String> {
 
 fn rebuild_if_different(gate: &Gate, stage: &Stage, varied: &[Factor]) -> Result<Option<Build>> {
     let project = gate.project;
-    let job = Job {
-        varied: varied.to_vec(),
-        cached: false,
-        ..project.compiler_job()
-    };
+    let job = Job { varied: varied.to_vec(), cached: false, ..project.compiler_job() };
     let build = project.compile(&stage.builder, &job)?;
-    let is_same = build
-        .module()
-        .is_ok_and(|module| project.identity(module) == stage.identity);
+    let is_same = build.module().is_ok_and(|module| project.identity(module) == stage.identity);
     Ok((!is_same).then_some(build))
 }

@@ -74,11 +74,7 @@ pub struct Verified {
 /// means a bad manifest, bad options, or a host that failed.
 pub fn verify(project: &Project, options: &Options, observer: &dyn Observer) -> Result<Verified> {
     let started = Instant::now();
-    let gate = Gate {
-        project,
-        options,
-        observer,
-    };
+    let gate = Gate { project, options, observer };
     gate.reject_pointless_options()?;
     let plan = probes::Plan::load(&gate)?;
     let (chain, stages, probed) = gate.build_and_probe(&plan)?;
@@ -94,30 +90,18 @@ pub fn verify(project: &Project, options: &Options, observer: &dyn Observer) -> 
     let is_whole = options.scope == Scope::Everything;
     let is_unsettled = !matches!(chain.end, End::Settled(stage) if stage <= project.settle_by());
     if options.scope != Scope::Probes || matches!(chain.end, End::Broken(_)) {
-        run("comparing the stages", &|| {
-            stages::check(&gate, &chain, &stages)
-        })?;
+        run("comparing the stages", &|| stages::check(&gate, &chain, &stages))?;
     }
     // Nondeterminism can look like any other mismatch, so a bootstrap rules it out too.
     if is_whole || (options.scope == Scope::Bootstrap && is_unsettled) {
-        run("rebuilding under another clock", &|| {
-            determinism::check(&gate, &chain)
-        })?;
+        run("rebuilding under another clock", &|| determinism::check(&gate, &chain))?;
     }
-    run("running the probes", &|| {
-        probes::check(&gate, &plan, &chain, &probed)
-    })?;
+    run("running the probes", &|| probes::check(&gate, &plan, &chain, &probed))?;
     if is_whole {
         run("running the corpus", &|| corpus::check(&gate, &chain))?;
-        run("checking the reported tail calls", &|| {
-            tail_calls::check(&gate, &plan, &chain)
-        })?;
-        run("bootstrapping from the blessed seed", &|| {
-            trust::check(&gate, &chain)
-        })?;
-        run("running on V8", &|| {
-            second_engine::check(&gate, &plan, &chain)
-        })?;
+        run("checking the reported tail calls", &|| tail_calls::check(&gate, &plan, &chain))?;
+        run("bootstrapping from the blessed seed", &|| trust::check(&gate, &chain))?;
+        run("running on V8", &|| second_engine::check(&gate, &plan, &chain))?;
     }
     // Stages that were built from different sources say nothing about each other.
     project.ensure_sources_unchanged()?;
@@ -127,16 +111,8 @@ pub fn verify(project: &Project, options: &Options, observer: &dyn Observer) -> 
 
 /// Runs the whole gate and, unless something worse than an untrusted seed is found,
 /// makes the fixpoint the blessed compiler. Gives whether it did.
-pub fn bless(
-    project: &Project,
-    node: Option<Node>,
-    observer: &dyn Observer,
-) -> Result<(Verified, bool)> {
-    let options = Options {
-        locked: true,
-        node,
-        ..Options::default()
-    };
+pub fn bless(project: &Project, node: Option<Node>, observer: &dyn Observer) -> Result<(Verified, bool)> {
+    let options = Options { locked: true, node, ..Options::default() };
     let verified = verify(project, &options, observer)?;
     let is_sound = verified.report.verdict > Verdict::Misbehaves;
     let Some(fixpoint) = verified.chain.fixpoint().filter(|_| is_sound) else {
@@ -163,11 +139,7 @@ struct Builder {
 
 impl Builder {
     fn plain(compiler: Compiler, number: usize) -> Builder {
-        Builder {
-            compiler,
-            number,
-            variant: None,
-        }
+        Builder { compiler, number, variant: None }
     }
 
     /// This stage under each of `variants`.
@@ -210,10 +182,7 @@ impl Gate<'_> {
             project.lock_folder()?;
         }
         let has_probes = project.manifest().probes.is_some();
-        ensure!(
-            has_probes || options.scope != Scope::Probes,
-            "the manifest has no [probes] table"
-        );
+        ensure!(has_probes || options.scope != Scope::Probes, "the manifest has no [probes] table");
         let has_runner = project.manifest().compiler.get_ref().runner.is_some();
         ensure!(
             !has_runner || options.node.is_none(),
@@ -223,23 +192,14 @@ impl Gate<'_> {
     }
 
     /// Builds the chain. Each stage starts on the probes as soon as it exists, on another core if there is one.
-    fn build_and_probe(
-        &self,
-        plan: &probes::Plan,
-    ) -> Result<(Chain, Vec<StageRecord>, Vec<probes::Column>)> {
+    fn build_and_probe(&self, plan: &probes::Plan) -> Result<(Chain, Vec<StageRecord>, Vec<probes::Column>)> {
         let project = self.project;
-        let last = if self.options.scope == Scope::Probes {
-            project.settle_by()
-        } else {
-            project.last_stage()
-        };
+        let last =
+            if self.options.scope == Scope::Probes { project.settle_by() } else { project.last_stage() };
         thread::scope(|scope| {
             let (sender, receiver) = std::sync::mpsc::channel();
             let probe = move || {
-                receiver
-                    .iter()
-                    .map(|builder| plan.run(self, &builder, None))
-                    .collect::<Result<Vec<_>>>()
+                receiver.iter().map(|builder| plan.run(self, &builder, None)).collect::<Result<Vec<_>>>()
             };
             let (helper, afterwards) = match project.engine().jobs() {
                 1 => (None, Some(probe)),
@@ -251,13 +211,8 @@ impl Gate<'_> {
             let _ = sender.send(Builder::plain(project.stage0().clone(), 0));
             self.observer.activity("building stage1");
             let chain = project.chain(project.stage0(), last, |stage| {
-                self.observer.stage(records.push_mut(stages::record(
-                    project,
-                    stage,
-                    since.elapsed(),
-                )));
-                self.observer
-                    .activity(&format!("building stage{}", stage.number + 1));
+                self.observer.stage(records.push_mut(stages::record(project, stage, since.elapsed())));
+                self.observer.activity(&format!("building stage{}", stage.number + 1));
                 since = Instant::now();
                 if stage.number <= project.settle_by() {
                     let _ = sender.send(Builder::plain(stage.compiler(), stage.number));
@@ -265,9 +220,7 @@ impl Gate<'_> {
             })?;
             drop(sender);
             self.observer.activity("running the probes");
-            let columns = helper
-                .map(parallel::join)
-                .or_else(|| afterwards.map(|probe| probe()));
+            let columns = helper.map(parallel::join).or_else(|| afterwards.map(|probe| probe()));
             Ok((chain, records, columns.transpose()?.unwrap_or_default()))
         })
     }
@@ -281,16 +234,12 @@ impl Gate<'_> {
     /// A command for this project, which works from the current folder.
     fn command(&self, words: &str) -> String {
         let path = self.project.manifest_path();
-        let nearest = std::env::current_dir()
-            .ok()
-            .and_then(|here| Manifest::find(&here)?.canonicalize().ok());
+        let nearest =
+            std::env::current_dir().ok().and_then(|here| Manifest::find(&here)?.canonicalize().ok());
         if self.project.is_unpacked() || nearest.as_deref() == Some(path) {
             return format!("fixpoint {words}");
         }
-        format!(
-            "fixpoint --manifest {} {words}",
-            shell_word(&path.to_string_lossy())
-        )
+        format!("fixpoint --manifest {} {words}", shell_word(&path.to_string_lossy()))
     }
 
     /// A file of the project as one word of such a command.
@@ -320,17 +269,10 @@ impl Gate<'_> {
             format: 1,
             verdict: worst.map_or(Verdict::Fixpoint, |failure| failure.verdict),
             cause: worst.map_or_else(|| checks[0].summary.clone(), Failure::headline),
-            next: worst.map_or_else(
-                || self.next_after_success(chain),
-                |failure| failure.next.clone(),
-            ),
+            next: worst.map_or_else(|| self.next_after_success(chain), |failure| failure.next.clone()),
             partial: limited_to.is_some() || self.options.scope != Scope::Everything,
             limited_to,
-            not_configured: tables
-                .iter()
-                .filter(|table| !table.1)
-                .map(|table| table.0)
-                .collect(),
+            not_configured: tables.iter().filter(|table| !table.1).map(|table| table.0).collect(),
             uncontrolled: self.uncontrolled(),
             kept: worst.and_then(|_| self.project.keep(chain)),
             seconds: started.elapsed().as_secs_f64(),
@@ -342,11 +284,7 @@ impl Gate<'_> {
     fn next_after_success(&self, chain: &Chain) -> String {
         let project = self.project;
         if self.options.scope != Scope::Everything || self.options.selection.describe().is_some() {
-            return self.command(if project.is_unpacked() {
-                "verify --builtin"
-            } else {
-                "verify"
-            });
+            return self.command(if project.is_unpacked() { "verify --builtin" } else { "verify" });
         }
         let has_lock = project.manifest().lock.is_some() && !project.is_unpacked();
         match chain.fixpoint() {
@@ -360,25 +298,15 @@ impl Gate<'_> {
     fn uncontrolled(&self) -> Vec<String> {
         let manifest = self.project.manifest();
         let has_runner = |suite: &Option<toml::Spanned<SuiteTable>>| {
-            suite
-                .as_ref()
-                .is_some_and(|suite| suite.get_ref().runner.is_some())
+            suite.as_ref().is_some_and(|suite| suite.get_ref().runner.is_some())
         };
         let outside = [
-            (
-                matches!(self.project.stage0().code, Code::Command { .. }),
-                "stage0's command",
-            ),
-            (
-                manifest.compiler.get_ref().runner.is_some(),
-                "the compiler's runner",
-            ),
+            (matches!(self.project.stage0().code, Code::Command { .. }), "stage0's command"),
+            (manifest.compiler.get_ref().runner.is_some(), "the compiler's runner"),
             (has_runner(&manifest.corpus), "the corpus's runner"),
             (has_runner(&manifest.probes), "the probes' runner"),
         ];
         let outside = outside.iter().filter(|(applies, _)| *applies);
-        outside
-            .map(|(_, who)| format!("for {who}, {BEYOND_CONTROL}"))
-            .collect()
+        outside.map(|(_, who)| format!("for {who}, {BEYOND_CONTROL}")).collect()
     }
 }

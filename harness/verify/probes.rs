@@ -38,21 +38,11 @@ pub(super) struct Column {
 
 impl<'a> Plan<'a> {
     pub(super) fn load(gate: &Gate<'a>) -> Result<Plan<'a>> {
-        let Some(suite) = gate
-            .project
-            .manifest()
-            .probes
-            .as_ref()
-            .map(toml::Spanned::get_ref)
-        else {
+        let Some(suite) = gate.project.manifest().probes.as_ref().map(toml::Spanned::get_ref) else {
             return Ok(Plan::default());
         };
         let (paths, failures) = selection::programs(gate.project, NAME, suite)?;
-        let mut plan = Plan {
-            suite: Some(suite),
-            batches: Vec::new(),
-            failures,
-        };
+        let mut plan = Plan { suite: Some(suite), batches: Vec::new(), failures };
         for path in paths {
             match Batch::load(&gate.project.root().join(&path)) {
                 Ok(batch) => plan.batches.push((path, batch)),
@@ -65,39 +55,28 @@ impl<'a> Plan<'a> {
     }
 
     fn reject(&mut self, path: &str, message: &str) {
-        self.failures.push(
-            Failure::new(Verdict::Misbehaves, path, message, format!("mend {path}")).in_file(path),
-        );
+        self.failures
+            .push(Failure::new(Verdict::Misbehaves, path, message, format!("mend {path}")).in_file(path));
     }
 
     /// A batch proves something only if it is built, has a probe, and the earliest stage to build it also builds a control.
     fn demand_proof(&mut self, last: usize) {
         let first_stage = |batch: &Batch| batch.case.directives.first_stage;
-        let with_control = self
-            .batches
-            .iter()
-            .filter(|(_, batch)| batch.probes.iter().any(Probe::is_control));
+        let with_control =
+            self.batches.iter().filter(|(_, batch)| batch.probes.iter().any(Probe::is_control));
         let controlled_from = with_control.map(|(_, batch)| first_stage(batch)).min();
-        let has_only_controls = self
-            .batches
-            .iter()
-            .all(|(_, batch)| batch.probes.iter().all(Probe::is_control));
+        let has_only_controls =
+            self.batches.iter().all(|(_, batch)| batch.probes.iter().all(Probe::is_control));
         for (path, batch) in self.batches.clone() {
             if first_stage(&batch) > last {
-                self.reject(
-                    &path,
-                    "no stage would build it: its `first-stage` is past the last",
-                );
+                self.reject(&path, "no stage would build it: its `first-stage` is past the last");
             } else if controlled_from.is_none_or(|stage| stage > first_stage(&batch)) {
                 self.reject(
                     &path,
                     "it has no control (`NAME overflow`) to show that the stack is small enough",
                 );
             } else if has_only_controls {
-                self.reject(
-                    &path,
-                    "it has only controls, and an empty set of probes proves nothing",
-                );
+                self.reject(&path, "it has only controls, and an empty set of probes proves nothing");
             }
         }
     }
@@ -105,8 +84,7 @@ impl<'a> Plan<'a> {
     /// Keeps the selected probes. Whenever any probe runs, the controls do too.
     fn select(&mut self, gate: &Gate) {
         let selection = &gate.options.selection;
-        let is_wanted =
-            |path: &str, probe: &Probe| selection.admits(&format!("{path}:{}", probe.name));
+        let is_wanted = |path: &str, probe: &Probe| selection.admits(&format!("{path}:{}", probe.name));
         let wanted = self
             .batches
             .iter()
@@ -133,20 +111,12 @@ impl<'a> Plan<'a> {
         builder: &Builder,
         (path, batch): &(String, Batch),
     ) -> Result<Job> {
-        let job =
-            batch
-                .case
-                .job_for_stage(gate.project.suite_job(suite, path)?, suite, builder.number);
+        let job = batch.case.job_for_stage(gate.project.suite_job(suite, path)?, suite, builder.number);
         Ok(job.with_flags(builder.variant_flags()))
     }
 
     /// Builds every batch with `builder`, and runs it on `host` or else as the manifest says.
-    pub(super) fn run(
-        &self,
-        gate: &Gate,
-        builder: &Builder,
-        host: Option<&Host>,
-    ) -> Result<Column> {
+    pub(super) fn run(&self, gate: &Gate, builder: &Builder, host: Option<&Host>) -> Result<Column> {
         let started = Instant::now();
         let hang = OnceLock::new();
         let run_batch = |entry: &(String, Batch)| {
@@ -157,9 +127,7 @@ impl<'a> Plan<'a> {
             // A compiler that hung on one batch is not waited for again.
             let build = match hang.get() {
                 Some(build) => Build::clone(build),
-                None => {
-                    project.compile(&builder.compiler, &Plan::job(gate, suite, builder, entry)?)?
-                }
+                None => project.compile(&builder.compiler, &Plan::job(gate, suite, builder, entry)?)?,
             };
             if matches!(build.outcome.ending, Ending::TimedOut(_)) {
                 hang.get_or_init(|| build.clone());
@@ -180,21 +148,12 @@ impl<'a> Plan<'a> {
 
     /// Each probe, with its batch's path and its result in each column: `None` where it is skipped.
     fn results<'c>(&'c self, columns: &'c [&Column]) -> impl Iterator<Item = Results<'c>> {
-        self.batches
-            .iter()
-            .enumerate()
-            .flat_map(move |(b, (path, batch))| {
-                batch.probes.iter().enumerate().map(move |(p, probe)| {
-                    let cells = columns
-                        .iter()
-                        .map(|column| column.batches[b].as_ref().map(|faults| &faults[p]));
-                    Results {
-                        path,
-                        probe,
-                        cells: cells.collect(),
-                    }
-                })
+        self.batches.iter().enumerate().flat_map(move |(b, (path, batch))| {
+            batch.probes.iter().enumerate().map(move |(p, probe)| {
+                let cells = columns.iter().map(|column| column.batches[b].as_ref().map(|faults| &faults[p]));
+                Results { path, probe, cells: cells.collect() }
             })
+        })
     }
 
     /// The names that passed in every column, and a failure for each other probe.
@@ -211,19 +170,11 @@ impl<'a> Plan<'a> {
                 passed.push(probe.name.clone());
                 continue;
             };
-            let subject = if fault.starts_with(NOT_BUILT) {
-                path
-            } else {
-                &probe.name
-            };
+            let subject = if fault.starts_with(NOT_BUILT) { path } else { &probe.name };
             let message = format!("built by {}, {fault}", labels.join(", "));
             let next = gate.command(&format!("probe {}", shell_word(subject)));
-            if !failures
-                .last()
-                .is_some_and(|last| last.subject == *subject && last.message == message)
-            {
-                failures
-                    .push(Failure::new(Verdict::Misbehaves, subject, message, next).in_file(path));
+            if !failures.last().is_some_and(|last| last.subject == *subject && last.message == message) {
+                failures.push(Failure::new(Verdict::Misbehaves, subject, message, next).in_file(path));
             }
         }
         (passed, failures)
@@ -239,15 +190,9 @@ impl<'a> Plan<'a> {
             }
         }
         let cell = |position: &str, column: usize| {
-            let of_position = results
-                .iter()
-                .filter(|each| each.probe.position() == position);
-            let faults: Vec<&Option<String>> =
-                of_position.filter_map(|each| each.cells[column]).collect();
-            match (
-                faults.iter().filter(|fault| fault.is_none()).count(),
-                faults.len(),
-            ) {
+            let of_position = results.iter().filter(|each| each.probe.position() == position);
+            let faults: Vec<&Option<String>> = of_position.filter_map(|each| each.cells[column]).collect();
+            match (faults.iter().filter(|fault| fault.is_none()).count(), faults.len()) {
                 (_, 0) => "-".to_owned(),
                 (passed, all) if passed == all => format!("{passed}/{all}"),
                 (passed, all) => format!("FAIL {passed}/{all}"),
@@ -260,9 +205,7 @@ impl<'a> Plan<'a> {
         };
         let labels = columns.iter().map(|column| column.label.clone());
         Table {
-            columns: std::iter::once("position".to_owned())
-                .chain(labels)
-                .collect(),
+            columns: std::iter::once("position".to_owned()).chain(labels).collect(),
             rows: positions.iter().map(row).collect(),
         }
     }
@@ -285,33 +228,15 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain, by_stage: &[Column]
     if plan.batches.is_empty() && plan.failures.is_empty() {
         return Ok(Check::skipped(NAME, "no probe is selected"));
     }
-    let settled = gate
-        .settled(chain)
-        .filter(|_| gate.options.scope != Scope::Bootstrap);
-    let variants = settled
-        .iter()
-        .flat_map(|settled| settled.variants(&suite.variants));
-    let variants = variants
-        .map(|builder| plan.run(gate, &builder, None))
-        .collect::<Result<Vec<_>>>()?;
+    let settled = gate.settled(chain).filter(|_| gate.options.scope != Scope::Bootstrap);
+    let variants = settled.iter().flat_map(|settled| settled.variants(&suite.variants));
+    let variants = variants.map(|builder| plan.run(gate, &builder, None)).collect::<Result<Vec<_>>>()?;
     let has_results = |column: &&Column| column.batches.iter().any(Option::is_some);
-    let columns: Vec<&Column> = by_stage
-        .iter()
-        .chain(&variants)
-        .filter(has_results)
-        .collect();
+    let columns: Vec<&Column> = by_stage.iter().chain(&variants).filter(has_results).collect();
     let (passed, failures) = plan.judge(gate, &columns);
-    let total: usize = plan
-        .batches
-        .iter()
-        .map(|(_, batch)| batch.probes.len())
-        .sum();
-    let controls = plan
-        .batches
-        .iter()
-        .flat_map(|(_, batch)| &batch.probes)
-        .filter(|probe| probe.is_control())
-        .count();
+    let total: usize = plan.batches.iter().map(|(_, batch)| batch.probes.len()).sum();
+    let controls =
+        plan.batches.iter().flat_map(|(_, batch)| &batch.probes).filter(|probe| probe.is_control()).count();
     let labels: Vec<&str> = columns.iter().map(|column| column.label.as_str()).collect();
     let summary = format!(
         "{} of {total} hold on a {} stack ({} must overflow), built by {}",

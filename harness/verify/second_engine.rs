@@ -29,10 +29,7 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain) -> Result<Check> {
     };
     let (name, version) = (fixpoint.name(), node.version());
     let summary = match rebuild(gate, fixpoint, host)? {
-        None => format!(
-            "on Node {version}, {} builds the same bytes{probes}",
-            passed.push_mut(name)
-        ),
+        None => format!("on Node {version}, {} builds the same bytes{probes}", passed.push_mut(name)),
         Some(failure) => {
             failures.insert(0, failure);
             format!("on Node {version}, {name} does not build the same bytes{probes}")
@@ -42,36 +39,20 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain) -> Result<Check> {
         failure.subject += " on V8";
         failure.next = format!("mend that, then {}", gate.command("verify --v8"));
     }
-    Ok(Check {
-        passed,
-        ..Check::ran(NAME, summary, failures)
-    })
+    Ok(Check { passed, ..Check::ran(NAME, summary, failures) })
 }
 
 fn rebuild(gate: &Gate, fixpoint: &Stage, host: Host) -> Result<Option<Failure>> {
     let project = gate.project;
-    let build = project.compile(
-        &fixpoint.compiler(),
-        &Job {
-            host,
-            ..project.compiler_job()
-        },
-    )?;
+    let build = project.compile(&fixpoint.compiler(), &Job { host, ..project.compiler_job() })?;
     let (verdict, message) = match build.module() {
         Ok(module) if project.identity(module) == fixpoint.identity => return Ok(None),
         Ok(module) => {
-            let difference = crate::diff::summary(
-                "on wasmtime",
-                fixpoint.module.bytes(),
-                "on V8",
-                module.bytes(),
-            );
+            let difference =
+                crate::diff::summary("on wasmtime", fixpoint.module.bytes(), "on V8", module.bytes());
             (
                 Verdict::Nondeterministic,
-                format!(
-                    "its output depends on the engine\n{}",
-                    difference.trim_end()
-                ),
+                format!("its output depends on the engine\n{}", difference.trim_end()),
             )
         }
         Err(failure) => (Verdict::Broken, format!("it {failure}")),

@@ -32,9 +32,7 @@ impl FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Shard, String> {
-        let numbers = text
-            .split_once('/')
-            .and_then(|(i, n)| Some((i.parse().ok()?, n.parse().ok()?)));
+        let numbers = text.split_once('/').and_then(|(i, n)| Some((i.parse().ok()?, n.parse().ok()?)));
         match numbers {
             Some((index, count)) if (1..=count).contains(&index) => Ok(Shard { index, count }),
             _ => Err("a shard is I/N with I from 1 to N, such as 2/4".to_owned()),
@@ -51,19 +49,15 @@ impl fmt::Display for Shard {
 impl Selection {
     /// What a partial run is limited to; `None` for a whole one.
     pub(super) fn describe(&self) -> Option<String> {
-        let filters = (!self.filters.is_empty())
-            .then(|| format!("names that hold `{}`", self.filters.join("` or `")));
+        let filters =
+            (!self.filters.is_empty()).then(|| format!("names that hold `{}`", self.filters.join("` or `")));
         let shard = self.shard.map(|shard| format!("shard {shard}"));
         let parts: Vec<String> = filters.into_iter().chain(shard).collect();
         (!parts.is_empty()).then(|| parts.join(", "))
     }
 
     pub(super) fn admits(&self, name: &str) -> bool {
-        self.filters.is_empty()
-            || self
-                .filters
-                .iter()
-                .any(|filter| name.contains(filter.as_str()))
+        self.filters.is_empty() || self.filters.iter().any(|filter| name.contains(filter.as_str()))
     }
 
     pub(super) fn share<T>(&self, items: Vec<T>) -> Vec<T> {
@@ -83,21 +77,13 @@ impl Selection {
         if let Some(probes) = &project.manifest().probes {
             for path in programs(project, "probes", probes.get_ref())?.0 {
                 let listed = Batch::load(&project.root().join(&path)).map(|batch| batch.probes);
-                names.extend(
-                    listed
-                        .unwrap_or_default()
-                        .iter()
-                        .map(|probe| format!("{path}:{}", probe.name)),
-                );
+                names.extend(listed.unwrap_or_default().iter().map(|probe| format!("{path}:{}", probe.name)));
                 names.push(path);
             }
         }
         for filter in &self.filters {
             let matches = names.iter().any(|name| name.contains(filter.as_str()));
-            ensure!(
-                matches,
-                "the filter `{filter}` matches no corpus program or probe"
-            );
+            ensure!(matches, "the filter `{filter}` matches no corpus program or probe");
         }
         Ok(())
     }
@@ -110,13 +96,9 @@ pub(super) fn programs(
     suite: &SuiteTable,
 ) -> Result<(Vec<String>, Vec<Failure>)> {
     let found = files::select(project.root(), suite.programs.iter().map(String::as_str))?;
-    let unmatched = found
-        .unmatched
-        .iter()
-        .map(|&position| &suite.programs[position]);
-    let mut messages: Vec<String> = unmatched
-        .map(|glob| format!("`{glob}` matches no file, and an empty set proves nothing"))
-        .collect();
+    let unmatched = found.unmatched.iter().map(|&position| &suite.programs[position]);
+    let mut messages: Vec<String> =
+        unmatched.map(|glob| format!("`{glob}` matches no file, and an empty set proves nothing")).collect();
     if found.files.is_empty() && messages.is_empty() {
         messages.push("`programs` leaves no file, and an empty set proves nothing".to_owned());
     }

@@ -29,34 +29,20 @@ pub(super) fn record(project: &Project, stage: &Stage, took: Duration) -> StageR
 
 pub(super) fn check(gate: &Gate, chain: &Chain, records: &[StageRecord]) -> Result<Check> {
     let demanded = gate.project.settle_by();
-    let mismatch = |verdict, summary: String| {
-        Check::ran(
-            NAME,
-            &summary,
-            vec![mismatch(gate, chain, verdict, &summary)],
-        )
-    };
+    let mismatch =
+        |verdict, summary: String| Check::ran(NAME, &summary, vec![mismatch(gate, chain, verdict, &summary)]);
     let mut check = match &chain.end {
-        End::Settled(stage) if *stage <= demanded => {
-            Check::ran(NAME, agreement(chain, demanded), Vec::new())
+        End::Settled(stage) if *stage <= demanded => Check::ran(NAME, agreement(chain, demanded), Vec::new()),
+        End::Settled(stage) => {
+            mismatch(Verdict::Late, format!("the stages settle at stage{stage}, not stage{demanded}"))
         }
-        End::Settled(stage) => mismatch(
-            Verdict::Late,
-            format!("the stages settle at stage{stage}, not stage{demanded}"),
-        ),
         End::Cycle { first, period } => mismatch(
             Verdict::Cycle,
-            format!(
-                "stage{first} comes back as stage{}: a cycle of {period}",
-                first + period
-            ),
+            format!("stage{first} comes back as stage{}: a cycle of {period}", first + period),
         ),
         End::Open => mismatch(
             Verdict::Diverges,
-            format!(
-                "no stage equals the next, up to stage{}",
-                chain.stages.len()
-            ),
+            format!("no stage equals the next, up to stage{}", chain.stages.len()),
         ),
         End::Broken(broken) => Check::ran(
             NAME,
@@ -71,28 +57,16 @@ pub(super) fn check(gate: &Gate, chain: &Chain, records: &[StageRecord]) -> Resu
 
 fn agreement(chain: &Chain, demanded: usize) -> String {
     let (one, next) = (&chain.stages[demanded - 1], &chain.stages[demanded]);
-    let proviso = if one.module.digest() == next.module.digest() {
-        ""
-    } else {
-        ", without the ignored sections"
-    };
-    format!(
-        "{} and {} have the same SHA-256{proviso}",
-        one.name(),
-        next.name()
-    )
+    let proviso =
+        if one.module.digest() == next.module.digest() { "" } else { ", without the ignored sections" };
+    format!("{} and {} have the same SHA-256{proviso}", one.name(), next.name())
 }
 
 /// Shows how the two stages that should have been equal differ.
 fn mismatch(gate: &Gate, chain: &Chain, verdict: Verdict, summary: &str) -> Failure {
     let demanded = gate.project.settle_by();
     let (one, next) = (&chain.stages[demanded - 1], &chain.stages[demanded]);
-    let difference = crate::diff::summary(
-        &one.name(),
-        one.module.bytes(),
-        &next.name(),
-        next.module.bytes(),
-    );
+    let difference = crate::diff::summary(&one.name(), one.module.bytes(), &next.name(), next.module.bytes());
     let command = gate.command(&format!("diff {} {}", one.name(), next.name()));
     Failure::new(
         verdict,
@@ -106,11 +80,7 @@ fn mismatch(gate: &Gate, chain: &Chain, verdict: Verdict, summary: &str) -> Fail
 fn breakage(gate: &Gate, broken: &Broken) -> Failure {
     let next = match broken.number {
         ..=2 => format!("mend that, then {}", gate.command("bootstrap")),
-        number => gate.command(&format!(
-            "diff stage{} stage{} --trace",
-            number - 2,
-            number - 1
-        )),
+        number => gate.command(&format!("diff stage{} stage{} --trace", number - 2, number - 1)),
     };
     let failure = broken.build.module().err().unwrap_or_default();
     Failure::new(
@@ -127,11 +97,7 @@ fn unlisted_note(project: &Project, chain: &Chain) -> Result<Option<String>> {
         unlisted.extend(project.unlisted_reads(&stage.build)?);
     }
     let names: Vec<&str> = unlisted.iter().take(8).map(String::as_str).collect();
-    let more = if unlisted.len() > names.len() {
-        ", and more"
-    } else {
-        ""
-    };
+    let more = if unlisted.len() > names.len() { ", and more" } else { "" };
     let note = format!(
         "the stages read files that `sources` does not list (the cache follows them anyway): {}{more}",
         names.join(", ")

@@ -27,10 +27,8 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain) -> Result<Check> {
         return Ok(Check::skipped(NAME, "there is no fixpoint"));
     };
     let mut jobs = vec![("the compiler".to_owned(), project.compiler_job())];
-    for (suite, entry) in plan
-        .suite
-        .iter()
-        .flat_map(|suite| plan.batches.iter().map(move |entry| (suite, entry)))
+    for (suite, entry) in
+        plan.suite.iter().flat_map(|suite| plan.batches.iter().map(move |entry| (suite, entry)))
     {
         jobs.push((entry.0.clone(), Plan::job(gate, suite, &settled, entry)?));
     }
@@ -38,14 +36,8 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain) -> Result<Check> {
         examine(gate, &settled.compiler, job, flags.get_ref())
     });
     let (mut confirmed, mut passed, mut failures) = (0, Vec::new(), Vec::new());
-    let fail = |subject: &str, message| {
-        Failure::new(
-            Verdict::Misbehaves,
-            subject,
-            message,
-            gate.command("bisect"),
-        )
-    };
+    let fail =
+        |subject: &str, message| Failure::new(Verdict::Misbehaves, subject, message, gate.command("bisect"));
     for ((subject, _), result) in jobs.iter().zip(results) {
         match result? {
             Ok(calls) => {
@@ -56,49 +48,26 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain) -> Result<Check> {
         }
     }
     if confirmed == 0 && failures.is_empty() {
-        failures.push(fail(
-            "the report",
-            "it lists no tail call, and an empty report proves nothing".to_owned(),
-        ));
+        failures
+            .push(fail("the report", "it lists no tail call, and an empty report proves nothing".to_owned()));
     }
-    let summary = format!(
-        "{} confirmed in {}",
-        count(confirmed, "reported tail call"),
-        count(passed.len(), "module")
-    );
-    Ok(Check {
-        passed,
-        ..Check::ran(NAME, summary, failures)
-    })
+    let summary =
+        format!("{} confirmed in {}", count(confirmed, "reported tail call"), count(passed.len(), "module"));
+    Ok(Check { passed, ..Check::ran(NAME, summary, failures) })
 }
 
 /// How many tail calls the report of one job promises and keeps, or why it fails.
-fn examine(
-    gate: &Gate,
-    compiler: &Compiler,
-    job: &Job,
-    flags: &[String],
-) -> Result<Result<usize, String>> {
+fn examine(gate: &Gate, compiler: &Compiler, job: &Job, flags: &[String]) -> Result<Result<usize, String>> {
     let plain = gate.project.compile(compiler, job)?;
-    let reporting = gate
-        .project
-        .compile(compiler, &job.clone().with_flags(flags))?;
-    let identity = |build: &Build| {
-        build
-            .module()
-            .ok()
-            .map(|module| gate.project.identity(module))
-    };
+    let reporting = gate.project.compile(compiler, &job.clone().with_flags(flags))?;
+    let identity = |build: &Build| build.module().ok().map(|module| gate.project.identity(module));
     Ok(match reporting.module() {
         Err(failure) => Err(format!("asked for its report, the compiler {failure}")),
         Ok(_) if identity(&plain) != identity(&reporting) => {
             Err("asking for the report changes the module".to_owned())
         }
-        Ok(module) => confirm(
-            &String::from_utf8_lossy(&reporting.outcome.stdout),
-            module.bytes(),
-        )
-        .map_err(|error| format!("{error:#}")),
+        Ok(module) => confirm(&String::from_utf8_lossy(&reporting.outcome.stdout), module.bytes())
+            .map_err(|error| format!("{error:#}")),
     })
 }
 
@@ -106,9 +75,7 @@ fn confirm(report: &str, module: &[u8]) -> Result<usize> {
     let (promised, emitted) = (promises(report)?, calls::by_function(module)?);
     for (function, promise) in &promised {
         let found = emitted.get(*function).with_context(|| {
-            format!(
-                "the report has tail calls in `{function}`, and the module has no such function"
-            )
+            format!("the report has tail calls in `{function}`, and the module has no such function")
         })?;
         if found.return_calls < promise.return_calls {
             let calls = count(promise.return_calls, "tail call");
@@ -123,16 +90,11 @@ fn confirm(report: &str, module: &[u8]) -> Result<usize> {
             );
         }
     }
-    Ok(promised
-        .values()
-        .map(|promise| promise.return_calls + promise.loop_branches)
-        .sum())
+    Ok(promised.values().map(|promise| promise.return_calls + promise.loop_branches).sum())
 }
 
 fn promises(report: &str) -> Result<BTreeMap<&str, Calls>> {
-    let mut rows = report
-        .lines()
-        .map(|line| line.split('\t').collect::<Vec<_>>());
+    let mut rows = report.lines().map(|line| line.split('\t').collect::<Vec<_>>());
     let header = rows.next().unwrap_or_default();
     let column = |name| {
         header
@@ -140,29 +102,21 @@ fn promises(report: &str) -> Result<BTreeMap<&str, Calls>> {
             .position(|heading| *heading == name)
             .with_context(|| format!("the report has no column `{name}`"))
     };
-    let (kind, decision, proof, function) = (
-        column("kind")?,
-        column("decision")?,
-        column("proof")?,
-        column("function")?,
-    );
+    let (kind, decision, proof, function) =
+        (column("kind")?, column("decision")?, column("proof")?, column("function")?);
     let mut promised: BTreeMap<&str, Calls> = BTreeMap::new();
     for (number, row) in (2..).zip(rows) {
         if row.len() != header.len() {
-            bail!(
-                "line {number} of the report has {}, not {}",
-                count(row.len(), "column"),
-                header.len()
-            );
+            bail!("line {number} of the report has {}, not {}", count(row.len(), "column"), header.len());
         }
         if row[kind] == "tail" && row[decision] == "accepted" {
             let calls = promised.entry(row[function]).or_default();
             match row[proof] {
                 "return_call" => calls.return_calls += 1,
                 "loop" => calls.loop_branches += 1,
-                other => bail!(
-                    "line {number} of the report has the proof `{other}`, not `return_call` or `loop`"
-                ),
+                other => {
+                    bail!("line {number} of the report has the proof `{other}`, not `return_call` or `loop`")
+                }
             }
         }
     }

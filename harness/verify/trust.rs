@@ -33,32 +33,21 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
     };
     let staleness = staleness(project, fixpoint);
     let mut check = match &lead {
-        Lead::SameFixpoint if staleness.is_none() => Check::ran(
-            NAME,
-            "the blessed seed is the fixpoint that stage0 reaches",
-            Vec::new(),
-        ),
-        Lead::SameFixpoint => Check::ran(
-            NAME,
-            "the blessed seed reaches the same fixpoint as stage0",
-            Vec::new(),
-        ),
+        Lead::SameFixpoint if staleness.is_none() => {
+            Check::ran(NAME, "the blessed seed is the fixpoint that stage0 reaches", Vec::new())
+        }
+        Lead::SameFixpoint => {
+            Check::ran(NAME, "the blessed seed reaches the same fixpoint as stage0", Vec::new())
+        }
         Lead::Nowhere(reason) => {
             let (summary, details) = reason.split_once('\n').unwrap_or((reason, ""));
             let notes = Vec::from_iter((!details.is_empty()).then(|| details.to_owned()));
-            Check {
-                notes,
-                ..Check::skipped(NAME, summary)
-            }
+            Check { notes, ..Check::skipped(NAME, summary) }
         }
         Lead::Astray(how) => {
             let next = gate.command(&format!("diff blessed {}", fixpoint.name()));
             let failure = Failure::new(Verdict::Untrusted, "the blessed seed", how, next);
-            Check::ran(
-                NAME,
-                "the blessed seed does not reach stage0's fixpoint",
-                vec![failure],
-            )
+            Check::ran(NAME, "the blessed seed does not reach stage0's fixpoint", vec![failure])
         }
     };
     match staleness {
@@ -81,10 +70,7 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
 
 fn follow(gate: &Gate, seed: &Compiler, fixpoint: &Stage) -> Result<Lead> {
     let project = gate.project;
-    if seed
-        .module()
-        .is_some_and(|module| module.digest() == fixpoint.module.digest())
-    {
+    if seed.module().is_some_and(|module| module.digest() == fixpoint.module.digest()) {
         return Ok(Lead::SameFixpoint);
     }
     let chain = project.chain(seed, project.last_stage(), |_| {})?;
@@ -102,31 +88,21 @@ fn follow(gate: &Gate, seed: &Compiler, fixpoint: &Stage) -> Result<Lead> {
         return Ok(Lead::Astray(format!("{how}\n{}", difference.trim_end())));
     }
     let End::Broken(broken) = chain.end else {
-        return Ok(Lead::Astray(
-            "the stages that it builds never settle".to_owned(),
-        ));
+        return Ok(Lead::Astray("the stages that it builds never settle".to_owned()));
     };
-    Ok(
-        match (
-            seed.module().and_then(|module| module.defect()),
-            lock_fault(project, seed),
-        ) {
-            (None, None) => Lead::Nowhere(format!(
-                "the blessed seed is too old to build these sources\n{broken}"
-            )),
-            // With `--locked`, damage is one more way of not being what the sources give.
-            (defect, fault) if gate.options.locked => Lead::Nowhere(damage(defect, fault)),
-            (defect, fault) => Lead::Astray(format!("{}\n{broken}", damage(defect, fault))),
-        },
-    )
+    Ok(match (seed.module().and_then(|module| module.defect()), lock_fault(project, seed)) {
+        (None, None) => {
+            Lead::Nowhere(format!("the blessed seed is too old to build these sources\n{broken}"))
+        }
+        // With `--locked`, damage is one more way of not being what the sources give.
+        (defect, fault) if gate.options.locked => Lead::Nowhere(damage(defect, fault)),
+        (defect, fault) => Lead::Astray(format!("{}\n{broken}", damage(defect, fault))),
+    })
 }
 
 fn damage(defect: Option<String>, lock_fault: Option<String>) -> String {
     let defect = defect.map(|defect| format!("{MODULE_FILE} is {defect}"));
-    format!(
-        "the seed is damaged, not just old: {}",
-        defect.or(lock_fault).unwrap_or_default()
-    )
+    format!("the seed is damaged, not just old: {}", defect.or(lock_fault).unwrap_or_default())
 }
 
 /// Why the blessed compiler and its lock are not what the sources give, if they are not.
@@ -148,10 +124,7 @@ pub(super) fn staleness(project: &Project, fixpoint: &Stage) -> Option<String> {
 }
 
 fn lock_fault(project: &Project, seed: &Compiler) -> Option<String> {
-    match project
-        .lock_folder()
-        .and_then(|folder| Lock::load(&folder.join(LOCK_FILE)))
-    {
+    match project.lock_folder().and_then(|folder| Lock::load(&folder.join(LOCK_FILE))) {
         Ok(lock) if lock.describes(seed.module()?) => None,
         Ok(_) => Some(format!("{LOCK_FILE} does not describe {MODULE_FILE}")),
         Err(error) => Some(format!("{error:#}")),

@@ -46,12 +46,7 @@ pub struct Report {
 pub type Outcome<T> = Result<T, Box<Report>>;
 
 pub fn refuse(code: Code, span: Span, message: impl Into<String>) -> Box<Report> {
-    Box::new(Report {
-        code,
-        span,
-        message: message.into(),
-        hint: None,
-    })
+    Box::new(Report { code, span, message: message.into(), hint: None })
 }
 
 impl Report {
@@ -66,33 +61,19 @@ impl Report {
         let place = sources.place(self.span);
         let margin = " ".repeat(place.as_ref().map_or(1, |at| at.line.to_string().len()));
         lines.extend(place.iter().flat_map(|at| excerpt(at, &margin)));
-        lines.extend(
-            self.hint
-                .iter()
-                .map(|hint| format!("{margin} = hint: {hint}")),
-        );
+        lines.extend(self.hint.iter().map(|hint| format!("{margin} = hint: {hint}")));
         let lines: Vec<String> = lines.iter().map(|line| printable(line)).collect();
-        Diagnostic {
-            code,
-            text: lines.join("\n"),
-        }
+        Diagnostic { code, text: lines.join("\n") }
     }
 }
 
 fn excerpt(place: &Place, margin: &str) -> [String; 4] {
-    let Place {
-        file, line, column, ..
-    } = place;
+    let Place { file, line, column, .. } = place;
     let reverse = |text: &str| text.chars().rev().collect::<String>();
-    let lead = reverse(&keep_start(&reverse(&String::from_utf8_lossy(
-        place.before,
-    ))));
+    let lead = reverse(&keep_start(&reverse(&String::from_utf8_lossy(place.before))));
     let marked = keep_start(&String::from_utf8_lossy(place.within));
     let after = keep_start(&String::from_utf8_lossy(place.after));
-    let indent: String = lead
-        .chars()
-        .map(|c| if c == '\t' { c } else { ' ' })
-        .collect();
+    let indent: String = lead.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
     let marks = "^".repeat(marked.chars().count().max(1));
     [
         format!("{margin}--> {file}:{line}:{column}"),

@@ -12,18 +12,11 @@ pub struct Span {
 }
 
 impl Span {
-    pub const NOWHERE: Span = Span {
-        file: u32::MAX,
-        start: 0,
-        stop: 0,
-    };
+    pub const NOWHERE: Span = Span { file: u32::MAX, start: 0, stop: 0 };
 
     /// From the start of this span to the end of a later one in the same file.
     pub fn join(self, last: Span) -> Span {
-        Span {
-            stop: last.stop.max(self.stop),
-            ..self
-        }
+        Span { stop: last.stop.max(self.stop), ..self }
     }
 }
 
@@ -50,10 +43,7 @@ pub struct Place<'a> {
 impl Sources {
     /// Gives the file's number, for spans.
     pub fn add(&mut self, path: &str, text: Rc<[u8]>) -> u32 {
-        self.files.push(SourceFile {
-            path: path.to_owned(),
-            text,
-        });
+        self.files.push(SourceFile { path: path.to_owned(), text });
         self.files.len() as u32 - 1
     }
 

@@ -15,8 +15,7 @@ impl Parser<'_, '_> {
         if *self.peek() != TokenKind::End {
             return Err(self.expected("the end of the file after its final expression"));
         }
-        self.unused_embed_pragma()
-            .map_or(Ok(result), |pragma| Err(misplaced_embed(pragma)))
+        self.unused_embed_pragma().map_or(Ok(result), |pragma| Err(misplaced_embed(pragma)))
     }
 
     fn items(&mut self) -> Outcome<Option<Ast>> {
@@ -34,9 +33,7 @@ impl Parser<'_, '_> {
                     let definition = self.definition()?;
                     if self.accept("in") {
                         let body = self.chained()?;
-                        return self
-                            .finish(start, AstNode::Let(vec![definition], body))
-                            .map(Some);
+                        return self.finish(start, AstNode::Let(vec![definition], body)).map(Some);
                     }
                     if !self.accept(";") {
                         return Err(self.expected("`;` or `in`"));
@@ -52,14 +49,12 @@ impl Parser<'_, '_> {
 
     fn import(&mut self) -> Outcome<()> {
         self.expect("import")?;
-        let (TokenKind::Literal(Constant::Str(target)), span) = (self.peek().clone(), self.span())
-        else {
+        let (TokenKind::Literal(Constant::Str(target)), span) = (self.peek().clone(), self.span()) else {
             return Err(self.expected("a path in quotes"));
         };
         self.advance();
         self.expect(";")?;
-        self.loader
-            .import(self.path, &String::from_utf8_lossy(&target), span)
+        self.loader.import(self.path, &String::from_utf8_lossy(&target), span)
     }
 
     fn intrinsic(&mut self) -> Outcome<AstItem> {
@@ -125,9 +120,7 @@ impl Parser<'_, '_> {
             && let [argument] = &arguments[..]
             && let AstNode::Literal(Constant::Str(path)) = &*argument.node
         {
-            let text = self
-                .loader
-                .embed(&String::from_utf8_lossy(path), argument.span)?;
+            let text = self.loader.embed(&String::from_utf8_lossy(path), argument.span)?;
             let literal = AstNode::Literal(Constant::Str(text.into()));
             return Ok(AstDefinition::Bind(pattern, Ast::new(literal, value.span)));
         }
@@ -149,18 +142,12 @@ impl Parser<'_, '_> {
         let form = self.type_form()?;
         self.expect(";")?;
         self.learn(&word, &form, module);
-        Ok(AstItem::Type(AstTypeDeclaration {
-            word,
-            parameters,
-            form,
-        }))
+        Ok(AstItem::Type(AstTypeDeclaration { word, parameters, form }))
     }
 
     fn type_form(&mut self) -> Outcome<AstTypeForm> {
         if self.accept("{") {
-            return Ok(AstTypeForm::Record(
-                self.separated("}", |parser| parser.field(":", Self::ty))?,
-            ));
+            return Ok(AstTypeForm::Record(self.separated("}", |parser| parser.field(":", Self::ty))?));
         }
         let starts_variant =
             self.at_constructor() && matches!(self.peek_ahead(1), TokenKind::Fixed("|" | "of"));
@@ -184,10 +171,7 @@ impl Parser<'_, '_> {
     fn learn(&mut self, word: &Word, form: &AstTypeForm, module: Option<&Name>) {
         let vocabulary = &mut self.loader.vocabulary;
         let spellings = |word: &Word| {
-            module
-                .map(|module| qualify(module, &word.name))
-                .into_iter()
-                .chain([word.name.clone()])
+            module.map(|module| qualify(module, &word.name)).into_iter().chain([word.name.clone()])
         };
         match form {
             AstTypeForm::Alias(_) => {}
@@ -207,9 +191,5 @@ impl Parser<'_, '_> {
 }
 
 fn misplaced_embed(pragma: Span) -> Box<Report> {
-    refuse(
-        Code::Attribute,
-        pragma,
-        "`//@embed` must come before `let name = read_file \"literal\"`",
-    )
+    refuse(Code::Attribute, pragma, "`//@embed` must come before `let name = read_file \"literal\"`")
 }

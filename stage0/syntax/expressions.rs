@@ -49,13 +49,7 @@ impl Parser<'_, '_> {
             match (self.definition()?, self.fixed()) {
                 (AstDefinition::Bind(pattern, value), mark @ ("?" | "?!")) => {
                     self.advance();
-                    cuts.push((
-                        start,
-                        std::mem::take(&mut definitions),
-                        pattern,
-                        value,
-                        mark,
-                    ));
+                    cuts.push((start, std::mem::take(&mut definitions), pattern, value, mark));
                     start = self.span();
                 }
                 (definition, _) => definitions.push(definition),
@@ -66,16 +60,8 @@ impl Parser<'_, '_> {
         }
         let mut chain = sugar::lets(start, definitions, self.annotated()?);
         for (start, definitions, pattern, value, mark) in cuts.into_iter().rev() {
-            let unwrap = if mark == "?" {
-                sugar::unwrap_option
-            } else {
-                sugar::unwrap_result
-            };
-            chain = within_depth(sugar::lets(
-                start,
-                definitions,
-                unwrap(pattern, value, chain),
-            ))?;
+            let unwrap = if mark == "?" { sugar::unwrap_option } else { sugar::unwrap_result };
+            chain = within_depth(sugar::lets(start, definitions, unwrap(pattern, value, chain)))?;
         }
         Ok(chain)
     }
@@ -83,18 +69,11 @@ impl Parser<'_, '_> {
     fn conditional(&mut self) -> Outcome<Ast> {
         let start = self.span();
         self.expect("if")?;
-        let pattern = self
-            .accept("let")
-            .then(|| self.if_let_pattern())
-            .transpose()?;
+        let pattern = self.accept("let").then(|| self.if_let_pattern()).transpose()?;
         let condition = self.expression()?;
         self.expect("then")?;
         let yes = self.expression()?;
-        let no = if self.accept("else") {
-            self.chained()?
-        } else {
-            sugar::unit(yes.span)
-        };
+        let no = if self.accept("else") { self.chained()? } else { sugar::unit(yes.span) };
         let node = match pattern {
             Some(pattern) => sugar::if_let(pattern, condition, yes, no),
             None => AstNode::If(condition, yes, no),
@@ -122,20 +101,12 @@ impl Parser<'_, '_> {
         let patterns = self.several("|", Self::pattern)?;
         let guard = self.accept("when").then(|| self.expression()).transpose()?;
         self.expect("->")?;
-        Ok(AstArm {
-            patterns,
-            guard,
-            body: self.expression()?,
-        })
+        Ok(AstArm { patterns, guard, body: self.expression()? })
     }
 
     fn lambda(&mut self) -> Outcome<Ast> {
         let start = self.span();
-        let parameters = if self.accept("fn") {
-            self.parameters()?
-        } else {
-            self.short_parameters()?
-        };
+        let parameters = if self.accept("fn") { self.parameters()? } else { self.short_parameters()? };
         for _ in 1..parameters.len() {
             self.deepen()?;
         }
@@ -158,15 +129,9 @@ impl Parser<'_, '_> {
             if parser.fixed() == "..." {
                 return Err(not_core(span, "a `signature` in a parameter list"));
             }
-            let word = if parser.accept("_") {
-                sugar::word("_", span)
-            } else {
-                parser.word("a parameter")?
-            };
-            Ok(AstParameter {
-                word,
-                annotation: parser.accept(":").then(|| parser.ty()).transpose()?,
-            })
+            let word =
+                if parser.accept("_") { sugar::word("_", span) } else { parser.word("a parameter")? };
+            Ok(AstParameter { word, annotation: parser.accept(":").then(|| parser.ty()).transpose()? })
         })
     }
 
@@ -201,10 +166,7 @@ impl Parser<'_, '_> {
     }
 
     pub fn at_atom(&self) -> bool {
-        matches!(
-            self.peek(),
-            TokenKind::Name(_) | TokenKind::Literal(_) | TokenKind::Fixed("(" | "[" | "{")
-        )
+        matches!(self.peek(), TokenKind::Name(_) | TokenKind::Literal(_) | TokenKind::Fixed("(" | "[" | "{"))
     }
 
     /// An atom, and the fields that are taken from it.
@@ -229,9 +191,9 @@ impl Parser<'_, '_> {
             _ if self.accept("(") => self.parenthesised(),
             _ if self.accept("[") => self.list(),
             _ if self.accept("{") => self.block(),
-            TokenKind::Fixed("let" | "if" | "match" | "fn" | "\\" | "for" | "while") => Err(self
-                .expected("an operand")
-                .hint("put this expression in parentheses")),
+            TokenKind::Fixed("let" | "if" | "match" | "fn" | "\\" | "for" | "while") => {
+                Err(self.expected("an operand").hint("put this expression in parentheses"))
+            }
             _ => Err(self.expected("an expression")),
         }
     }
@@ -241,10 +203,7 @@ impl Parser<'_, '_> {
         let vocabulary = &self.loader.vocabulary;
         if self.fixed() == "{" && vocabulary.records.contains(&word.name) {
             self.advance();
-            return Ok(AstNode::Record(
-                word,
-                self.separated("}", Self::field_value)?,
-            ));
+            return Ok(AstNode::Record(word, self.separated("}", Self::field_value)?));
         }
         if !is_capitalised(&word.name) {
             return Ok(AstNode::Name(word.name));
@@ -252,12 +211,7 @@ impl Parser<'_, '_> {
         let has_payload = self.at_atom()
             && !matches!(self.fixed(), "[" | "{")
             && vocabulary.constructors_with_payload.contains(&word.name);
-        Ok(AstNode::Variant(
-            word,
-            has_payload
-                .then(|| self.nested(Self::projection))
-                .transpose()?,
-        ))
+        Ok(AstNode::Variant(word, has_payload.then(|| self.nested(Self::projection)).transpose()?))
     }
 
     fn field_value(&mut self) -> Outcome<(Word, Ast)> {
@@ -313,11 +267,7 @@ impl Parser<'_, '_> {
                 _ => {
                     let variable = self.word("`name <- list`")?;
                     self.expect("<-")?;
-                    generators.push(Generator {
-                        variable,
-                        items: self.expression()?,
-                        filters: Vec::new(),
-                    });
+                    generators.push(Generator { variable, items: self.expression()?, filters: Vec::new() });
                 }
             }
             if !self.accept(",") {
@@ -341,10 +291,7 @@ impl Parser<'_, '_> {
         let mut statements = Vec::new();
         while self.accept(";") && self.fixed() != "}" {
             self.link()?;
-            statements.push(sugar::statement(std::mem::replace(
-                &mut last,
-                self.expression()?,
-            )));
+            statements.push(sugar::statement(std::mem::replace(&mut last, self.expression()?)));
         }
         if !self.accept("}") {
             return Err(self.expected("`;` or `}`"));

@@ -43,9 +43,9 @@ const KEYWORDS: [&str; 31] = [
 
 /// A symbol comes before any that it starts with.
 const SYMBOLS: [&str; 40] = [
-    "(", ")", ",", ";", "->", "...", "..", ".", "==", "=", "::", ":", "{", "}", "[", "]", "||",
-    "|>", "|", "++", "+", "-", "*", "/", "%", "!=", "<=", "<<", "<|", "<-", "<", ">=", ">>", ">",
-    "&&", "&", "@@", "?!", "?", "\\",
+    "(", ")", ",", ";", "->", "...", "..", ".", "==", "=", "::", ":", "{", "}", "[", "]", "||", "|>", "|",
+    "++", "+", "-", "*", "/", "%", "!=", "<=", "<<", "<|", "<-", "<", ">=", ">>", ">", "&&", "&", "@@", "?!",
+    "?", "\\",
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,18 +69,9 @@ pub struct Token {
 
 /// The last token is `End`.
 pub fn tokenize(file: u32, text: &[u8]) -> Outcome<Vec<Token>> {
-    let mut lexer = Lexer {
-        file,
-        text,
-        at: 0,
-        embed: None,
-        tokens: Vec::new(),
-    };
+    let mut lexer = Lexer { file, text, at: 0, embed: None, tokens: Vec::new() };
     lexer.scan_all()?;
-    lexer.at = lexer
-        .tokens
-        .last()
-        .map_or(0, |last| last.span.stop as usize);
+    lexer.at = lexer.tokens.last().map_or(0, |last| last.span.stop as usize);
     lexer.push(TokenKind::End, lexer.at);
     Ok(lexer.tokens)
 }
@@ -108,11 +99,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn span_from(&self, start: usize) -> Span {
-        Span {
-            file: self.file,
-            start: start as u32,
-            stop: self.at as u32,
-        }
+        Span { file: self.file, start: start as u32, stop: self.at as u32 }
     }
 
     fn push(&mut self, kind: TokenKind, start: usize) {
@@ -143,16 +130,9 @@ impl<'a> Lexer<'a> {
     fn comment(&mut self) {
         let start = self.at;
         let comment = String::from_utf8_lossy(self.take_while(|byte| byte != b'\n'));
-        let pragma = comment
-            .strip_prefix("//@")
-            .and_then(|rest| rest.split("//").next());
-        let mut before = self.text[..start]
-            .iter()
-            .rev()
-            .take_while(|byte| **byte != b'\n');
-        if pragma.is_some_and(|words| words.trim() == "embed")
-            && before.all(u8::is_ascii_whitespace)
-        {
+        let pragma = comment.strip_prefix("//@").and_then(|rest| rest.split("//").next());
+        let mut before = self.text[..start].iter().rev().take_while(|byte| **byte != b'\n');
+        if pragma.is_some_and(|words| words.trim() == "embed") && before.all(u8::is_ascii_whitespace) {
             self.embed = Some(self.span_from(start));
         }
     }
@@ -184,11 +164,7 @@ impl<'a> Lexer<'a> {
 
     fn stray_character(&mut self) -> Box<Report> {
         let (start, rest) = (self.at, &self.text[self.at..]);
-        match rest
-            .utf8_chunks()
-            .next()
-            .and_then(|chunk| chunk.valid().chars().next())
-        {
+        match rest.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next()) {
             Some(character) if !character.is_ascii_control() => {
                 self.at += character.len_utf8();
                 self.error(start, format!("unexpected character `{character}`"))
@@ -210,8 +186,8 @@ impl<'a> Lexer<'a> {
             u64::from_str_radix(&digits, 16).map(u64::cast_signed)
         } else {
             let digits = String::from_utf8_lossy(self.take_while(|byte| byte.is_ascii_digit()));
-            if let [b'.' | b'e' | b'E', b'0'..=b'9', ..]
-            | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] = self.text[self.at..]
+            if let [b'.' | b'e' | b'E', b'0'..=b'9', ..] | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] =
+                self.text[self.at..]
             {
                 self.at += 2;
                 self.take_while(|byte| byte.is_ascii_digit());
@@ -232,17 +208,13 @@ impl<'a> Lexer<'a> {
             [b'\\', letter, b'\'', ..] => (unescape(letter), 3),
             [byte, b'\'', ..] if byte != b'\\' && byte != b'\n' => (Some(byte), 2),
             [first, ..] if starts_name(first) => {
-                let name = String::from_utf8_lossy(
-                    self.take_while(|byte| continues_name(byte) && byte != b'\''),
-                );
+                let name =
+                    String::from_utf8_lossy(self.take_while(|byte| continues_name(byte) && byte != b'\''));
                 self.push(TokenKind::TypeVariable(name.into()), start);
                 return Ok(());
             }
             _ => {
-                return Err(self.error(
-                    start,
-                    "a character literal holds one byte between its quotes",
-                ));
+                return Err(self.error(start, "a character literal holds one byte between its quotes"));
             }
         };
         self.at += length;
@@ -282,9 +254,7 @@ impl<'a> Lexer<'a> {
     fn text_part(&mut self, quote: usize) -> Outcome<Vec<u8>> {
         let mut text = Vec::new();
         loop {
-            text.extend_from_slice(
-                self.take_while(|byte| !matches!(byte, b'"' | b'{' | b'\\' | b'\n')),
-            );
+            text.extend_from_slice(self.take_while(|byte| !matches!(byte, b'"' | b'{' | b'\\' | b'\n')));
             match self.text[self.at..] {
                 [b'"' | b'{', ..] => break,
                 [b'\\', b'\n', ..] => {
@@ -293,10 +263,7 @@ impl<'a> Lexer<'a> {
                 }
                 [b'\\', letter, ..] => {
                     self.at += 2;
-                    text.push(
-                        unescape(letter)
-                            .ok_or_else(|| self.error(self.at - 2, "unknown escape"))?,
-                    );
+                    text.push(unescape(letter).ok_or_else(|| self.error(self.at - 2, "unknown escape"))?);
                 }
                 _ => return Err(self.error(quote, "this string does not end on its line")),
             }
@@ -315,8 +282,7 @@ impl<'a> Lexer<'a> {
                 Some(b'{') => open += 1,
                 Some(b'}') => open -= 1,
                 None | Some(b'"' | b'\n') => {
-                    let hint =
-                        "write `\\{` for a brace; an interpolation cannot hold a string literal";
+                    let hint = "write `\\{` for a brace; an interpolation cannot hold a string literal";
                     return Err(self
                         .error(brace, "this `{` starts an interpolation that does not end")
                         .hint(hint));

@@ -10,9 +10,7 @@ use super::{lexer, paths, sugar};
 use crate::stage0::ReadFile;
 use crate::stage0::support::diagnostic::{Code, Outcome, Report, refuse};
 use crate::stage0::support::limits;
-use crate::stage0::support::source::{
-    Sources, Span, with_plain_line_ends, without_byte_order_mark,
-};
+use crate::stage0::support::source::{Sources, Span, with_plain_line_ends, without_byte_order_mark};
 
 pub struct Loader<'a> {
     sources: &'a mut Sources,
@@ -25,12 +23,7 @@ pub struct Loader<'a> {
     pub items: Vec<AstItem>,
 }
 
-pub fn load(
-    sources: &mut Sources,
-    entry: &str,
-    runtime_entry: &str,
-    read: ReadFile,
-) -> Outcome<AstProgram> {
+pub fn load(sources: &mut Sources, entry: &str, runtime_entry: &str, read: ReadFile) -> Outcome<AstProgram> {
     let mut loader = Loader {
         sources,
         read,
@@ -44,14 +37,8 @@ pub fn load(
     let runtime = std::mem::take(&mut loader.items);
     loader.in_runtime = false;
     loader.finished.clear();
-    let result = loader
-        .entry(entry)?
-        .unwrap_or_else(|| sugar::unit(Span::NOWHERE));
-    Ok(AstProgram {
-        runtime,
-        items: loader.items,
-        result,
-    })
+    let result = loader.entry(entry)?.unwrap_or_else(|| sugar::unit(Span::NOWHERE));
+    Ok(AstProgram { runtime, items: loader.items, result })
 }
 
 impl Loader<'_> {
@@ -69,11 +56,7 @@ impl Loader<'_> {
         }
         if let Some(first) = self.open.iter().position(|open| *open == path) {
             let cycle = self.open[first..].join(" -> ");
-            return Err(refuse(
-                Code::Import,
-                span,
-                format!("import cycle: {cycle} -> {path}"),
-            ));
+            return Err(refuse(Code::Import, span, format!("import cycle: {cycle} -> {path}")));
         }
         if self.open.len() > limits::IMPORT_DEPTH {
             let message = format!("imports are nested more than {} deep", limits::IMPORT_DEPTH);
@@ -118,19 +101,12 @@ fn check_size(path: &str, bytes: &[u8], span: Span) -> Outcome<()> {
 fn check_encoding(file: u32, text: &[u8]) -> Outcome<()> {
     let (offset, problem) = match (text, text.iter().position(|byte| *byte == 0)) {
         (
-            [0xFF, 0xFE, ..]
-            | [0xFE, 0xFF, ..]
-            | [1..=127, 0, 1..=127, 0, ..]
-            | [0, 1..=127, 0, 1..=127, ..],
+            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..],
             _,
         ) => (0, "this file is UTF-16"),
         (_, Some(offset)) => (offset as u32, "this is a binary file: it holds a NUL byte"),
         (_, None) => return Ok(()),
     };
-    let span = Span {
-        file,
-        start: offset,
-        stop: offset + 1,
-    };
+    let span = Span { file, start: offset, stop: offset + 1 };
     Err(refuse(Code::Encoding, span, problem).hint("a source file is UTF-8 text"))
 }

@@ -27,9 +27,7 @@ fn operator(symbol: &str) -> Option<Operator> {
 
 impl Parser<'_, '_> {
     fn accept_operator(&mut self, wanted: impl Fn(Operator) -> bool) -> Option<Operator> {
-        operator(self.fixed())
-            .filter(|found| wanted(*found))
-            .inspect(|_| self.advance())
+        operator(self.fixed()).filter(|found| wanted(*found)).inspect(|_| self.advance())
     }
 
     /// The operator that starts a section such as `(+ 1)`. `(- 1)` is a number.
@@ -59,17 +57,11 @@ impl Parser<'_, '_> {
             self.advance();
             earlier.push((std::mem::replace(&mut last, self.disjunction()?), symbol));
         }
-        earlier
-            .into_iter()
-            .try_rfold(last, |right, (left, symbol)| {
-                let span = left.span.join(right.span);
-                let (outer, inner) = if symbol == "<<" {
-                    (left, right)
-                } else {
-                    (right, left)
-                };
-                within_depth(sugar::compose(outer, inner, span))
-            })
+        earlier.into_iter().try_rfold(last, |right, (left, symbol)| {
+            let span = left.span.join(right.span);
+            let (outer, inner) = if symbol == "<<" { (left, right) } else { (right, left) };
+            within_depth(sugar::compose(outer, inner, span))
+        })
     }
 
     fn disjunction(&mut self) -> Outcome<Ast> {
@@ -77,10 +69,7 @@ impl Parser<'_, '_> {
         let mut left = self.conjunction()?;
         while self.accept("||") {
             let right = self.conjunction()?;
-            left = self.finish(
-                start,
-                AstNode::If(left, sugar::boolean(true, right.span), right),
-            )?;
+            left = self.finish(start, AstNode::If(left, sugar::boolean(true, right.span), right))?;
         }
         Ok(left)
     }
@@ -112,11 +101,7 @@ impl Parser<'_, '_> {
         while self.accept("::") {
             items.push(std::mem::replace(&mut last, self.range()?));
         }
-        if items.is_empty() {
-            Ok(last)
-        } else {
-            self.finish(start, AstNode::List(items, last))
-        }
+        if items.is_empty() { Ok(last) } else { self.finish(start, AstNode::List(items, last)) }
     }
 
     fn range(&mut self) -> Outcome<Ast> {
@@ -126,10 +111,7 @@ impl Parser<'_, '_> {
             return Ok(low);
         }
         let high = self.sum()?;
-        self.finish(
-            low.span,
-            AstNode::Apply(sugar::name("range", dots), vec![low, high]),
-        )
+        self.finish(low.span, AstNode::Apply(sugar::name("range", dots), vec![low, high]))
     }
 
     fn sum(&mut self) -> Outcome<Ast> {
@@ -163,9 +145,7 @@ impl Parser<'_, '_> {
         self.link()?;
         let operand = self.negation()?;
         let node = match *operand.node {
-            AstNode::Literal(Constant::Int(value)) => {
-                AstNode::Literal(Constant::Int(value.wrapping_neg()))
-            }
+            AstNode::Literal(Constant::Int(value)) => AstNode::Literal(Constant::Int(value.wrapping_neg())),
             _ => AstNode::Negate(operand),
         };
         self.finish(start, node)

@@ -47,20 +47,11 @@ pub struct Parser<'p, 'l> {
 
 impl<'p, 'l> Parser<'p, 'l> {
     pub fn new(loader: &'p mut Loader<'l>, path: &'p str, tokens: Vec<Token>) -> Self {
-        Parser {
-            loader,
-            path,
-            tokens,
-            position: 0,
-            nesting: 0,
-            links: 0,
-        }
+        Parser { loader, path, tokens, position: 0, nesting: 0, links: 0 }
     }
 
     pub fn peek_ahead(&self, ahead: usize) -> &TokenKind {
-        self.tokens
-            .get(self.position + ahead)
-            .map_or(&TokenKind::End, |token| &token.kind)
+        self.tokens.get(self.position + ahead).map_or(&TokenKind::End, |token| &token.kind)
     }
 
     pub fn peek(&self) -> &TokenKind {
@@ -98,11 +89,7 @@ impl<'p, 'l> Parser<'p, 'l> {
     }
 
     pub fn expect(&mut self, fixed: &str) -> Outcome<()> {
-        if self.accept(fixed) {
-            Ok(())
-        } else {
-            Err(self.expected(&format!("`{fixed}`")))
-        }
+        if self.accept(fixed) { Ok(()) } else { Err(self.expected(&format!("`{fixed}`"))) }
     }
 
     pub fn expected(&self, wanted: &str) -> Box<Report> {
@@ -118,21 +105,14 @@ impl<'p, 'l> Parser<'p, 'l> {
             TokenKind::Fixed(text) => format!("`{text}`"),
             TokenKind::End => "the end of the file".to_owned(),
         };
-        refuse(
-            Code::Syntax,
-            self.span(),
-            format!("expected {wanted}, found {found}"),
-        )
+        refuse(Code::Syntax, self.span(), format!("expected {wanted}, found {found}"))
     }
 
     pub fn word(&mut self, wanted: &str) -> Outcome<Word> {
         let TokenKind::Name(name) = self.peek() else {
             return Err(self.expected(wanted));
         };
-        let word = Word {
-            name: name.clone(),
-            span: self.span(),
-        };
+        let word = Word { name: name.clone(), span: self.span() };
         self.advance();
         Ok(word)
     }
@@ -145,18 +125,11 @@ impl<'p, 'l> Parser<'p, 'l> {
         }
         self.advance();
         let last = self.word("a name after the module's")?;
-        Ok(Word {
-            name: qualify(&first.name, &last.name),
-            span: first.span.join(last.span),
-        })
+        Ok(Word { name: qualify(&first.name, &last.name), span: first.span.join(last.span) })
     }
 
     /// Items with commas between them and perhaps after them, up to and including `closer`.
-    pub fn separated<T>(
-        &mut self,
-        closer: &str,
-        item: impl Fn(&mut Self) -> Outcome<T>,
-    ) -> Outcome<Vec<T>> {
+    pub fn separated<T>(&mut self, closer: &str, item: impl Fn(&mut Self) -> Outcome<T>) -> Outcome<Vec<T>> {
         let mut items = Vec::new();
         while !self.accept(closer) {
             items.push(item(self)?);
@@ -168,11 +141,7 @@ impl<'p, 'l> Parser<'p, 'l> {
     }
 
     /// One item or more, with `separator` between them.
-    pub fn several<T>(
-        &mut self,
-        separator: &str,
-        item: impl Fn(&mut Self) -> Outcome<T>,
-    ) -> Outcome<Vec<T>> {
+    pub fn several<T>(&mut self, separator: &str, item: impl Fn(&mut Self) -> Outcome<T>) -> Outcome<Vec<T>> {
         let mut items = vec![item(self)?];
         while self.accept(separator) {
             items.push(item(self)?);
@@ -181,11 +150,7 @@ impl<'p, 'l> Parser<'p, 'l> {
     }
 
     /// A field's name, `separator`, and what `value` reads.
-    pub fn field<T>(
-        &mut self,
-        separator: &str,
-        value: fn(&mut Self) -> Outcome<T>,
-    ) -> Outcome<(Word, T)> {
+    pub fn field<T>(&mut self, separator: &str, value: fn(&mut Self) -> Outcome<T>) -> Outcome<(Word, T)> {
         let word = self.word("a field's name")?;
         self.expect(separator)?;
         Ok((word, value(self)?))
@@ -205,9 +170,7 @@ impl<'p, 'l> Parser<'p, 'l> {
         self.nesting += 1;
         if self.nesting > limits::NESTING {
             let message = format!("this is nested more than {} levels deep", limits::NESTING);
-            return Err(
-                refuse(Code::Limit, self.span(), message).hint("name the inner parts with `let`")
-            );
+            return Err(refuse(Code::Limit, self.span(), message).hint("name the inner parts with `let`"));
         }
         Ok(())
     }
@@ -215,11 +178,7 @@ impl<'p, 'l> Parser<'p, 'l> {
     /// Counts one more link of a chain until the enclosing `nested` rule ends.
     pub fn link(&mut self) -> Outcome<()> {
         self.links += 1;
-        if self.links > limits::CHAIN {
-            Err(too_long(self.span()))
-        } else {
-            Ok(())
-        }
+        if self.links > limits::CHAIN { Err(too_long(self.span())) } else { Ok(()) }
     }
 
     /// The expression that reaches from `start` to the last token taken.
@@ -237,11 +196,7 @@ impl<'p, 'l> Parser<'p, 'l> {
 }
 
 pub fn within_depth(tree: Ast) -> Outcome<Ast> {
-    if tree.depth > limits::CHAIN {
-        Err(too_long(tree.span))
-    } else {
-        Ok(tree)
-    }
+    if tree.depth > limits::CHAIN { Err(too_long(tree.span)) } else { Ok(tree) }
 }
 
 fn too_long(span: Span) -> Box<Report> {

@@ -11,24 +11,19 @@ const HIGHEST_CLIMB: usize = 16;
 /// above it. The error says why the file beside the importer could not be read.
 pub fn locate(importer: &str, target: &str, read: ReadFile) -> Result<(String, Vec<u8>), String> {
     let open = |path: String| read(&path).map(|bytes| (path, bytes));
-    if ["/", "./", "../"]
-        .iter()
-        .any(|anchor| target.starts_with(anchor))
-    {
+    if ["/", "./", "../"].iter().any(|anchor| target.starts_with(anchor)) {
         return open(beside(importer, target));
     }
     let nearest = |name: &str| upwards(importer, name).find_map(|path| open(path).ok());
     if target.contains('/')
         && let Some((manifest, bytes)) = nearest("mere.toml")
-        && let Some(package) =
-            package_path(&String::from_utf8_lossy(without_byte_order_mark(&bytes)))
+        && let Some(package) = package_path(&String::from_utf8_lossy(without_byte_order_mark(&bytes)))
         && let Some(inside) = target.strip_prefix(&format!("{package}/"))
         && let Ok(found) = open(beside(&manifest, inside))
     {
         return Ok(found);
     }
-    open(beside(importer, target))
-        .or_else(|cause| nearest(&format!(".mere_modules/{target}")).ok_or(cause))
+    open(beside(importer, target)).or_else(|cause| nearest(&format!(".mere_modules/{target}")).ok_or(cause))
 }
 
 /// `name` in the folder of `file`, and then in each folder above that.
@@ -56,11 +51,7 @@ pub fn tidy(path: &str) -> String {
 }
 
 fn join(folder: &str, path: &str) -> String {
-    if folder.is_empty() || path.starts_with('/') {
-        tidy(path)
-    } else {
-        tidy(&format!("{folder}/{path}"))
-    }
+    if folder.is_empty() || path.starts_with('/') { tidy(path) } else { tidy(&format!("{folder}/{path}")) }
 }
 
 /// Where `target` is, seen from the folder that holds `file`.
@@ -71,16 +62,9 @@ pub fn beside(file: &str, target: &str) -> String {
 /// The `path` key of a mere.toml's `[package]` table.
 fn package_path(manifest: &str) -> Option<&str> {
     let lines = manifest.lines().map(str::trim);
-    let table = lines
-        .skip_while(|line| !line.starts_with("[package]"))
-        .skip(1);
-    table
-        .take_while(|line| !line.starts_with('['))
-        .find_map(|line| {
-            let (key, value) = line.split_once('=')?;
-            value
-                .split(['"', '\''])
-                .nth(1)
-                .filter(|_| key.trim() == "path")
-        })
+    let table = lines.skip_while(|line| !line.starts_with("[package]")).skip(1);
+    table.take_while(|line| !line.starts_with('[')).find_map(|line| {
+        let (key, value) = line.split_once('=')?;
+        value.split(['"', '\'']).nth(1).filter(|_| key.trim() == "path")
+    })
 }

@@ -13,15 +13,9 @@ impl Parser<'_, '_> {
         let mut form = self.nested(Self::simple_pattern)?;
         let span = self.span_from(start);
         if self.accept("as") {
-            form = AstPatternForm::Bind(
-                self.word("a name after `as`")?,
-                Box::new(AstPattern { form, span }),
-            );
+            form = AstPatternForm::Bind(self.word("a name after `as`")?, Box::new(AstPattern { form, span }));
         }
-        Ok(AstPattern {
-            form,
-            span: self.span_from(start),
-        })
+        Ok(AstPattern { form, span: self.span_from(start) })
     }
 
     fn simple_pattern(&mut self) -> Outcome<AstPatternForm> {
@@ -48,10 +42,8 @@ impl Parser<'_, '_> {
         if !is_capitalised(&word.name) && !word.name.contains('.') {
             return Ok(sugar::variable_pattern(word).form);
         }
-        let has_payload = matches!(
-            self.peek(),
-            TokenKind::Name(_) | TokenKind::Literal(_) | TokenKind::Fixed("(" | "_")
-        );
+        let has_payload =
+            matches!(self.peek(), TokenKind::Name(_) | TokenKind::Literal(_) | TokenKind::Fixed("(" | "_"));
         let payload = has_payload.then(|| self.pattern()).transpose()?;
         Ok(AstPatternForm::Variant(word, payload.map(Box::new)))
     }
@@ -62,11 +54,7 @@ impl Parser<'_, '_> {
         }
         let mut items = self.several(",", Self::pattern)?;
         self.expect(")")?;
-        Ok(if items.len() == 1 {
-            items.remove(0).form
-        } else {
-            AstPatternForm::Tuple(items)
-        })
+        Ok(if items.len() == 1 { items.remove(0).form } else { AstPatternForm::Tuple(items) })
     }
 
     fn list_pattern(&mut self) -> Outcome<AstPatternForm> {
@@ -93,19 +81,12 @@ impl Parser<'_, '_> {
 
     fn function_type(&mut self) -> Outcome<AstType> {
         let mut factors = self.several("*", Self::applied_type)?;
-        let left = if factors.len() == 1 {
-            factors.remove(0)
-        } else {
-            AstType::Tuple(factors)
-        };
+        let left = if factors.len() == 1 { factors.remove(0) } else { AstType::Tuple(factors) };
         if !self.accept("->") {
             return Ok(left);
         }
         self.link()?;
-        Ok(AstType::Function(
-            Box::new(left),
-            Box::new(self.function_type()?),
-        ))
+        Ok(AstType::Function(Box::new(left), Box::new(self.function_type()?)))
     }
 
     /// A simple type or several in parentheses, and then the names of types applied to them.
@@ -122,10 +103,7 @@ impl Parser<'_, '_> {
         };
         while arguments.len() > 1 || matches!(self.peek(), TokenKind::Name(_)) {
             self.link()?;
-            arguments = vec![AstType::Named(
-                self.qualified_word("the name of a type")?,
-                arguments,
-            )];
+            arguments = vec![AstType::Named(self.qualified_word("the name of a type")?, arguments)];
         }
         Ok(arguments.remove(0))
     }
@@ -152,10 +130,7 @@ impl Parser<'_, '_> {
         let TokenKind::TypeVariable(name) = self.peek() else {
             return Err(self.expected("a type variable"));
         };
-        let word = Word {
-            name: name.clone(),
-            span: self.span(),
-        };
+        let word = Word { name: name.clone(), span: self.span() };
         self.advance();
         Ok(word)
     }

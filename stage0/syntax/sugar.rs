@@ -20,10 +20,7 @@ pub struct Generator {
 }
 
 pub fn word(name: &str, span: Span) -> Word {
-    Word {
-        name: name.into(),
-        span,
-    }
+    Word { name: name.into(), span }
 }
 
 pub fn name(name: &str, span: Span) -> Ast {
@@ -43,56 +40,34 @@ pub fn variant(constructor: &str, payload: Option<Ast>, span: Span) -> Ast {
 }
 
 pub fn parameter(word: Word) -> AstParameter {
-    AstParameter {
-        word,
-        annotation: None,
-    }
+    AstParameter { word, annotation: None }
 }
 
 pub fn unit_parameter(span: Span) -> AstParameter {
-    AstParameter {
-        word: word("_", span),
-        annotation: Some(AstType::Tuple(Vec::new())),
-    }
+    AstParameter { word: word("_", span), annotation: Some(AstType::Tuple(Vec::new())) }
 }
 
 fn any_pattern(span: Span) -> AstPattern {
-    AstPattern {
-        form: AstPatternForm::Any,
-        span,
-    }
+    AstPattern { form: AstPatternForm::Any, span }
 }
 
 pub fn variable_pattern(word: Word) -> AstPattern {
     let span = word.span;
-    AstPattern {
-        form: AstPatternForm::Bind(word, Box::new(any_pattern(span))),
-        span,
-    }
+    AstPattern { form: AstPatternForm::Bind(word, Box::new(any_pattern(span))), span }
 }
 
 pub fn variant_pattern(constructor: &str, payload: Option<AstPattern>, span: Span) -> AstPattern {
-    AstPattern {
-        form: AstPatternForm::Variant(word(constructor, span), payload.map(Box::new)),
-        span,
-    }
+    AstPattern { form: AstPatternForm::Variant(word(constructor, span), payload.map(Box::new)), span }
 }
 
 pub fn cons_pattern(rest: AstPattern, first: AstPattern) -> AstPattern {
     let span = first.span.join(rest.span);
-    let pair = AstPattern {
-        form: AstPatternForm::Tuple(vec![first, rest]),
-        span,
-    };
+    let pair = AstPattern { form: AstPatternForm::Tuple(vec![first, rest]), span };
     variant_pattern("Cons", Some(pair), span)
 }
 
 fn arm(pattern: AstPattern, body: Ast) -> AstArm {
-    AstArm {
-        patterns: vec![pattern],
-        guard: None,
-        body,
-    }
+    AstArm { patterns: vec![pattern], guard: None, body }
 }
 
 /// `(f a) b` is `f a b`.
@@ -130,28 +105,19 @@ pub fn section(operator: Operator, right: Ast) -> AstNode {
 pub fn compose(outer: Ast, inner: Ast, span: Span) -> Ast {
     let first = Ast::new(apply(inner, vec![name(ARGUMENT, span)]), span);
     let second = Ast::new(apply(outer, vec![first]), span);
-    Ast::new(
-        AstNode::Lambda(vec![parameter(word(ARGUMENT, span))], second),
-        span,
-    )
+    Ast::new(AstNode::Lambda(vec![parameter(word(ARGUMENT, span))], second), span)
 }
 
 /// `match subject with pattern -> yes | _ -> no`
 pub fn if_let(pattern: AstPattern, subject: Ast, yes: Ast, no: Ast) -> AstNode {
-    AstNode::Match(
-        subject,
-        vec![arm(pattern, yes), arm(any_pattern(no.span), no)],
-    )
+    AstNode::Match(subject, vec![arm(pattern, yes), arm(any_pattern(no.span), no)])
 }
 
 /// `let pattern = value? in body` is `match value with Some pattern -> body | None -> None`.
 pub fn unwrap_option(pattern: AstPattern, value: Ast, body: Ast) -> Ast {
     let span = value.span;
     let present = arm(variant_pattern("Some", Some(pattern), span), body);
-    let absent = arm(
-        variant_pattern("None", None, span),
-        variant("None", None, span),
-    );
+    let absent = arm(variant_pattern("None", None, span), variant("None", None, span));
     Ast::new(AstNode::Match(value, vec![present, absent]), span)
 }
 
@@ -174,25 +140,14 @@ pub fn over_items(function: &str, items: Ast, variable: Word, body: Ast) -> AstN
 /// Each filter is a `list_filter`, the last generator a `list_map`, and the others `list_flat_map`s.
 pub fn comprehension(item: Ast, generators: Vec<Generator>) -> Ast {
     let mut function = "list_map";
-    generators.into_iter().rfold(
-        item,
-        |inner,
-         Generator {
-             variable,
-             items,
-             filters,
-         }| {
-            let span = items.span;
-            let kept = filters.into_iter().fold(items, |items, filter| {
-                Ast::new(
-                    over_items("list_filter", items, variable.clone(), filter),
-                    span,
-                )
-            });
-            let mapping = std::mem::replace(&mut function, "list_flat_map");
-            Ast::new(over_items(mapping, kept, variable, inner), span)
-        },
-    )
+    generators.into_iter().rfold(item, |inner, Generator { variable, items, filters }| {
+        let span = items.span;
+        let kept = filters.into_iter().fold(items, |items, filter| {
+            Ast::new(over_items("list_filter", items, variable.clone(), filter), span)
+        });
+        let mapping = std::mem::replace(&mut function, "list_flat_map");
+        Ast::new(over_items(mapping, kept, variable, inner), span)
+    })
 }
 
 /// `let rec loop = fn () -> if condition then { body; loop () } in loop ()`
@@ -201,8 +156,5 @@ pub fn while_loop(span: Span, condition: Ast, body: Ast) -> AstNode {
     let round = lets(span, vec![statement(body)], again());
     let test = Ast::new(AstNode::If(condition, round, unit(span)), span);
     let function = Ast::new(AstNode::Lambda(vec![unit_parameter(span)], test), span);
-    AstNode::Let(
-        vec![AstDefinition::Recursive(vec![(word(LOOP, span), function)])],
-        again(),
-    )
+    AstNode::Let(vec![AstDefinition::Recursive(vec![(word(LOOP, span), function)])], again())
 }

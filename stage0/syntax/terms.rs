@@ -32,9 +32,6 @@ pub enum Operator {
 impl Operator {
     pub fn is_comparison(self) -> bool {
         use Operator::*;
-        matches!(
-            self,
-            Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual
-        )
+        matches!(self, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual)
     }
 }

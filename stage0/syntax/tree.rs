@@ -42,9 +42,7 @@ impl AstPattern {
     /// The name that the pattern binds, when it is a plain variable.
     pub fn variable(&self) -> Option<&Word> {
         match &self.form {
-            AstPatternForm::Bind(word, inner) if matches!(inner.form, AstPatternForm::Any) => {
-                Some(word)
-            }
+            AstPatternForm::Bind(word, inner) if matches!(inner.form, AstPatternForm::Any) => Some(word),
             _ => None,
         }
     }
@@ -133,11 +131,7 @@ pub struct AstProgram {
 
 impl Ast {
     pub fn new(node: AstNode, span: Span) -> Ast {
-        Ast {
-            depth: 1 + node.deepest_child(),
-            node: Box::new(node),
-            span,
-        }
+        Ast { depth: 1 + node.deepest_child(), node: Box::new(node), span }
     }
 }
 
@@ -148,15 +142,12 @@ impl AstNode {
             Literal(_) | Name(_) => 0,
             Lambda(_, only) | Negate(only) | Project(only, _) | Annotate(only, _) => only.depth,
             Apply(one, many) | List(many, one) => deepest(many).max(one.depth),
-            Let(definitions, body) => definitions
-                .iter()
-                .map(AstDefinition::depth)
-                .fold(body.depth, usize::max),
+            Let(definitions, body) => {
+                definitions.iter().map(AstDefinition::depth).fold(body.depth, usize::max)
+            }
             If(condition, yes, no) => deepest([condition, yes, no]),
             Match(subject, arms) => {
-                let parts = arms
-                    .iter()
-                    .flat_map(|arm| arm.guard.iter().chain([&arm.body]));
+                let parts = arms.iter().flat_map(|arm| arm.guard.iter().chain([&arm.body]));
                 deepest(parts).max(subject.depth)
             }
             Binary(_, left, right) => deepest([left, right]),

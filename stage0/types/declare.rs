@@ -27,9 +27,7 @@ impl TypeScope {
     pub fn new(store: &TypeStore) -> TypeScope {
         let named = store.declarations.iter().enumerate().skip(INT);
         TypeScope {
-            types: named
-                .map(|(id, declaration)| (declaration.name.clone(), id))
-                .collect(),
+            types: named.map(|(id, declaration)| (declaration.name.clone(), id)).collect(),
             constructors: HashMap::new(),
             unrevealed: VecDeque::new(),
             awaited: Vec::new(),
@@ -62,11 +60,7 @@ impl Inference {
         Ok(())
     }
 
-    fn declare_each(
-        &mut self,
-        items: &[AstItem],
-        first_meanings: &mut HashMap<Name, TypeId>,
-    ) -> Outcome<()> {
+    fn declare_each(&mut self, items: &[AstItem], first_meanings: &mut HashMap<Name, TypeId>) -> Outcome<()> {
         for item in items {
             match item {
                 AstItem::Type(declaration) => {
@@ -90,54 +84,32 @@ impl Inference {
 
     /// Brings the next declaration's names into scope.
     pub fn reveal_type(&mut self, declaration: &AstTypeDeclaration) {
-        let of = self
-            .type_scope
-            .unrevealed
-            .pop_front()
-            .expect("every declaration is in the store");
+        let of = self.type_scope.unrevealed.pop_front().expect("every declaration is in the store");
         for name in self.spellings(&declaration.word.name) {
             self.type_scope.types.insert(name, of);
         }
-        for (position, (constructor, _)) in self.store.declarations[of]
-            .constructors()
-            .iter()
-            .enumerate()
-        {
+        for (position, (constructor, _)) in self.store.declarations[of].constructors().iter().enumerate() {
             for name in self.spellings(constructor) {
-                self.type_scope
-                    .constructors
-                    .insert(name, Constructor { of, position });
+                self.type_scope.constructors.insert(name, Constructor { of, position });
             }
         }
     }
 
     /// A type or constructor of a module is known both with and without the module's name.
     fn spellings(&self, name: &Name) -> Vec<Name> {
-        let qualified = self
-            .module
-            .iter()
-            .map(|module| format!("{module}.{name}").into());
+        let qualified = self.module.iter().map(|module| format!("{module}.{name}").into());
         qualified.chain([name.clone()]).collect()
     }
 
     fn declare_type(&mut self, declaration: &AstTypeDeclaration) -> Outcome<TypeId> {
-        let AstTypeDeclaration {
-            word,
-            parameters,
-            form,
-        } = declaration;
+        let AstTypeDeclaration { word, parameters, form } = declaration;
         let is_alias = matches!(form, AstTypeForm::Alias(_));
         let earlier = self.type_scope.types.get(&word.name).copied();
-        let awaited =
-            earlier.filter(|id| matches!(self.store.declarations[*id].form, TypeForm::Awaited));
+        let awaited = earlier.filter(|id| matches!(self.store.declarations[*id].form, TypeForm::Awaited));
         let id = awaited.unwrap_or_else(|| self.await_type(word, parameters.len()));
         let arguments = self.store.declarations[id].parameters.clone();
         if arguments.len() != parameters.len() {
-            let first_use = self
-                .type_scope
-                .awaited
-                .iter()
-                .find(|(awaited, _)| *awaited == id);
+            let first_use = self.type_scope.awaited.iter().find(|(awaited, _)| *awaited == id);
             return Err(wrong_arity(
                 first_use.map_or(word, |(_, word)| word),
                 parameters.len(),
@@ -152,37 +124,18 @@ impl Inference {
             self.type_scope.types.insert(word.name.clone(), id);
         }
         check_distinct("type variable", parameters)?;
-        let known = parameters
-            .iter()
-            .map(|parameter| parameter.name.clone())
-            .zip(arguments)
-            .collect();
-        let form = self.type_form(
-            form,
-            &mut Variables {
-                known,
-                in_declaration: true,
-            },
-        )?;
+        let known = parameters.iter().map(|parameter| parameter.name.clone()).zip(arguments).collect();
+        let form = self.type_form(form, &mut Variables { known, in_declaration: true })?;
         let full_name = self.spellings(&word.name).remove(0);
         let declared = &mut self.store.declarations[id];
         declared.name = full_name;
         declared.form = form;
-        declared.field_positions = declared
-            .fields()
-            .iter()
-            .map(|(name, _)| name.clone())
-            .zip(0..)
-            .collect();
-        Ok(earlier
-            .filter(|earlier| self.is_same_declaration(*earlier, id))
-            .unwrap_or(id))
+        declared.field_positions = declared.fields().iter().map(|(name, _)| name.clone()).zip(0..).collect();
+        Ok(earlier.filter(|earlier| self.is_same_declaration(*earlier, id)).unwrap_or(id))
     }
 
     fn await_type(&mut self, word: &Word, arity: usize) -> TypeId {
-        let id = self
-            .store
-            .declare(word.name.clone(), arity, TypeForm::Awaited, self.in_runtime);
+        let id = self.store.declare(word.name.clone(), arity, TypeForm::Awaited, self.in_runtime);
         self.type_scope.awaited.push((id, word.clone()));
         id
     }
@@ -192,9 +145,8 @@ impl Inference {
             AstTypeForm::Alias(text) => TypeForm::Alias(self.convert(text, variables)?),
             AstTypeForm::Record(fields) => {
                 check_distinct("field", fields.iter().map(|(word, _)| word))?;
-                let converted = fields
-                    .iter()
-                    .map(|(word, text)| Ok((word.name.clone(), self.convert(text, variables)?)));
+                let converted =
+                    fields.iter().map(|(word, text)| Ok((word.name.clone(), self.convert(text, variables)?)));
                 TypeForm::Record(converted.collect::<Outcome<_>>()?)
             }
             AstTypeForm::Variant(constructors) => {
@@ -202,10 +154,7 @@ impl Inference {
                 let converted = constructors.iter().map(|(word, payload)| {
                     Ok((
                         word.name.clone(),
-                        payload
-                            .as_ref()
-                            .map(|text| self.convert(text, variables))
-                            .transpose()?,
+                        payload.as_ref().map(|text| self.convert(text, variables)).transpose()?,
                     ))
                 });
                 TypeForm::Variant(converted.collect::<Outcome<_>>()?)
@@ -215,39 +164,25 @@ impl Inference {
 
     /// Whether `later` only repeats `earlier`, so that the two are one type.
     fn is_same_declaration(&mut self, earlier: TypeId, later: TypeId) -> bool {
-        let (old, new) = (
-            &self.store.declarations[earlier],
-            &self.store.declarations[later],
-        );
-        let mut renaming: HashMap<Ty, Ty> = new
-            .parameters
-            .iter()
-            .copied()
-            .zip(old.parameters.clone())
-            .collect();
-        let mut same = |old: &Ty, new: &Ty| {
-            is_same_type(&self.store, (earlier, later), &mut renaming, *old, *new)
-        };
+        let (old, new) = (&self.store.declarations[earlier], &self.store.declarations[later]);
+        let mut renaming: HashMap<Ty, Ty> =
+            new.parameters.iter().copied().zip(old.parameters.clone()).collect();
+        let mut same =
+            |old: &Ty, new: &Ty| is_same_type(&self.store, (earlier, later), &mut renaming, *old, *new);
         old.parameters.len() == new.parameters.len()
             && match (&old.form, &new.form) {
                 (TypeForm::Record(old), TypeForm::Record(new)) => {
                     old.len() == new.len()
-                        && old
-                            .iter()
-                            .zip(new)
-                            .all(|(old, new)| old.0 == new.0 && same(&old.1, &new.1))
+                        && old.iter().zip(new).all(|(old, new)| old.0 == new.0 && same(&old.1, &new.1))
                 }
                 (TypeForm::Variant(old), TypeForm::Variant(new)) => {
                     old.len() == new.len()
-                        && old
-                            .iter()
-                            .zip(new)
-                            .all(|(old, new)| match (&old.1, &new.1) {
-                                (Some(old_payload), Some(new_payload)) => {
-                                    old.0 == new.0 && same(old_payload, new_payload)
-                                }
-                                _ => old == new,
-                            })
+                        && old.iter().zip(new).all(|(old, new)| match (&old.1, &new.1) {
+                            (Some(old_payload), Some(new_payload)) => {
+                                old.0 == new.0 && same(old_payload, new_payload)
+                            }
+                            _ => old == new,
+                        })
                 }
                 _ => false,
             }
@@ -255,13 +190,7 @@ impl Inference {
 
     /// Each annotation has its own type variables, and they are not rigid.
     pub fn annotation(&mut self, text: &AstType) -> Outcome<Ty> {
-        self.convert(
-            text,
-            &mut Variables {
-                known: HashMap::new(),
-                in_declaration: false,
-            },
-        )
+        self.convert(text, &mut Variables { known: HashMap::new(), in_declaration: false })
     }
 
     fn convert(&mut self, text: &AstType, variables: &mut Variables) -> Outcome<Ty> {
@@ -274,10 +203,8 @@ impl Inference {
             AstType::Tuple(items) if !items.is_empty() => (TUPLE, items.iter().collect()),
             AstType::Tuple(_) | AstType::Region => (UNIT, Vec::new()),
         };
-        let parts = parts
-            .into_iter()
-            .map(|part| self.convert(part, variables))
-            .collect::<Outcome<Vec<_>>>()?;
+        let parts =
+            parts.into_iter().map(|part| self.convert(part, variables)).collect::<Outcome<Vec<_>>>()?;
         Ok(self.store.apply(id, &parts))
     }
 
@@ -289,18 +216,10 @@ impl Inference {
                 format!("`'{}` is not a parameter of this type", word.name),
             ));
         }
-        Ok(*variables
-            .known
-            .entry(word.name.clone())
-            .or_insert_with(|| self.fresh()))
+        Ok(*variables.known.entry(word.name.clone()).or_insert_with(|| self.fresh()))
     }
 
-    fn convert_named(
-        &mut self,
-        word: &Word,
-        texts: &[AstType],
-        variables: &mut Variables,
-    ) -> Outcome<Ty> {
+    fn convert_named(&mut self, word: &Word, texts: &[AstType], variables: &mut Variables) -> Outcome<Ty> {
         let id = match self.type_scope.types.get(&word.name) {
             Some(id) => *id,
             None if variables.in_declaration => {
@@ -310,14 +229,11 @@ impl Inference {
             }
             None => return Err(unknown_type(word)),
         };
-        let mut arguments = texts
-            .iter()
-            .map(|text| self.convert(text, variables))
-            .collect::<Outcome<Vec<_>>>()?;
+        let mut arguments =
+            texts.iter().map(|text| self.convert(text, variables)).collect::<Outcome<Vec<_>>>()?;
         let declaration = &self.store.declarations[id];
         let arity = declaration.parameters.len();
-        if declaration.is_container() && (arguments.len() == arity || arguments.len() + 1 == arity)
-        {
+        if declaration.is_container() && (arguments.len() == arity || arguments.len() + 1 == arity) {
             arguments.splice(..arguments.len() + 1 - arity, [TypeStore::primitive(UNIT)]);
         }
         if arguments.len() != arity {
@@ -326,15 +242,8 @@ impl Inference {
         let TypeForm::Alias(meaning) = declaration.form else {
             return Ok(self.store.apply(id, &arguments));
         };
-        let mut chosen: Instantiation = declaration
-            .parameters
-            .iter()
-            .copied()
-            .zip(arguments)
-            .collect();
-        self.store
-            .instantiate(meaning, self.level, &mut chosen)
-            .map_err(|large| large.at(word.span))
+        let mut chosen: Instantiation = declaration.parameters.iter().copied().zip(arguments).collect();
+        self.store.instantiate(meaning, self.level, &mut chosen).map_err(|large| large.at(word.span))
     }
 }
 
@@ -352,10 +261,7 @@ fn is_same_type(
             (Shape::Applied(old_id, olds), Shape::Applied(new_id, news)) => {
                 (old_id == new_id || (old_id, new_id) == ids)
                     && olds.len() == news.len()
-                    && olds
-                        .iter()
-                        .zip(&*news)
-                        .all(|(old, new)| is_same_type(store, ids, matched, *old, *new))
+                    && olds.iter().zip(&*news).all(|(old, new)| is_same_type(store, ids, matched, *old, *new))
             }
             _ => false,
         };
@@ -368,11 +274,7 @@ fn is_same_type(
 pub fn check_distinct<'a>(what: &str, words: impl IntoIterator<Item = &'a Word>) -> Outcome<()> {
     let mut seen = HashSet::new();
     match words.into_iter().find(|word| !seen.insert(&word.name)) {
-        Some(word) => Err(refuse(
-            Code::Name,
-            word.span,
-            format!("the {what} `{}` appears twice", word.name),
-        )),
+        Some(word) => Err(refuse(Code::Name, word.span, format!("the {what} `{}` appears twice", word.name))),
         None => Ok(()),
     }
 }
@@ -381,11 +283,7 @@ fn unknown_type(word: &Word) -> Box<Report> {
     if is_full_mere_type(&word.name) {
         return not_core(word.span, &format!("the type `{}`", word.name));
     }
-    refuse(
-        Code::Name,
-        word.span,
-        format!("unknown type `{}`", word.name),
-    )
+    refuse(Code::Name, word.span, format!("unknown type `{}`", word.name))
 }
 
 fn wrong_arity(word: &Word, wanted: usize, given: usize) -> Box<Report> {
@@ -393,9 +291,6 @@ fn wrong_arity(word: &Word, wanted: usize, given: usize) -> Box<Report> {
     refuse(
         Code::Type,
         word.span,
-        format!(
-            "the type `{}` takes {wanted} argument{plural}, not {given}",
-            word.name
-        ),
+        format!("the type `{}` takes {wanted} argument{plural}, not {given}", word.name),
     )
 }

@@ -33,13 +33,10 @@ impl Inference {
         let may_generalise = is_value(value);
         self.level += u32::from(may_generalise);
         let (typed, ty) = self.expression(value)?;
-        let (mut patterns, binders) =
-            self.alternatives(std::slice::from_ref(pattern), ty, may_generalise)?;
+        let (mut patterns, binders) = self.alternatives(std::slice::from_ref(pattern), ty, may_generalise)?;
         self.level -= u32::from(may_generalise);
         if may_generalise {
-            self.store
-                .generalise_unobserved(ty, self.level)
-                .map_err(|large| large.at(value.span))?;
+            self.store.generalise_unobserved(ty, self.level).map_err(|large| large.at(value.span))?;
         }
         Ok(Definition::Bind(patterns.remove(0), binders, typed))
     }
@@ -59,11 +56,7 @@ impl Inference {
         }
         let binder = self.new_binder();
         self.bind_definition(&word.name, Meaning::Variable(binder), scheme, at_top);
-        Ok(Definition::Bind(
-            Pattern::Bind(binder, Box::new(Pattern::Any)),
-            binder..binder + 1,
-            value,
-        ))
+        Ok(Definition::Bind(Pattern::Bind(binder, Box::new(Pattern::Any)), binder..binder + 1, value))
     }
 
     fn named_function(&mut self, word: &Word, value: &Ast, at_top: bool) -> Outcome<Definition> {
@@ -97,46 +90,24 @@ impl Inference {
     }
 
     fn publish(&mut self, word: &Word, member: MemberId, scheme: Scheme, at_top: bool) {
-        self.members[member]
-            .quantified
-            .clone_from(&scheme.quantified);
+        self.members[member].quantified.clone_from(&scheme.quantified);
         self.bind_definition(&word.name, Meaning::Member(member), scheme, at_top);
     }
 
     /// A member that has no body yet.
     fn new_member(&mut self, name: &str, span: Span, group: MemberId, ty: Ty) -> MemberId {
         let owner = &self.owner[..self.owner.len().min(LONGEST_OWNER)];
-        let name = if owner.is_empty() {
-            name.to_owned()
-        } else {
-            format!("{owner}.{name}")
-        };
+        let name = if owner.is_empty() { name.to_owned() } else { format!("{owner}.{name}") };
         let body = Expr::Literal(Constant::Unit);
-        self.members.push(Member {
-            name,
-            span,
-            group,
-            ty,
-            quantified: Vec::new(),
-            parameters: 0..0,
-            body,
-        });
+        self.members.push(Member { name, span, group, ty, quantified: Vec::new(), parameters: 0..0, body });
         self.members.len() - 1
     }
 
     /// Fills in a member whose name is the owner of the functions inside it. A loop owns none.
     fn named_body(&mut self, member: MemberId, value: &Ast) -> Outcome<()> {
         let Member { name, ty, span, .. } = &self.members[member];
-        let (owner, expected, span) = (
-            if name.ends_with('>') {
-                &self.owner
-            } else {
-                name
-            }
-            .clone(),
-            *ty,
-            *span,
-        );
+        let (owner, expected, span) =
+            (if name.ends_with('>') { &self.owner } else { name }.clone(), *ty, *span);
         let outer = std::mem::replace(&mut self.owner, owner);
         let found = self.function_body(member, value)?;
         self.owner = outer;
@@ -148,18 +119,10 @@ impl Inference {
         self.anonymous(&parameters, body, value.span)
     }
 
-    fn anonymous(
-        &mut self,
-        parameters: &[&AstParameter],
-        body: &Ast,
-        span: Span,
-    ) -> Outcome<(Expr, Ty)> {
+    fn anonymous(&mut self, parameters: &[&AstParameter], body: &Ast, span: Span) -> Outcome<(Expr, Ty)> {
         let unknown = self.fresh();
         let member = self.new_member("<fn>", span, self.members.len(), unknown);
-        Ok((
-            Expr::Lambda(member),
-            self.parameters_and_body(member, parameters, body)?,
-        ))
+        Ok((Expr::Lambda(member), self.parameters_and_body(member, parameters, body)?))
     }
 
     fn function_body(&mut self, member: MemberId, value: &Ast) -> Outcome<Ty> {
@@ -167,10 +130,7 @@ impl Inference {
             let (parameters, body) = directly_nested(value);
             return self.parameters_and_body(member, &parameters, body);
         };
-        let (found, expected) = (
-            self.function_body(member, inner)?,
-            self.annotation(annotation)?,
-        );
+        let (found, expected) = (self.function_body(member, inner)?, self.annotation(annotation)?);
         self.expect(expected, found, inner.span)?;
         Ok(found)
     }
@@ -184,10 +144,8 @@ impl Inference {
         let (own, later) = parameters.split_at(parameters.len().min(MOST_PARAMETERS));
         self.members[member].parameters = self.binder_count..self.binder_count + own.len();
         self.scoped(|inference| {
-            let types = own
-                .iter()
-                .map(|parameter| inference.parameter(parameter))
-                .collect::<Outcome<Vec<_>>>()?;
+            let types =
+                own.iter().map(|parameter| inference.parameter(parameter)).collect::<Outcome<Vec<_>>>()?;
             let (typed, result) = match later {
                 [] => inference.expression(body)?,
                 [next, ..] => inference.anonymous(later, body, next.word.span)?,
@@ -203,11 +161,7 @@ impl Inference {
             None => self.fresh(),
         };
         let binder = self.new_binder();
-        self.bind(
-            &parameter.word.name,
-            Meaning::Variable(binder),
-            Scheme::exactly(ty),
-        );
+        self.bind(&parameter.word.name, Meaning::Variable(binder), Scheme::exactly(ty));
         Ok(ty)
     }
 }

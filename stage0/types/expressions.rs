@@ -24,9 +24,7 @@ pub fn type_of_constant(constant: &Constant) -> Ty {
 impl Inference {
     pub fn expression(&mut self, tree: &Ast) -> Typed {
         match &*tree.node {
-            AstNode::Literal(constant) => {
-                Ok((Expr::Literal(constant.clone()), type_of_constant(constant)))
-            }
+            AstNode::Literal(constant) => Ok((Expr::Literal(constant.clone()), type_of_constant(constant))),
             AstNode::Name(name) => self.name(name, tree.span),
             AstNode::Lambda(..) => self.lambda(tree),
             AstNode::Apply(function, arguments) => self.application(function, arguments),
@@ -69,21 +67,13 @@ impl Inference {
         };
         let (mut ty, mut chosen) = (scheme.ty, Instantiation::new());
         if scheme.is_polymorphic {
-            ty = self
-                .store
-                .instantiate(ty, self.level, &mut chosen)
-                .map_err(|large| large.at(span))?;
+            ty = self.store.instantiate(ty, self.level, &mut chosen).map_err(|large| large.at(span))?;
         }
         let typed = match *meaning {
             Meaning::Variable(binder) => Expr::Variable(binder),
-            Meaning::Member(member) => Expr::Use(
-                member,
-                scheme
-                    .quantified
-                    .iter()
-                    .map(|variable| chosen[variable])
-                    .collect(),
-            ),
+            Meaning::Member(member) => {
+                Expr::Use(member, scheme.quantified.iter().map(|variable| chosen[variable]).collect())
+            }
             Meaning::Intrinsic => Expr::Intrinsic(name.clone(), ty, Vec::new()),
         };
         Ok((typed, ty))
@@ -122,9 +112,9 @@ impl Inference {
                     span,
                     match given {
                         0 => format!("expected a function, found `{found}`"),
-                        _ => format!(
-                            "this function has too many arguments: after {given} it gives `{found}`"
-                        ),
+                        _ => {
+                            format!("this function has too many arguments: after {given} it gives `{found}`")
+                        }
                     },
                 ))
             }
@@ -133,9 +123,7 @@ impl Inference {
 
     fn let_chain(&mut self, definitions: &[AstDefinition], body: &Ast) -> Typed {
         self.scoped(|inference| {
-            let typed = definitions
-                .iter()
-                .map(|definition| inference.definition(definition, false));
+            let typed = definitions.iter().map(|definition| inference.definition(definition, false));
             let typed = typed.collect::<Outcome<_>>()?;
             let (body, ty) = inference.expression(body)?;
             Ok((Expr::Let(typed, Box::new(body)), ty))
@@ -168,44 +156,23 @@ impl Inference {
 
     fn arm(&mut self, arm: &AstArm, subject: Ty, result: Ty) -> Outcome<Arm> {
         let (patterns, binders) = self.alternatives(&arm.patterns, subject, false)?;
-        let guard = arm
-            .guard
-            .as_ref()
-            .map(|guard| self.checked(guard, TypeStore::primitive(BOOL)))
-            .transpose()?;
-        Ok(Arm {
-            patterns,
-            binders,
-            guard,
-            body: self.checked(&arm.body, result)?,
-        })
+        let guard =
+            arm.guard.as_ref().map(|guard| self.checked(guard, TypeStore::primitive(BOOL))).transpose()?;
+        Ok(Arm { patterns, binders, guard, body: self.checked(&arm.body, result)? })
     }
 
     fn comparison(&mut self, operator: Operator, left: &Ast, right: &Ast) -> Typed {
         let (first, ty) = self.expression(left)?;
         let second = self.checked(right, ty)?;
         if matches!(operator, Operator::Equal | Operator::NotEqual) && self.store.is(ty, FUNCTION) {
-            return Err(refuse(
-                Code::Type,
-                left.span.join(right.span),
-                "functions cannot be compared",
-            ));
+            return Err(refuse(Code::Type, left.span.join(right.span), "functions cannot be compared"));
         }
-        self.store
-            .observe(ty)
-            .map_err(|large| large.at(left.span))?;
-        Ok((
-            Expr::Binary(operator, ty, Box::new([first, second])),
-            TypeStore::primitive(BOOL),
-        ))
+        self.store.observe(ty).map_err(|large| large.at(left.span))?;
+        Ok((Expr::Binary(operator, ty, Box::new([first, second])), TypeStore::primitive(BOOL)))
     }
 
     fn arithmetic(&mut self, operator: Operator, left: &Ast, right: &Ast) -> Typed {
-        let ty = TypeStore::primitive(if operator == Operator::Concatenate {
-            STR
-        } else {
-            INT
-        });
+        let ty = TypeStore::primitive(if operator == Operator::Concatenate { STR } else { INT });
         let operands = [self.checked(left, ty)?, self.checked(right, ty)?];
         Ok((Expr::Binary(operator, ty, Box::new(operands)), ty))
     }
@@ -217,10 +184,8 @@ impl Inference {
     }
 
     fn tuple(&mut self, items: &[Ast]) -> Typed {
-        let (typed, types): (Vec<_>, Vec<_>) = items
-            .iter()
-            .map(|item| self.expression(item))
-            .collect::<Outcome<_>>()?;
+        let (typed, types): (Vec<_>, Vec<_>) =
+            items.iter().map(|item| self.expression(item)).collect::<Outcome<_>>()?;
         Ok((Expr::Tuple(typed), self.store.apply(TUPLE, &types)))
     }
 }

@@ -68,13 +68,7 @@ pub fn infer(program: &AstProgram) -> Outcome<TypedProgram> {
         last = body;
     }
     let (result, result_type) = inference.expression(last)?;
-    let Inference {
-        store: types,
-        members,
-        binder_count,
-        definitions,
-        ..
-    } = inference;
+    let Inference { store: types, members, binder_count, definitions, .. } = inference;
     Ok(TypedProgram {
         types,
         members,
@@ -110,9 +104,7 @@ impl Inference {
     fn declare_intrinsic(&mut self, word: &Word, annotation: &AstType) -> Outcome<()> {
         let ty = self.deeper(|inference| inference.annotation(annotation))?;
         if matches!(&*word.name, "__write" | "__compare" | "__hash") {
-            self.store
-                .observe(ty)
-                .map_err(|large| large.at(word.span))?;
+            self.store.observe(ty).map_err(|large| large.at(word.span))?;
         }
         let scheme = self.generalise(ty, word.span)?;
         self.bind(&word.name, Meaning::Intrinsic, scheme);
@@ -121,13 +113,10 @@ impl Inference {
 
     /// Hides what programs may not see, and gives the runtime's members by name.
     fn leave_runtime(&mut self) -> HashMap<Name, MemberId> {
-        let members = self
-            .values
-            .iter()
-            .filter_map(|(name, (meaning, _))| match meaning {
-                Meaning::Member(member) => Some((name.clone(), *member)),
-                _ => None,
-            });
+        let members = self.values.iter().filter_map(|(name, (meaning, _))| match meaning {
+            Meaning::Member(member) => Some((name.clone(), *member)),
+            _ => None,
+        });
         let library = members.collect();
         self.values.retain(|name, _| !name.starts_with('_'));
         self.type_scope.hide_runtime_names();
@@ -143,8 +132,7 @@ impl Inference {
     /// A module's own definition also gets a qualified name, which outlives the module.
     pub fn bind_definition(&mut self, name: &Name, meaning: Meaning, scheme: Scheme, at_top: bool) {
         if let (Some(module), true) = (&self.module, at_top) {
-            self.values
-                .insert(format!("{module}.{name}").into(), (meaning, scheme.clone()));
+            self.values.insert(format!("{module}.{name}").into(), (meaning, scheme.clone()));
         }
         self.bind(name, meaning, scheme);
     }
@@ -171,9 +159,7 @@ impl Inference {
     }
 
     pub fn generalise(&mut self, ty: Ty, span: Span) -> Outcome<Scheme> {
-        self.store
-            .generalise(ty, self.level)
-            .map_err(|large| large.at(span))
+        self.store.generalise(ty, self.level).map_err(|large| large.at(span))
     }
 
     pub fn fresh(&mut self) -> Ty {
@@ -196,15 +182,9 @@ impl Inference {
         };
         let mut printer = TypePrinter::new(&self.store);
         let (expected, found) = (printer.print(expected), printer.print(found));
-        let report = refuse(
-            Code::Type,
-            span,
-            format!("expected `{expected}`, found `{found}`"),
-        );
+        let report = refuse(Code::Type, span, format!("expected `{expected}`, found `{found}`"));
         Err(match clash {
-            Clash::Mismatch if expected == found => {
-                report.hint("these are two types with the same name")
-            }
+            Clash::Mismatch if expected == found => report.hint("these are two types with the same name"),
             Clash::Mismatch => report,
             Clash::Infinite => report.hint("the type would have to contain itself"),
             Clash::TooLarge => TooLarge.at(span),

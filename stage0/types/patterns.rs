@@ -38,11 +38,7 @@ impl Inference {
             bound.here.clear();
             typed.push(self.pattern(pattern, ty, &mut bound)?);
             if bound.is_settled && (bound.here.len() != earlier || bound.all.len() != earlier) {
-                return Err(refuse(
-                    Code::Type,
-                    pattern.span,
-                    "both sides of `|` must bind the same names",
-                ));
+                return Err(refuse(Code::Type, pattern.span, "both sides of `|` must bind the same names"));
             }
             bound.is_settled = true;
         }
@@ -50,10 +46,7 @@ impl Inference {
             self.bind(
                 &name,
                 Meaning::Variable(binder),
-                Scheme {
-                    is_polymorphic: may_generalise,
-                    ..Scheme::exactly(ty)
-                },
+                Scheme { is_polymorphic: may_generalise, ..Scheme::exactly(ty) },
             );
         }
         Ok((typed, first..self.binder_count))
@@ -65,27 +58,18 @@ impl Inference {
             AstPatternForm::Any => return Ok(Pattern::Any),
             AstPatternForm::Bind(word, inner) => {
                 let inner = self.pattern(inner, ty, bound)?;
-                return Ok(Pattern::Bind(
-                    self.pattern_variable(word, ty, bound)?,
-                    Box::new(inner),
-                ));
+                return Ok(Pattern::Bind(self.pattern_variable(word, ty, bound)?, Box::new(inner)));
             }
             AstPatternForm::Constant(constant) => {
                 self.expect(ty, type_of_constant(constant), pattern.span)?;
                 return Ok(Pattern::Constant(constant.clone()));
             }
             AstPatternForm::Variant(word, payload) => {
-                let (constructor, found, payload_type) =
-                    self.constructor(word, payload.is_some())?;
+                let (constructor, found, payload_type) = self.constructor(word, payload.is_some())?;
                 self.expect(ty, found, pattern.span)?;
-                let payload = payload
-                    .as_ref()
-                    .zip(payload_type)
-                    .map(|(payload, ty)| self.pattern(payload, ty, bound));
-                return Ok(Pattern::Variant(
-                    constructor,
-                    payload.transpose()?.map(Box::new),
-                ));
+                let payload =
+                    payload.as_ref().zip(payload_type).map(|(payload, ty)| self.pattern(payload, ty, bound));
+                return Ok(Pattern::Variant(constructor, payload.transpose()?.map(Box::new)));
             }
             AstPatternForm::Tuple(items) => {
                 let types: Vec<Ty> = items.iter().map(|_| self.fresh()).collect();
@@ -112,10 +96,8 @@ impl Inference {
         if !bound.here.insert(word.name.clone()) && !bound.is_settled {
             bound.all.remove(&word.name);
         }
-        let (binder, expected) = *bound
-            .all
-            .entry(word.name.clone())
-            .or_insert_with(|| (self.new_binder(), ty));
+        let (binder, expected) =
+            *bound.all.entry(word.name.clone()).or_insert_with(|| (self.new_binder(), ty));
         self.expect(expected, ty, word.span)?;
         Ok(binder)
     }

@@ -77,10 +77,7 @@ pub struct TypeStore {
 
 impl TypeStore {
     pub fn new() -> TypeStore {
-        let mut store = TypeStore {
-            declarations: Vec::new(),
-            slots: Vec::new(),
-        };
+        let mut store = TypeStore { declarations: Vec::new(), slots: Vec::new() };
         for id in 0..PRIMITIVES.len() {
             store.apply(id, &[]);
         }
@@ -90,22 +87,10 @@ impl TypeStore {
         store
     }
 
-    pub fn declare(
-        &mut self,
-        name: Name,
-        arity: usize,
-        form: TypeForm,
-        in_runtime: bool,
-    ) -> TypeId {
+    pub fn declare(&mut self, name: Name, arity: usize, form: TypeForm, in_runtime: bool) -> TypeId {
         let parameters = (0..arity).map(|_| self.variable(GENERIC, false)).collect();
         let field_positions = HashMap::new();
-        self.declarations.push(TypeDeclaration {
-            name,
-            parameters,
-            form,
-            field_positions,
-            in_runtime,
-        });
+        self.declarations.push(TypeDeclaration { name, parameters, form, field_positions, in_runtime });
         self.declarations.len() - 1
     }
 
@@ -128,9 +113,7 @@ impl TypeStore {
     }
 
     pub fn function(&mut self, parameters: &[Ty], result: Ty) -> Ty {
-        parameters.iter().rfold(result, |result, parameter| {
-            self.apply(FUNCTION, &[*parameter, result])
-        })
+        parameters.iter().rfold(result, |result, parameter| self.apply(FUNCTION, &[*parameter, result]))
     }
 
     /// Follows solved variables until the outermost layer of the type is known.
@@ -181,19 +164,11 @@ impl TypeStore {
 
 impl TypeDeclaration {
     pub fn fields(&self) -> &[(Name, Ty)] {
-        if let TypeForm::Record(fields) = &self.form {
-            fields
-        } else {
-            &[]
-        }
+        if let TypeForm::Record(fields) = &self.form { fields } else { &[] }
     }
 
     pub fn constructors(&self) -> &[(Name, Option<Ty>)] {
-        if let TypeForm::Variant(constructors) = &self.form {
-            constructors
-        } else {
-            &[]
-        }
+        if let TypeForm::Variant(constructors) = &self.form { constructors } else { &[] }
     }
 
     /// Whether the first parameter is a region, which stage0 ignores.

@@ -118,33 +118,24 @@ impl Expr {
         match self {
             Expr::Literal(_) | Expr::Variable(_) | Expr::Use(..) | Expr::Lambda(_) => {}
             Expr::Intrinsic(_, _, parts) | Expr::Tuple(parts) => parts.iter().for_each(visit),
-            Expr::Apply(function, arguments) => {
-                [&**function].into_iter().chain(arguments).for_each(visit)
-            }
+            Expr::Apply(function, arguments) => [&**function].into_iter().chain(arguments).for_each(visit),
             Expr::Let(definitions, body) => {
-                let values = definitions
-                    .iter()
-                    .filter_map(|definition| match definition {
-                        Definition::Bind(_, _, value) => Some(value),
-                        Definition::Define(_) => None,
-                    });
+                let values = definitions.iter().filter_map(|definition| match definition {
+                    Definition::Bind(_, _, value) => Some(value),
+                    Definition::Define(_) => None,
+                });
                 values.chain([&**body]).for_each(visit);
             }
             Expr::If(parts) => parts.iter().for_each(visit),
             Expr::Match(subject, arms) => {
                 visit(subject);
-                arms.iter()
-                    .flat_map(|arm| arm.guard.iter().chain([&arm.body]))
-                    .for_each(visit);
+                arms.iter().flat_map(|arm| arm.guard.iter().chain([&arm.body])).for_each(visit);
             }
             Expr::Binary(_, _, parts) => parts.iter().for_each(visit),
             Expr::Variant(_, payload) => payload.as_deref().into_iter().for_each(visit),
             Expr::List(_, items, rest) => items.iter().chain([&**rest]).for_each(visit),
             Expr::Record(_, base, fields) => {
-                base.as_deref()
-                    .into_iter()
-                    .chain(fields.iter().map(|(_, value)| value))
-                    .for_each(visit);
+                base.as_deref().into_iter().chain(fields.iter().map(|(_, value)| value)).for_each(visit);
             }
             Expr::Project(record, _) => visit(record),
         }

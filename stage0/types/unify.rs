@@ -26,11 +26,7 @@ impl From<TooLarge> for Clash {
 
 impl TooLarge {
     pub fn at(self, span: Span) -> Box<Report> {
-        refuse(
-            Code::Limit,
-            span,
-            format!("a type here has more than {} parts", limits::TYPE_SIZE),
-        )
+        refuse(Code::Limit, span, format!("a type here has more than {} parts", limits::TYPE_SIZE))
     }
 }
 
@@ -40,11 +36,7 @@ pub type Instantiation = HashMap<Ty, Ty>;
 /// Counts one more part of a type.
 pub fn step(steps: &mut usize) -> Result<(), TooLarge> {
     *steps += 1;
-    if *steps > limits::TYPE_SIZE {
-        Err(TooLarge)
-    } else {
-        Ok(())
-    }
+    if *steps > limits::TYPE_SIZE { Err(TooLarge) } else { Ok(()) }
 }
 
 impl TypeStore {
@@ -59,14 +51,10 @@ impl TypeStore {
             ((solution, _), (variable, Shape::Variable { level, observed }))
             | ((variable, Shape::Variable { level, observed }), (solution, _)) => {
                 let mut occurs = false;
-                self.each_variable(
-                    solution,
-                    &mut 0,
-                    &mut |inner, inner_level, inner_observed| {
-                        occurs |= inner == variable;
-                        (inner_level.min(level), inner_observed || observed)
-                    },
-                )?;
+                self.each_variable(solution, &mut 0, &mut |inner, inner_level, inner_observed| {
+                    occurs |= inner == variable;
+                    (inner_level.min(level), inner_observed || observed)
+                })?;
                 if occurs {
                     return Err(Clash::Infinite);
                 }
@@ -99,9 +87,9 @@ impl TypeStore {
                 self.update(variable, level, observed);
                 Ok(())
             }
-            (_, Shape::Applied(_, parts)) => parts
-                .iter()
-                .try_for_each(|part| self.each_variable(*part, steps, change)),
+            (_, Shape::Applied(_, parts)) => {
+                parts.iter().try_for_each(|part| self.each_variable(*part, steps, change))
+            }
         }
     }
 
@@ -130,24 +118,12 @@ impl TypeStore {
     pub fn generalise_unobserved(&mut self, ty: Ty, outer_level: u32) -> Result<(), TooLarge> {
         self.each_variable(ty, &mut 0, &mut |_, level, observed| {
             let is_general = level > outer_level && !observed;
-            (
-                if is_general {
-                    GENERIC
-                } else {
-                    level.min(outer_level)
-                },
-                observed,
-            )
+            (if is_general { GENERIC } else { level.min(outer_level) }, observed)
         })
     }
 
     /// Copies `ty`, with a new variable for each generalised one that `chosen` lacks.
-    pub fn instantiate(
-        &mut self,
-        ty: Ty,
-        level: u32,
-        chosen: &mut Instantiation,
-    ) -> Result<Ty, TooLarge> {
+    pub fn instantiate(&mut self, ty: Ty, level: u32, chosen: &mut Instantiation) -> Result<Ty, TooLarge> {
         self.copy(ty, level, chosen, &mut 0)
     }
 
@@ -160,25 +136,15 @@ impl TypeStore {
     ) -> Result<Ty, TooLarge> {
         step(steps)?;
         Ok(match self.compress(ty) {
-            (
-                variable,
-                Shape::Variable {
-                    level: GENERIC,
-                    observed,
-                },
-            ) => *chosen
-                .entry(variable)
-                .or_insert_with(|| self.variable(level, observed)),
+            (variable, Shape::Variable { level: GENERIC, observed }) => {
+                *chosen.entry(variable).or_insert_with(|| self.variable(level, observed))
+            }
             (original, Shape::Applied(id, parts)) if !parts.is_empty() => {
                 let mut copies = Vec::with_capacity(parts.len());
                 for part in &*parts {
                     copies.push(self.copy(*part, level, chosen, steps)?);
                 }
-                if *copies == *parts {
-                    original
-                } else {
-                    self.apply(id, &copies)
-                }
+                if *copies == *parts { original } else { self.apply(id, &copies) }
             }
             (original, _) => original,
         })
@@ -196,10 +162,6 @@ pub struct Scheme {
 
 impl Scheme {
     pub fn exactly(ty: Ty) -> Scheme {
-        Scheme {
-            ty,
-            is_polymorphic: false,
-            quantified: Vec::new(),
-        }
+        Scheme { ty, is_polymorphic: false, quantified: Vec::new() }
     }
 }

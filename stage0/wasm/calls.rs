@@ -15,18 +15,9 @@ use crate::stage0::types::store::Ty;
 use crate::stage0::types::typed::{Expr, MOST_PARAMETERS, MemberId};
 
 impl Generator<'_> {
-    pub fn application(
-        &mut self,
-        function: &Expr,
-        arguments: &[Expr],
-        position: Position,
-    ) -> Outcome<()> {
+    pub fn application(&mut self, function: &Expr, arguments: &[Expr], position: Position) -> Outcome<()> {
         let position_before = |later: &[Expr]| {
-            if later.is_empty() {
-                position
-            } else {
-                Position::Inner
-            }
+            if later.is_empty() { position } else { Position::Inner }
         };
         let mut later = arguments;
         match function {
@@ -40,10 +31,8 @@ impl Generator<'_> {
         }
         // `f a b` applies `f` to `a` before it evaluates `b`, which only an inert `b` cannot tell.
         while let [_, after_first @ ..] = later {
-            let inert = after_first
-                .iter()
-                .take(MOST_PARAMETERS - 1)
-                .take_while(|argument| self.is_inert(argument));
+            let inert =
+                after_first.iter().take(MOST_PARAMETERS - 1).take_while(|argument| self.is_inert(argument));
             let together;
             (together, later) = later.split_at(1 + inert.count());
             self.values(together)?;
@@ -57,10 +46,9 @@ impl Generator<'_> {
         let is_inert_itself = match expr {
             Expr::Literal(_) | Expr::Variable(_) | Expr::Use(..) | Expr::Lambda(_) => true,
             Expr::Tuple(_) | Expr::Variant(..) | Expr::List(..) | Expr::Record(_, None, _) => true,
-            Expr::Binary(operator, ..) => matches!(
-                operator,
-                Operator::Add | Operator::Subtract | Operator::Multiply
-            ),
+            Expr::Binary(operator, ..) => {
+                matches!(operator, Operator::Add | Operator::Subtract | Operator::Multiply)
+            }
             Expr::Project(_, field) => !self.program.types.declarations[field.of].in_runtime,
             _ => false,
         };
@@ -102,12 +90,7 @@ impl Generator<'_> {
     }
 
     /// A member where it is not being called.
-    pub fn use_member(
-        &mut self,
-        member: MemberId,
-        types: &[Ty],
-        position: Position,
-    ) -> Outcome<()> {
+    pub fn use_member(&mut self, member: MemberId, types: &[Ty], position: Position) -> Outcome<()> {
         let arity = self.arity(member);
         if arity == 0 {
             return match &self.program.members[member].body {

@@ -58,9 +58,7 @@ impl Closures {
     }
 
     pub fn is_empty_environment(&self, variable: Variable) -> bool {
-        variable
-            .checked_sub(self.binder_count)
-            .is_some_and(|group| self.groups[group].captured.is_empty())
+        variable.checked_sub(self.binder_count).is_some_and(|group| self.groups[group].captured.is_empty())
     }
 
     pub fn is_global(&self, variable: Variable) -> bool {
@@ -81,13 +79,7 @@ pub fn analyse(program: &TypedProgram) -> Closures {
         groups: vec![Group::default(); program.members.len()],
         group_of: program.members.iter().map(|member| member.group).collect(),
     };
-    let mut walk = Walk {
-        program,
-        closures,
-        open: Vec::new(),
-
-        quantified: 0,
-    };
+    let mut walk = Walk { program, closures, open: Vec::new(), quantified: 0 };
     for definition in &program.definitions {
         walk.definition(definition, Home::Global);
     }
@@ -160,8 +152,7 @@ impl Walk<'_> {
             _ => {
                 if let Expr::Match(_, arms) = expr {
                     let home = self.local_home();
-                    arms.iter()
-                        .for_each(|arm| self.closures.homes[arm.binders.clone()].fill(home));
+                    arms.iter().for_each(|arm| self.closures.homes[arm.binders.clone()].fill(home));
                 }
                 expr.each_part(&mut |part| self.expression(part));
             }

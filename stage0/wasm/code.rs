@@ -35,11 +35,7 @@ pub struct Code {
 }
 
 pub fn at(offset: usize) -> MemArg {
-    MemArg {
-        offset: offset as u64,
-        align: 0,
-        memory_index: 0,
-    }
+    MemArg { offset: offset as u64, align: 0, memory_index: 0 }
 }
 
 impl Code {
@@ -57,10 +53,7 @@ impl Code {
 
     /// A function with no parameters and no result.
     pub fn entry_point() -> Code {
-        Code {
-            has_result: false,
-            ..Code::new(0)
-        }
+        Code { has_result: false, ..Code::new(0) }
     }
 
     pub fn op(&mut self) -> InstructionSink<'_> {
@@ -91,8 +84,7 @@ impl Code {
     pub fn reclaim(&mut self, locals: &[u32]) {
         for local in locals {
             let position = self.free_locals.iter().rposition(|free| free == local);
-            self.free_locals
-                .swap_remove(position.expect("borrowed locals are released"));
+            self.free_locals.swap_remove(position.expect("borrowed locals are released"));
         }
     }
 
@@ -109,9 +101,7 @@ impl Code {
     }
 
     pub fn get_all(&mut self, locals: impl IntoIterator<Item = usize>) -> &mut Code {
-        locals
-            .into_iter()
-            .fold(self, |code, local| code.get(local as u32))
+        locals.into_iter().fold(self, |code, local| code.get(local as u32))
     }
 
     pub fn constant(&mut self, value: i64) -> &mut Code {
@@ -120,8 +110,7 @@ impl Code {
     }
 
     pub fn call(&mut self, function: u32, position: Position) -> &mut Code {
-        self.calls
-            .push((self.bytes.len(), Callee::Defined(function, position)));
+        self.calls.push((self.bytes.len(), Callee::Defined(function, position)));
         self
     }
 
@@ -177,10 +166,7 @@ impl Code {
 
     pub fn branch_table(&mut self, labels: &[Label], otherwise: Label) {
         let open = self.open_blocks;
-        self.op().br_table(
-            labels.iter().map(|label| open - label.0),
-            open - otherwise.0,
-        );
+        self.op().br_table(labels.iter().map(|label| open - label.0), open - otherwise.0);
     }
 
     /// The finished body, in a module where `imports` functions come before the defined ones.
@@ -198,9 +184,7 @@ impl Code {
                 Callee::Defined(function, Position::Tail) => op.return_call(imports + function),
             };
         }
-        body.raw(self.bytes[copied..].iter().copied())
-            .instructions()
-            .end();
+        body.raw(self.bytes[copied..].iter().copied()).instructions().end();
         body
     }
 }

@@ -17,9 +17,9 @@ impl Generator<'_> {
             return Ok(());
         }
         match expr {
-            Expr::Tuple(items) => self.new_object(items.len(), |generator, position| {
-                generator.value(&items[position])
-            }),
+            Expr::Tuple(items) => {
+                self.new_object(items.len(), |generator, position| generator.value(&items[position]))
+            }
             Expr::Variant(constructor, Some(payload)) => self.variant(*constructor, payload),
             Expr::List(cons, items, rest) => self.list(*cons, items, rest),
             Expr::Record(id, base, fields) => self.record(*id, base.as_deref(), fields),
@@ -43,27 +43,17 @@ impl Generator<'_> {
         match expr {
             Expr::Literal(constant) => self.data.constant(constant),
             Expr::Variant(constructor, None) => tag_bits(constructor.position),
-            Expr::Variant(constructor, _)
-                if payload_is_inline(&self.program.types, *constructor) =>
-            {
+            Expr::Variant(constructor, _) if payload_is_inline(&self.program.types, *constructor) => {
                 tag_bits(constructor.position) | parts[0]
             }
-            Expr::Variant(constructor, _) => {
-                tag_bits(constructor.position) | self.data.words(&parts)
-            }
+            Expr::Variant(constructor, _) => tag_bits(constructor.position) | self.data.words(&parts),
             Expr::List(cons, items, _) => {
-                let prepend =
-                    |rest, item: &i64| tag_bits(cons.position) | self.data.words(&[*item, rest]);
-                parts[..items.len()]
-                    .iter()
-                    .rfold(parts[items.len()], prepend)
+                let prepend = |rest, item: &i64| tag_bits(cons.position) | self.data.words(&[*item, rest]);
+                parts[..items.len()].iter().rfold(parts[items.len()], prepend)
             }
             Expr::Record(_, _, fields) => {
                 let mut words = vec![0; fields.len()];
-                fields
-                    .iter()
-                    .zip(parts)
-                    .for_each(|((position, _), bits)| words[*position] = bits);
+                fields.iter().zip(parts).for_each(|((position, _), bits)| words[*position] = bits);
                 self.data.words(&words)
             }
             _ => self.data.words(&parts),
@@ -154,15 +144,10 @@ impl Generator<'_> {
             self.value(base)?;
             self.call_helper(Helper::Copy(count), Position::Inner);
         } else if fields.is_sorted_by_key(|(position, _)| *position) {
-            return self.new_object(count, |generator, position| {
-                generator.value(&fields[position].1)
-            });
+            return self.new_object(count, |generator, position| generator.value(&fields[position].1));
         } else {
             self.allocate(count);
         }
-        self.fill(
-            fields.iter().map(|(position, value)| (*position, value)),
-            Self::value,
-        )
+        self.fill(fields.iter().map(|(position, value)| (*position, value)), Self::value)
     }
 }

@@ -57,11 +57,7 @@ impl Generator<'_> {
             self.code.op().i64_eq().i64_extend_i32_u();
             return Ok(());
         }
-        let hook = if operation == Operation::Hash {
-            None
-        } else {
-            self.operation_hook(operation, ground)?
-        };
+        let hook = if operation == Operation::Hash { None } else { self.operation_hook(operation, ground)? };
         let function = hook.unwrap_or_else(|| self.function(Target::Derived(operation, ground)));
         self.code.call(function, position);
         Ok(())
@@ -73,9 +69,7 @@ impl Generator<'_> {
         let name = format!("_{}_{}", operation.name(), declaration.name);
         let exists = declaration.in_runtime && self.program.library.contains_key(name.as_str());
         let arity = if operation == Operation::Hash { 1 } else { 2 };
-        exists
-            .then(|| self.hook(&name, arity, Some(ground)))
-            .transpose()
+        exists.then(|| self.hook(&name, arity, Some(ground))).transpose()
     }
 
     /// Gives the function's name.
@@ -97,45 +91,21 @@ impl Generator<'_> {
         } else {
             self.derive_opaque(operation)?;
         }
-        Ok(format!(
-            "<{} {}>",
-            operation.name(),
-            if head == TUPLE {
-                "tuple"
-            } else {
-                &declaration.name
-            }
-        ))
+        Ok(format!("<{} {}>", operation.name(), if head == TUPLE { "tuple" } else { &declaration.name }))
     }
 
     /// Adds the int on the stack to the hash so far.
     fn mix_into_hash(&mut self) {
-        self.code
-            .get(FIRST)
-            .constant(HASH_MULTIPLIER)
-            .op()
-            .i64_mul()
-            .i64_add();
+        self.code.get(FIRST).constant(HASH_MULTIPLIER).op().i64_mul().i64_add();
     }
 
     fn derive_from_bits(&mut self, operation: Operation) {
         if operation.has_two_values() {
             self.code.get_all(0..2).op().i64_gt_s();
-            self.code
-                .get_all(0..2)
-                .op()
-                .i64_lt_s()
-                .i32_sub()
-                .i64_extend_i32_s();
+            self.code.get_all(0..2).op().i64_lt_s().i32_sub().i64_extend_i32_s();
         } else {
             // A constructor's position is in the high half.
-            self.code
-                .get(SECOND)
-                .get(SECOND)
-                .tag()
-                .op()
-                .i64_extend_i32_u()
-                .i64_add();
+            self.code.get(SECOND).get(SECOND).tag().op().i64_extend_i32_u().i64_add();
             self.mix_into_hash();
         }
     }
@@ -158,10 +128,7 @@ impl Generator<'_> {
             TUPLE => Ok(self.grounds.arguments(ground)),
             record => {
                 let fields = self.program.types.declarations[record].fields();
-                fields
-                    .iter()
-                    .map(|(_, ty)| self.part_ground(ground, *ty))
-                    .collect()
+                fields.iter().map(|(_, ty)| self.part_ground(ground, *ty)).collect()
             }
         }
     }
@@ -188,11 +155,7 @@ impl Generator<'_> {
                 self.code.op().local_set(FIRST);
             } else {
                 let result = self.code.stash();
-                self.code
-                    .get(result)
-                    .constant(i64::from(operation == Operation::Equal))
-                    .op()
-                    .i64_ne();
+                self.code.get(result).constant(i64::from(operation == Operation::Equal)).op().i64_ne();
                 self.code.when().get(result).op().return_();
                 self.code.end().release([result]);
             }
@@ -211,23 +174,15 @@ impl Generator<'_> {
     fn write_product(&mut self, ground: Ground, fields: &[Ground]) -> Outcome<()> {
         let head = self.grounds.head(ground);
         let record = &self.program.types.declarations[head];
-        let (mut text, closer) = if head == TUPLE {
-            ("(".to_owned(), ")")
-        } else {
-            (format!("{} {{ ", record.name), " }")
-        };
+        let (mut text, closer) =
+            if head == TUPLE { ("(".to_owned(), ")") } else { (format!("{} {{ ", record.name), " }") };
         for (position, field) in fields.iter().enumerate() {
             if let Some((name, _)) = record.fields().get(position) {
                 text = format!("{text}{name} = ");
             }
             self.write_text(&text)?;
             self.write_field(position, *field)?;
-            text = if position + 1 < fields.len() {
-                ", "
-            } else {
-                ""
-            }
-            .to_owned();
+            text = if position + 1 < fields.len() { ", " } else { "" }.to_owned();
         }
         self.write_text(&(text + closer))?;
         self.code.constant(0);
@@ -235,16 +190,8 @@ impl Generator<'_> {
     }
 
     fn write_text(&mut self, text: &str) -> Outcome<()> {
-        let (address, push) = (
-            self.data.string(text.as_bytes()),
-            self.hook("strbuf_push", 2, None)?,
-        );
-        self.code
-            .get(FIRST)
-            .constant(address)
-            .call(push, Position::Inner)
-            .op()
-            .drop();
+        let (address, push) = (self.data.string(text.as_bytes()), self.hook("strbuf_push", 2, None)?);
+        self.code.get(FIRST).constant(address).call(push, Position::Inner).op().drop();
         Ok(())
     }
 
@@ -263,26 +210,16 @@ impl Generator<'_> {
         }
         self.derive_from_tags(operation);
         let of = self.grounds.head(ground);
-        for (position, (name, payload)) in self.program.types.declarations[of]
-            .constructors()
-            .iter()
-            .enumerate()
+        for (position, (name, payload)) in
+            self.program.types.declarations[of].constructors().iter().enumerate()
         {
             if payload.is_none() && operation != Operation::Write {
                 continue;
             }
-            self.code
-                .get(SECOND)
-                .tag()
-                .op()
-                .i32_const(position as i32)
-                .i32_eq();
+            self.code.get(SECOND).tag().op().i32_const(position as i32).i32_eq();
             self.code.when();
             if operation == Operation::Write {
-                self.write_text(&format!(
-                    "{name}{}",
-                    if payload.is_some() { " " } else { "" }
-                ))?;
+                self.write_text(&format!("{name}{}", if payload.is_some() { " " } else { "" }))?;
             }
             if let Some(payload) = payload {
                 let payload = self.part_ground(ground, *payload)?;
@@ -337,8 +274,7 @@ impl Generator<'_> {
                 [(cons, Some(pair)), (nil, None)] => (1, nil, cons, *pair),
                 _ => return Ok(None),
             };
-        let is_named_so =
-            &**nil == "Nil" && &**cons == "Cons" && self.program.types.is(pair, TUPLE);
+        let is_named_so = &**nil == "Nil" && &**cons == "Cons" && self.program.types.is(pair, TUPLE);
         let pair = self.part_ground(ground, pair)?;
         Ok(match *self.grounds.arguments(pair) {
             [item, rest] if is_named_so && rest == ground => Some((nil_position, item)),
@@ -349,21 +285,11 @@ impl Generator<'_> {
     fn write_list(&mut self, nil_position: usize, item: Ground) -> Outcome<()> {
         self.write_text("[")?;
         let end = self.code.block();
-        self.code
-            .get(SECOND)
-            .constant(tag_bits(nil_position))
-            .op()
-            .i64_eq();
+        self.code.get(SECOND).constant(tag_bits(nil_position)).op().i64_eq();
         self.code.branch_if(end);
         let next_item = self.code.repeat();
         self.write_field(0, item)?;
-        self.code
-            .get(SECOND)
-            .field(1)
-            .op()
-            .local_tee(SECOND)
-            .i64_const(tag_bits(nil_position))
-            .i64_eq();
+        self.code.get(SECOND).field(1).op().local_tee(SECOND).i64_const(tag_bits(nil_position)).i64_eq();
         self.code.branch_if(end);
         self.write_text(", ")?;
         self.code.branch(next_item).end().end();

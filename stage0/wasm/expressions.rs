@@ -17,9 +17,7 @@ impl Generator<'_> {
         match expr {
             Expr::Variable(binder) => self.variable(*binder),
             Expr::Use(member, types) => self.use_member(*member, types, position)?,
-            Expr::Intrinsic(name, ty, arguments) => {
-                self.intrinsic(name, *ty, arguments, position)?
-            }
+            Expr::Intrinsic(name, ty, arguments) => self.intrinsic(name, *ty, arguments, position)?,
             Expr::Lambda(member) => self.lambda(*member)?,
             Expr::Apply(function, arguments) => self.application(function, arguments, position)?,
             Expr::Let(definitions, body) => self.let_chain(definitions, body, position)?,
@@ -30,11 +28,9 @@ impl Generator<'_> {
                 self.value(record)?;
                 self.code.field(field.position);
             }
-            Expr::Literal(_)
-            | Expr::Tuple(_)
-            | Expr::Variant(..)
-            | Expr::List(..)
-            | Expr::Record(..) => self.construct(expr)?,
+            Expr::Literal(_) | Expr::Tuple(_) | Expr::Variant(..) | Expr::List(..) | Expr::Record(..) => {
+                self.construct(expr)?
+            }
         }
         Ok(())
     }
@@ -55,14 +51,9 @@ impl Generator<'_> {
         } else if closures.is_global(variable) {
             let address = self.data.global(variable);
             self.code.op().i32_const(address).i64_load(at(0));
-        } else if self
-            .member
-            .is_some_and(|member| closures.environment(member) == variable)
-        {
+        } else if self.member.is_some_and(|member| closures.environment(member) == variable) {
             self.code.get(own_environment);
-        } else if let Some(slot) = self
-            .member
-            .and_then(|member| closures.group(member).slots.get(&variable))
+        } else if let Some(slot) = self.member.and_then(|member| closures.group(member).slots.get(&variable))
         {
             self.code.get(own_environment).field(*slot);
         } else {
@@ -103,17 +94,10 @@ impl Generator<'_> {
         }
     }
 
-    fn let_chain(
-        &mut self,
-        definitions: &[Definition],
-        body: &Expr,
-        position: Position,
-    ) -> Outcome<()> {
+    fn let_chain(&mut self, definitions: &[Definition], body: &Expr, position: Position) -> Outcome<()> {
         for definition in definitions {
             match definition {
-                Definition::Bind(pattern, binders, value) => {
-                    self.bind(pattern, binders.clone(), value)?
-                }
+                Definition::Bind(pattern, binders, value) => self.bind(pattern, binders.clone(), value)?,
                 Definition::Define(members) if self.closures.takes_environment(members.start) => {
                     self.new_environment(members.start)?;
                     self.define_variable(self.closures.environment(members.start));
@@ -124,12 +108,7 @@ impl Generator<'_> {
         self.expression(body, position)
     }
 
-    pub fn bind_globals(
-        &mut self,
-        pattern: &Pattern,
-        binders: Range<Binder>,
-        value: &Expr,
-    ) -> Outcome<()> {
+    pub fn bind_globals(&mut self, pattern: &Pattern, binders: Range<Binder>, value: &Expr) -> Outcome<()> {
         self.bind(pattern, binders.clone(), value)?;
         for binder in binders.filter(|binder| self.closures.reads(*binder) > 0) {
             let (address, local) = (self.data.global(binder), self.locals[binder]);

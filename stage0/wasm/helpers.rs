@@ -45,11 +45,7 @@ impl Generator<'_> {
             self.module.curry_functions.push(curry);
         }
         let throw = Target::Helper(Helper::Throw);
-        self.pending.extend(
-            self.requested
-                .get(&throw)
-                .map(|function| (*function, throw)),
-        );
+        self.pending.extend(self.requested.get(&throw).map(|function| (*function, throw)));
     }
 
     /// Gives the function's name.
@@ -72,12 +68,8 @@ impl Generator<'_> {
         match helper {
             Helper::Apply(count) => self.emit_apply(count),
             Helper::Curry(count) => self.emit_curry(count),
-            Helper::New(count) => {
-                self.emit_object(count, |code, position| code.get(position as u32))
-            }
-            Helper::Copy(count) => {
-                self.emit_object(count, |code, position| code.get(0).field(position))
-            }
+            Helper::New(count) => self.emit_object(count, |code, position| code.get(position as u32)),
+            Helper::Copy(count) => self.emit_object(count, |code, position| code.get(0).field(position)),
             Helper::Allocate => {
                 let address = self.claim(|code| code.get(0));
                 self.code.get(address);
@@ -100,24 +92,12 @@ impl Generator<'_> {
     /// Tail-calls the closure in `local`, whose `count` arguments are on the stack.
     fn enter_closure(&mut self, local: u32, count: usize) {
         let signature = self.module.word_signature(count + 1, true);
-        self.code
-            .get(local)
-            .get(local)
-            .constant(SLOT_SHIFT)
-            .op()
-            .i64_shr_u()
-            .i32_wrap_i64();
+        self.code.get(local).get(local).constant(SLOT_SHIFT).op().i64_shr_u().i32_wrap_i64();
         self.code.op().return_call_indirect(THE_TABLE, signature);
     }
 
     fn closure_arity(&mut self, local: u32) -> &mut Code {
-        self.code
-            .get(local)
-            .constant(ARITY_SHIFT)
-            .op()
-            .i64_shr_u()
-            .i64_const(0xFF)
-            .i64_and();
+        self.code.get(local).constant(ARITY_SHIFT).op().i64_shr_u().i64_const(0xFF).i64_and();
         &mut self.code
     }
 
@@ -133,13 +113,7 @@ impl Generator<'_> {
         }
         // The table slot of `<curry N>` is N, which is also its arity.
         self.call_helper(Helper::New(2), Position::Inner);
-        self.closure_arity(0)
-            .constant(1)
-            .op()
-            .i64_sub()
-            .i64_const(closure_bits(1, 1))
-            .i64_mul()
-            .i64_or();
+        self.closure_arity(0).constant(1).op().i64_sub().i64_const(closure_bits(1, 1)).i64_mul().i64_or();
     }
 
     fn emit_curry(&mut self, count: usize) {
@@ -177,71 +151,33 @@ impl Generator<'_> {
 
     /// A length in; a header that holds it, and room for that many items, out.
     fn emit_sequence(&mut self, header: usize, item: usize) -> Outcome<()> {
-        self.code
-            .get(0)
-            .constant(MOST_PAGES << PAGE_SHIFT)
-            .op()
-            .i64_ge_u();
+        self.code.get(0).constant(MOST_PAGES << PAGE_SHIFT).op().i64_ge_u();
         self.code.when();
         self.fail_with("_out_of_memory")?;
         self.code.end();
         let object = self.claim(|code| {
             code.get(0).constant(item as i64).op().i64_mul();
-            code.constant((header + WORD - 1) as i64)
-                .op()
-                .i64_add()
-                .i64_const(-(WORD as i64))
-                .i64_and();
+            code.constant((header + WORD - 1) as i64).op().i64_add().i64_const(-(WORD as i64)).i64_and();
             code
         });
-        self.code
-            .get(object)
-            .address()
-            .get(0)
-            .op()
-            .i64_store32(at(0))
-            .local_get(object);
+        self.code.get(object).address().get(0).op().i64_store32(at(0)).local_get(object);
         Ok(())
     }
 
     /// Asks for twice the pages that the heap needs, and failing that for just enough.
     fn emit_grow(&mut self) -> Outcome<()> {
-        self.code
-            .op()
-            .global_get(HEAP)
-            .i64_const(SLACK)
-            .i64_add()
-            .i64_const(PAGE_SHIFT)
-            .i64_shr_u();
+        self.code.op().global_get(HEAP).i64_const(SLACK).i64_add().i64_const(PAGE_SHIFT).i64_shr_u();
         self.code.constant(1).op().i64_add();
         let needed = self.code.stash();
         let grown = self.code.block();
         for factor in [2, 1] {
-            self.code
-                .get(needed)
-                .constant(factor)
-                .op()
-                .i64_mul()
-                .i32_wrap_i64()
-                .memory_size(0)
-                .i32_sub();
+            self.code.get(needed).constant(factor).op().i64_mul().i32_wrap_i64().memory_size(0).i32_sub();
             self.code.op().memory_grow(0).i32_const(-1).i32_ne();
             self.code.branch_if(grown);
         }
         self.fail_with("_out_of_memory")?;
-        self.code
-            .end()
-            .op()
-            .memory_size(0)
-            .i64_extend_i32_u()
-            .i64_const(PAGE_SHIFT)
-            .i64_shl();
-        self.code
-            .constant(SLACK)
-            .op()
-            .i64_sub()
-            .global_set(HEAP_LIMIT)
-            .i64_const(0);
+        self.code.end().op().memory_size(0).i64_extend_i32_u().i64_const(PAGE_SHIFT).i64_shl();
+        self.code.constant(SLACK).op().i64_sub().global_set(HEAP_LIMIT).i64_const(0);
         Ok(())
     }
 
@@ -265,13 +201,7 @@ impl Generator<'_> {
     fn emit_try(&mut self) {
         self.module.has_tag = true;
         self.code.block();
-        self.code.op().try_table(
-            BlockType::Empty,
-            [Catch::One {
-                tag: THE_TAG,
-                label: 0,
-            }],
-        );
+        self.code.op().try_table(BlockType::Empty, [Catch::One { tag: THE_TAG, label: 0 }]);
         self.code.get(0).constant(0);
         self.call_helper(Helper::Apply(1), Position::Inner);
         self.code.op().return_().end();

@@ -51,9 +51,7 @@ fn plain(name: &str) -> Option<(&'static [Operand], Instructions)> {
         "__str_set32" => (&[Byte, Word], |op| op.i64_store32(at(0)).i64_const(0)),
         "__str_set64" => (&[Byte, Word], |op| op.i64_store(at(0)).i64_const(0)),
         "__str_fill" => (&[Byte, Low, Low], |op| op.memory_fill(0).i64_const(0)),
-        "__str_address" => (&[Low], |op| {
-            op.i32_const(STR_HEADER as i32).i32_add().i64_extend_i32_u()
-        }),
+        "__str_address" => (&[Low], |op| op.i32_const(STR_HEADER as i32).i32_add().i64_extend_i32_u()),
         "__bytes_of_str" | "__str_of_bytes" | "__wide" => (&[Word], |op| op),
         "__array_get" => (&[Slot], |op| op.i64_load(at(WORD))),
         "__array_set" => (&[Slot, Word], |op| op.i64_store(at(WORD)).i64_const(0)),
@@ -71,13 +69,7 @@ fn plain(name: &str) -> Option<(&'static [Operand], Instructions)> {
 }
 
 impl Generator<'_> {
-    pub fn intrinsic(
-        &mut self,
-        name: &str,
-        ty: Ty,
-        arguments: &[Expr],
-        position: Position,
-    ) -> Outcome<()> {
+    pub fn intrinsic(&mut self, name: &str, ty: Ty, arguments: &[Expr], position: Position) -> Outcome<()> {
         match (name, arguments) {
             ("__str_new", [_]) => self.helper_on(Helper::NewStr, arguments, position),
             ("__array_new", [_]) => self.helper_on(Helper::NewArray, arguments, position),
@@ -125,21 +117,13 @@ impl Generator<'_> {
     }
 
     fn misused(&self, name: &str) -> Box<Report> {
-        refuse(
-            Code::Name,
-            self.span(),
-            format!("`{name}` is not an intrinsic that takes these arguments"),
-        )
+        refuse(Code::Name, self.span(), format!("`{name}` is not an intrinsic that takes these arguments"))
     }
 
     fn operands(&mut self, name: &str, operands: &[Operand], arguments: &[Expr]) -> Outcome<()> {
         let mut arguments = arguments.iter();
         for operand in operands {
-            for _ in 0..if matches!(operand, Operand::Byte | Operand::Slot) {
-                2
-            } else {
-                1
-            } {
+            for _ in 0..if matches!(operand, Operand::Byte | Operand::Slot) { 2 } else { 1 } {
                 self.value(arguments.next().ok_or_else(|| self.misused(name))?)?;
             }
             let mut op = self.code.op();
@@ -147,19 +131,11 @@ impl Generator<'_> {
                 Operand::Word => &mut op,
                 Operand::Low => op.i32_wrap_i64(),
                 Operand::Unused => op.drop(),
-                Operand::Byte => op
-                    .i64_add()
-                    .i32_wrap_i64()
-                    .i32_const(STR_HEADER as i32)
-                    .i32_add(),
+                Operand::Byte => op.i64_add().i32_wrap_i64().i32_const(STR_HEADER as i32).i32_add(),
                 Operand::Slot => op.i64_const(WORD as i64).i64_mul().i64_add().i32_wrap_i64(),
             };
         }
-        if arguments.next().is_some() {
-            Err(self.misused(name))
-        } else {
-            Ok(())
-        }
+        if arguments.next().is_some() { Err(self.misused(name)) } else { Ok(()) }
     }
 
     fn helper_on(&mut self, helper: Helper, arguments: &[Expr], position: Position) -> Outcome<()> {
@@ -205,11 +181,8 @@ impl Generator<'_> {
         let (operands, passed): (Vec<_>, Vec<_>) = parameters.iter().map(passing).unzip();
         self.operands(name, &operands, arguments)?;
         let result = (!types.is(result, UNIT)).then_some(ValType::I32);
-        let import = self.module.import(
-            &name["__wasi_".len()..],
-            passed.into_iter().flatten().collect(),
-            result,
-        );
+        let import =
+            self.module.import(&name["__wasi_".len()..], passed.into_iter().flatten().collect(), result);
         self.code.call_import(import);
         match result {
             Some(_) => self.code.op().i64_extend_i32_u(),

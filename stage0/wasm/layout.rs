@@ -117,8 +117,7 @@ impl StaticData {
     /// Stores words, and gives their address.
     pub fn words(&mut self, words: &[i64]) -> i64 {
         let address = self.end();
-        self.bytes
-            .extend(words.iter().flat_map(|word| word.to_le_bytes()));
+        self.bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
         address
     }
 
@@ -138,8 +137,7 @@ impl StaticData {
         let address = self.end();
         self.bytes.extend((text.len() as u32).to_le_bytes());
         self.bytes.extend_from_slice(text);
-        self.bytes
-            .resize(self.bytes.len().next_multiple_of(WORD), 0);
+        self.bytes.resize(self.bytes.len().next_multiple_of(WORD), 0);
         self.strings.insert(text.into(), address);
         address
     }
@@ -148,11 +146,7 @@ impl StaticData {
     pub fn one_byte_strings(&mut self) -> i64 {
         let address = match self.one_byte_strings {
             Some(address) => address,
-            None => self.words(
-                &(0..256)
-                    .map(|byte| 1 | byte << (8 * STR_HEADER))
-                    .collect::<Vec<_>>(),
-            ),
+            None => self.words(&(0..256).map(|byte| 1 | byte << (8 * STR_HEADER)).collect::<Vec<_>>()),
         };
         *self.one_byte_strings.insert(address)
     }

@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 
 use wasm_encoder::{
-    CodeSection, ConstExpr, DataSection, ElementSection, Elements, EntityType, ExportKind,
-    ExportSection, FunctionSection, GlobalSection, GlobalType, ImportSection, MemorySection,
-    MemoryType, NameMap, NameSection, RefType, TableSection, TableType, TagKind, TagSection,
-    TagType, TypeSection, ValType,
+    CodeSection, ConstExpr, DataSection, ElementSection, Elements, EntityType, ExportKind, ExportSection,
+    FunctionSection, GlobalSection, GlobalType, ImportSection, MemorySection, MemoryType, NameMap,
+    NameSection, RefType, TableSection, TableType, TagKind, TagSection, TagType, TypeSection, ValType,
 };
 
 use super::code::Code;
@@ -42,13 +41,10 @@ pub struct Module {
 
 /// The position of `item` in a short list, which gains it if need be.
 fn position_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> u32 {
-    let position = list
-        .iter()
-        .position(|known| *known == item)
-        .unwrap_or_else(|| {
-            list.push(item);
-            list.len() - 1
-        });
+    let position = list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    });
     position as u32
 }
 
@@ -56,10 +52,7 @@ impl Module {
     pub fn word_signature(&mut self, parameters: usize, has_result: bool) -> u32 {
         position_in(
             &mut self.signatures,
-            (
-                vec![ValType::I64; parameters],
-                has_result.then_some(ValType::I64),
-            ),
+            (vec![ValType::I64; parameters], has_result.then_some(ValType::I64)),
         )
     }
 
@@ -95,17 +88,12 @@ impl Module {
     }
 
     pub fn link(mut self, data: &StaticData, start: u32, flush: u32) -> Vec<u8> {
-        let tag = TagType {
-            kind: TagKind::Exception,
-            func_type_idx: self.word_signature(0, false),
-        };
+        let tag = TagType { kind: TagKind::Exception, func_type_idx: self.word_signature(0, false) };
         let (declared, bodies, names) = self.function_sections();
         let (memory, globals) = memory_sections(data);
         let (table, elements) = self.table_sections();
         let mut module = wasm_encoder::Module::new();
-        module
-            .section(&self.type_section())
-            .section(&self.import_section());
+        module.section(&self.type_section()).section(&self.import_section());
         module.section(&declared).section(&table).section(&memory);
         if self.has_tag {
             module.section(TagSection::new().tag(tag));
@@ -114,11 +102,7 @@ impl Module {
         exports.export("memory", ExportKind::Memory, 0);
         exports.export("_start", ExportKind::Func, self.index(start));
         exports.export("_flush", ExportKind::Func, self.index(flush));
-        module
-            .section(&globals)
-            .section(&exports)
-            .section(&elements)
-            .section(&bodies);
+        module.section(&globals).section(&exports).section(&elements).section(&bodies);
         let data_address = ConstExpr::i32_const(DATA_ADDRESS as i32);
         module.section(DataSection::new().active(0, &data_address, data.bytes().iter().copied()));
         module.section(&names);
@@ -140,11 +124,7 @@ impl Module {
     fn import_section(&self) -> ImportSection {
         let mut section = ImportSection::new();
         for (name, signature) in &self.imports {
-            section.import(
-                "wasi_snapshot_preview1",
-                name,
-                EntityType::Function(*signature),
-            );
+            section.import("wasi_snapshot_preview1", name, EntityType::Function(*signature));
         }
         section
     }
@@ -153,9 +133,7 @@ impl Module {
         let (mut declared, mut bodies, mut names) =
             (FunctionSection::new(), CodeSection::new(), NameMap::new());
         for (defined, number) in self.functions.iter().zip(0..) {
-            let (function, signature) = defined
-                .as_ref()
-                .expect("every function that was asked for has code");
+            let (function, signature) = defined.as_ref().expect("every function that was asked for has code");
             declared.function(*signature);
             bodies.function(&function.code.encode(self.index(0)));
             names.append(self.index(number), &function.name);
@@ -175,19 +153,11 @@ impl Module {
             maximum: Some(size),
             shared: false,
         });
-        for (first_slot, functions) in [
-            (1, &self.curry_functions),
-            (FIRST_CLOSURE_SLOT, &self.closure_functions),
-        ] {
-            let indices = functions
-                .iter()
-                .map(|function| self.index(*function))
-                .collect();
-            elements.active(
-                None,
-                &ConstExpr::i32_const(first_slot as i32),
-                Elements::Functions(indices),
-            );
+        for (first_slot, functions) in
+            [(1, &self.curry_functions), (FIRST_CLOSURE_SLOT, &self.closure_functions)]
+        {
+            let indices = functions.iter().map(|function| self.index(*function)).collect();
+            elements.active(None, &ConstExpr::i32_const(first_slot as i32), Elements::Functions(indices));
         }
         (table, elements)
     }
@@ -206,11 +176,7 @@ fn memory_sections(data: &StaticData) -> (MemorySection, GlobalSection) {
     });
     for address in [data.end(), (pages << PAGE_SHIFT) - SLACK] {
         globals.global(
-            GlobalType {
-                val_type: ValType::I64,
-                mutable: true,
-                shared: false,
-            },
+            GlobalType { val_type: ValType::I64, mutable: true, shared: false },
             &ConstExpr::i64_const(address),
         );
     }

@@ -52,10 +52,7 @@ impl Subject {
     /// After a guard fails it must be known which pattern had matched.
     fn suits_table(&self, arm: &Arm) -> bool {
         (arm.guard.is_none() || arm.patterns.len() == 1)
-            && arm
-                .patterns
-                .iter()
-                .all(|pattern| self.key(pattern).is_some())
+            && arm.patterns.iter().all(|pattern| self.key(pattern).is_some())
     }
 }
 
@@ -91,9 +88,7 @@ impl Generator<'_> {
         self.value(value)?;
         match pattern {
             Pattern::Any => _ = self.code.op().drop(),
-            Pattern::Bind(binder, inner) if matches!(**inner, Pattern::Any) => {
-                self.define_variable(*binder)
-            }
+            Pattern::Bind(binder, inner) if matches!(**inner, Pattern::Any) => self.define_variable(*binder),
             _ => self.destructure(pattern, binders)?,
         }
         Ok(())
@@ -122,27 +117,22 @@ impl Generator<'_> {
     pub fn match_arms(&mut self, subject: &Expr, arms: &[Arm], position: Position) -> Outcome<()> {
         let subject = self.subject(subject, arms)?;
         let done = self.code.value_block();
-        for run in arms
-            .chunk_by(|earlier, later| subject.suits_table(earlier) && subject.suits_table(later))
+        for run in arms.chunk_by(|earlier, later| subject.suits_table(earlier) && subject.suits_table(later))
         {
             let patterns = run.iter().flat_map(|arm| &arm.patterns);
-            let keys: Vec<Key> = patterns
-                .filter_map(|pattern| subject.key(pattern))
-                .collect();
+            let keys: Vec<Key> = patterns.filter_map(|pattern| subject.key(pattern)).collect();
             let largest = keys.iter().map(|key| key.index()).max().unwrap_or(0);
-            let is_dense = keys.len() >= FEWEST_FOR_TABLE
-                && largest < LARGEST_KEY.min(SPARSENESS * keys.len());
+            let is_dense =
+                keys.len() >= FEWEST_FOR_TABLE && largest < LARGEST_KEY.min(SPARSENESS * keys.len());
             if is_dense && subject.suits_table(&run[0]) {
                 self.run_of_arms(&subject, run, Some(&keys), position, done)?;
             } else {
-                run.chunks(1)
-                    .try_for_each(|arm| self.run_of_arms(&subject, arm, None, position, done))?;
+                run.chunks(1).try_for_each(|arm| self.run_of_arms(&subject, arm, None, position, done))?;
             }
         }
         self.no_match(
             "_fail_match",
-            arms.iter()
-                .all(|arm| arm.guard.is_some() || arm.patterns.iter().all(is_refutable)),
+            arms.iter().all(|arm| arm.guard.is_some() || arm.patterns.iter().all(is_refutable)),
         )?;
         self.code.end().release(subject.locals);
         Ok(())
@@ -156,13 +146,8 @@ impl Generator<'_> {
             }
             _ => (std::slice::from_ref(subject), false),
         };
-        let locals = parts
-            .iter()
-            .map(|part| self.value(part).map(|()| self.code.stash()));
-        Ok(Subject {
-            locals: locals.collect::<Outcome<_>>()?,
-            is_spread,
-        })
+        let locals = parts.iter().map(|part| self.value(part).map(|()| self.code.stash()));
+        Ok(Subject { locals: locals.collect::<Outcome<_>>()?, is_spread })
     }
 
     /// Goes to `done` with an arm's value, or falls through. `keys` has one key for each pattern
@@ -180,12 +165,7 @@ impl Generator<'_> {
         let (mut starts, mut bodies) = (Vec::new(), Vec::new());
         for arm in arms.iter().rev() {
             bodies.push((arm.patterns.len() > 1).then(|| self.code.block()));
-            starts.extend(
-                arm.patterns
-                    .iter()
-                    .skip(usize::from(keys.is_none()))
-                    .map(|_| self.code.block()),
-            );
+            starts.extend(arm.patterns.iter().skip(usize::from(keys.is_none())).map(|_| self.code.block()));
         }
         starts.reverse();
         let mut failures = match keys {
@@ -210,9 +190,7 @@ impl Generator<'_> {
             if body.is_some() {
                 self.code.end();
             }
-            arm.guard
-                .iter()
-                .try_for_each(|guard| self.jump(guard, false, guard_failure))?;
+            arm.guard.iter().try_for_each(|guard| self.jump(guard, false, guard_failure))?;
             // No way leads from a body to a later arm, so it may have the subject's locals.
             self.code.release(subject.locals.iter().copied());
             self.expression(&arm.body, position)?;
@@ -223,13 +201,7 @@ impl Generator<'_> {
     }
 
     /// Branches to the first pattern with the subject's key, and gives where each goes on failure.
-    fn dispatch(
-        &mut self,
-        subject: &Subject,
-        keys: &[Key],
-        starts: &[Label],
-        after: Label,
-    ) -> Vec<Label> {
+    fn dispatch(&mut self, subject: &Subject, keys: &[Key], starts: &[Label], after: Label) -> Vec<Label> {
         let mut table = vec![after; keys.iter().map(|key| key.index() + 1).max().unwrap_or(0)];
         let mut failures = vec![after; keys.len()];
         for (row, key) in keys.iter().enumerate().rev() {
@@ -254,33 +226,20 @@ impl Generator<'_> {
         failure: Label,
     ) -> Outcome<()> {
         match pattern {
-            Pattern::Fields(items) if subject.is_spread => {
-                items.iter().try_for_each(|(position, item)| {
-                    self.test(
-                        item,
-                        Source::Local(subject.locals[*position]),
-                        key_is_known && *position == 0,
-                        failure,
-                    )
-                })
-            }
-            _ => self.test(
-                pattern,
-                Source::Local(subject.locals[0]),
-                key_is_known,
-                failure,
-            ),
+            Pattern::Fields(items) if subject.is_spread => items.iter().try_for_each(|(position, item)| {
+                self.test(
+                    item,
+                    Source::Local(subject.locals[*position]),
+                    key_is_known && *position == 0,
+                    failure,
+                )
+            }),
+            _ => self.test(pattern, Source::Local(subject.locals[0]), key_is_known, failure),
         }
     }
 
     /// Sets the pattern's variables, or branches to `failure`.
-    fn test(
-        &mut self,
-        pattern: &Pattern,
-        source: Source,
-        key_is_known: bool,
-        failure: Label,
-    ) -> Outcome<()> {
+    fn test(&mut self, pattern: &Pattern, source: Source, key_is_known: bool, failure: Label) -> Outcome<()> {
         match (pattern, source) {
             (Pattern::Any | Pattern::Constant(Constant::Unit), _) => {}
             (Pattern::Constant(_) | Pattern::Variant(_, None), _) if key_is_known => {}
@@ -299,10 +258,7 @@ impl Generator<'_> {
             }
             (Pattern::Variant(constructor, None), _) => {
                 self.fetch(source);
-                self.code
-                    .constant(tag_bits(constructor.position))
-                    .op()
-                    .i64_ne();
+                self.code.constant(tag_bits(constructor.position)).op().i64_ne();
                 self.code.branch_if(failure);
             }
             (Pattern::Fields(_) | Pattern::Variant(..), Source::Field(..)) => {
@@ -318,20 +274,10 @@ impl Generator<'_> {
             }
             (Pattern::Variant(constructor, Some(payload)), Source::Local(local)) => {
                 if !key_is_known {
-                    self.code
-                        .get(local)
-                        .tag()
-                        .op()
-                        .i32_const(constructor.position as i32)
-                        .i32_ne();
+                    self.code.get(local).tag().op().i32_const(constructor.position as i32).i32_ne();
                     self.code.branch_if(failure);
                 }
-                self.test(
-                    payload,
-                    self.payload_source(*constructor, local),
-                    false,
-                    failure,
-                )?;
+                self.test(payload, self.payload_source(*constructor, local), false, failure)?;
             }
         }
         Ok(())

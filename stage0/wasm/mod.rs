@@ -113,11 +113,7 @@ impl Generator<'_> {
         }
         self.expression(&self.program.result, Position::Inner)?;
         let ground = self.ground(self.program.result_type)?;
-        let printer = if self.grounds.head(ground) == UNIT {
-            "_print_unit"
-        } else {
-            "_print_result"
-        };
+        let printer = if self.grounds.head(ground) == UNIT { "_print_unit" } else { "_print_result" };
         let printer = self.hook(printer, 1, Some(ground))?;
         self.code.call(printer, Position::Inner);
         parts.push(self.finish_top_level()?);
@@ -183,12 +179,7 @@ impl Generator<'_> {
             return Ok(member.name.clone());
         }
         self.copies += 1;
-        self.within(
-            self.copies,
-            limits::COPIES,
-            "specialisation makes",
-            "copies of functions",
-        )?;
+        self.within(self.copies, limits::COPIES, "specialisation makes", "copies of functions")?;
         Ok(format!("{}${earlier}", member.name))
     }
 
@@ -196,25 +187,10 @@ impl Generator<'_> {
     fn finish(&mut self, function: u32, name: String) -> Outcome<()> {
         let code = std::mem::replace(&mut self.code, Code::new(0));
         let subject = format!("`{name}` needs");
-        self.within(
-            code.local_count(),
-            limits::LOCALS,
-            &subject,
-            "variables at one time",
-        )?;
-        self.within(
-            code.len(),
-            limits::FUNCTION_BYTES,
-            &subject,
-            "bytes of code",
-        )?;
+        self.within(code.local_count(), limits::LOCALS, &subject, "variables at one time")?;
+        self.within(code.len(), limits::FUNCTION_BYTES, &subject, "bytes of code")?;
         self.module.define(function, Function { name, code });
-        self.within(
-            self.module.function_count(),
-            limits::FUNCTIONS,
-            "the program needs",
-            "functions",
-        )?;
+        self.within(self.module.function_count(), limits::FUNCTIONS, "the program needs", "functions")?;
         self.within(
             self.module.code_bytes() + self.data.len(),
             limits::MODULE_BYTES,
@@ -236,8 +212,6 @@ impl Generator<'_> {
 
     /// The best place there is for a report about the function in hand.
     fn span(&self) -> Span {
-        self.member.map_or(self.program.result_span, |member| {
-            self.program.members[member].span
-        })
+        self.member.map_or(self.program.result_span, |member| self.program.members[member].span)
     }
 }

@@ -54,9 +54,7 @@ impl Generator<'_> {
     pub fn comparison(&mut self, operator: Operator, ty: Ty, operands: &[Expr; 2]) -> Outcome<()> {
         let ground = self.ground(ty)?;
         let is_equality = matches!(operator, Operator::Equal | Operator::NotEqual);
-        let has_bare_constructor = operands
-            .iter()
-            .any(|operand| matches!(operand, Expr::Variant(_, None)));
+        let has_bare_constructor = operands.iter().any(|operand| matches!(operand, Expr::Variant(_, None)));
         if self.grounds.is_scalar(ground) || (is_equality && has_bare_constructor) {
             self.values(operands)?;
             self.instruction(operator);
@@ -88,9 +86,7 @@ impl Generator<'_> {
         match constant {
             // A short string's length and bytes fit in one word.
             Constant::Str(text) if STR_HEADER + text.len() <= WORD => {
-                let bytes = text
-                    .iter()
-                    .rfold(0, |later: i64, byte| later << 8 | i64::from(*byte));
+                let bytes = text.iter().rfold(0, |later: i64, byte| later << 8 | i64::from(*byte));
                 let unused_bits = 8 * (WORD - STR_HEADER - text.len()) as i64;
                 let word = (bytes << (8 * STR_HEADER) | text.len() as i64) << unused_bits;
                 self.code
@@ -104,11 +100,7 @@ impl Generator<'_> {
             }
             Constant::Str(text) => {
                 let (address, equal) = (self.data.string(text), self.hook("_equal_str", 2, None)?);
-                self.code
-                    .constant(address)
-                    .call(equal, Position::Inner)
-                    .op()
-                    .i32_wrap_i64();
+                self.code.constant(address).call(equal, Position::Inner).op().i32_wrap_i64();
             }
             _ => {
                 let bits = self.data.constant(constant);

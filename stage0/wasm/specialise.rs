@@ -44,21 +44,14 @@ impl Grounds {
     const UNIT: Ground = Ground(0);
 
     pub fn new(store: &TypeStore) -> Grounds {
-        let is_scalar = store
-            .declarations
-            .iter()
-            .enumerate()
-            .map(|(id, declaration)| {
-                let constructors = declaration.constructors();
-                let is_enumeration = !constructors.is_empty()
-                    && constructors.iter().all(|(_, payload)| payload.is_none());
-                is_enumeration || matches!(id, INT | BOOL | UNIT)
-            });
-        let mut grounds = Grounds {
-            types: Vec::new(),
-            known: HashMap::new(),
-            is_scalar: is_scalar.collect(),
-        };
+        let is_scalar = store.declarations.iter().enumerate().map(|(id, declaration)| {
+            let constructors = declaration.constructors();
+            let is_enumeration =
+                !constructors.is_empty() && constructors.iter().all(|(_, payload)| payload.is_none());
+            is_enumeration || matches!(id, INT | BOOL | UNIT)
+        });
+        let mut grounds =
+            Grounds { types: Vec::new(), known: HashMap::new(), is_scalar: is_scalar.collect() };
         grounds.intern(UNIT, Rc::new([]));
         grounds
     }
@@ -76,21 +69,11 @@ impl Grounds {
     }
 
     fn intern(&mut self, head: TypeId, arguments: Rc<[Ground]>) -> Ground {
-        *self
-            .known
-            .entry((head, arguments.clone()))
-            .or_insert_with(|| {
-                let size = 1 + arguments
-                    .iter()
-                    .map(|argument| self.types[argument.0].size)
-                    .sum::<usize>();
-                self.types.push(GroundType {
-                    head,
-                    arguments,
-                    size,
-                });
-                Ground(self.types.len() - 1)
-            })
+        *self.known.entry((head, arguments.clone())).or_insert_with(|| {
+            let size = 1 + arguments.iter().map(|argument| self.types[argument.0].size).sum::<usize>();
+            self.types.push(GroundType { head, arguments, size });
+            Ground(self.types.len() - 1)
+        })
     }
 
     fn of(
@@ -111,11 +94,7 @@ impl Grounds {
                 self.intern(head, arguments)
             }
         };
-        if self.types[ground.0].size > limits::TYPE_SIZE {
-            Err(TooLarge)
-        } else {
-            Ok(ground)
-        }
+        if self.types[ground.0].size > limits::TYPE_SIZE { Err(TooLarge) } else { Ok(ground) }
     }
 
     /// Adds to `chosen` what each variable of `ty` must be for `ty` to be `ground`.
@@ -132,10 +111,7 @@ impl Grounds {
 }
 
 fn look_up(chosen: &[(Ty, Ground)], variable: Ty) -> Ground {
-    chosen
-        .iter()
-        .find(|(known, _)| *known == variable)
-        .map_or(Grounds::UNIT, |(_, ground)| *ground)
+    chosen.iter().find(|(known, _)| *known == variable).map_or(Grounds::UNIT, |(_, ground)| *ground)
 }
 
 impl Generator<'_> {
@@ -149,40 +125,27 @@ impl Generator<'_> {
     /// The type that a field or payload, declared as `part`, has in a value of the type `whole`.
     pub fn part_ground(&mut self, whole: Ground, part: Ty) -> Outcome<Ground> {
         let types = &self.program.types;
-        let parameters = types.declarations[self.grounds.head(whole)]
-            .parameters
-            .iter()
-            .copied();
-        let chosen: Substitution = parameters
-            .zip(self.grounds.arguments(whole).iter().copied())
-            .collect();
-        self.grounds
-            .of(types, part, &chosen, &mut 0)
-            .map_err(|large| large.at(self.span()))
+        let parameters = types.declarations[self.grounds.head(whole)].parameters.iter().copied();
+        let chosen: Substitution = parameters.zip(self.grounds.arguments(whole).iter().copied()).collect();
+        self.grounds.of(types, part, &chosen, &mut 0).map_err(|large| large.at(self.span()))
     }
 
     /// The instance that `Expr::Use(member, types)` means in the function in hand.
     pub fn instance(&mut self, member: MemberId, types: &[Ty]) -> Outcome<Instance> {
         let quantified = &self.program.members[member].quantified;
         let types = if types.is_empty() { quantified } else { types };
-        let mut substitution =
-            self.substitution[..self.closures.group(member).outer_quantified].to_vec();
+        let mut substitution = self.substitution[..self.closures.group(member).outer_quantified].to_vec();
         for (variable, ty) in quantified.iter().zip(types) {
             substitution.push((*variable, self.ground(*ty)?));
         }
-        Ok(Instance {
-            member,
-            substitution,
-        })
+        Ok(Instance { member, substitution })
     }
 
     /// The runtime's function `name`, whose last parameter has the type `subject` if that matters.
     pub fn hook(&mut self, name: &str, arity: usize, subject: Option<Ground>) -> Outcome<u32> {
         let program = self.program;
-        let found = program
-            .library
-            .get(name)
-            .filter(|member| program.members[**member].parameters.len() == arity);
+        let found =
+            program.library.get(name).filter(|member| program.members[**member].parameters.len() == arity);
         let Some(&member) = found else {
             return Err(refuse(
                 Code::Name,
@@ -193,16 +156,10 @@ impl Generator<'_> {
         let mut chosen = Substitution::new();
         if let Some(ground) = subject {
             let (parameters, _) = program.types.signature(program.members[member].ty);
-            self.grounds
-                .line_up(&program.types, parameters[arity - 1], ground, &mut chosen);
+            self.grounds.line_up(&program.types, parameters[arity - 1], ground, &mut chosen);
         }
         let quantified = program.members[member].quantified.iter();
-        let substitution = quantified
-            .map(|variable| (*variable, look_up(&chosen, *variable)))
-            .collect();
-        Ok(self.function(Target::Member(Instance {
-            member,
-            substitution,
-        })))
+        let substitution = quantified.map(|variable| (*variable, look_up(&chosen, *variable))).collect();
+        Ok(self.function(Target::Member(Instance { member, substitution })))
     }
 }

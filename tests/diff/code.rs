@@ -50,18 +50,12 @@ fn insertions_shift_every_index_and_change_nothing() {
     assert!(report.diffs.is_empty());
     let added = names(&report.declarations.added);
     assert!(added.contains(&"import env.clock") && added.contains(&"global first"));
-    assert!(
-        !plain_text(&report).contains("double"),
-        "moved functions are only counted"
-    );
+    assert!(!plain_text(&report).contains("double"), "moved functions are only counted");
 }
 
 #[test]
 fn a_real_change_shows_alone_among_shifted_indices() {
-    let report = compare_wat(
-        BASE,
-        &with_insertions().replace("call $double", "call $bump"),
-    );
+    let report = compare_wat(BASE, &with_insertions().replace("call $double", "call $bump"));
     assert_eq!(names(&report.functions.changed), ["main"]);
     assert_eq!(changed_lines(&report), ["-call $double", "+call $bump"]);
 }
@@ -80,10 +74,7 @@ fn nameless_twins_are_told_apart_by_their_callers() {
     let caller = r#"(func (export "a") call $a nop) (func (export "b") call $b)"#;
     let old = format!("(module (func $a) (func $b) {caller})");
     let new = format!("(module (func $b) (func $a) {caller})");
-    assert_eq!(
-        compare_bytes(&stripped(&old), &stripped(&new)).kinds,
-        [Kind::Order]
-    );
+    assert_eq!(compare_bytes(&stripped(&old), &stripped(&new)).kinds, [Kind::Order]);
 }
 
 #[test]
@@ -94,10 +85,7 @@ fn stripping_the_names_is_names_only() {
 
 #[test]
 fn swapped_names_are_names_only() {
-    let swapped = BASE
-        .replace("$double", "$x")
-        .replace("$bump", "$double")
-        .replace("$x", "$bump");
+    let swapped = BASE.replace("$double", "$x").replace("$bump", "$double").replace("$x", "$bump");
     let report = compare_wat(BASE, &swapped);
     assert_eq!(report.kinds, [Kind::Names]);
     assert!(plain_text(&report).contains("double -> bump, bump -> double"));
@@ -112,10 +100,7 @@ fn a_renamed_function_is_found_beside_other_changes() {
 
 #[test]
 fn reordered_functions_are_order_only() {
-    let double = BASE
-        .lines()
-        .find(|line| line.contains("(func $double"))
-        .unwrap();
+    let double = BASE.lines().find(|line| line.contains("(func $double")).unwrap();
     let new = edited(double, "").replace("(func $main", &format!("{double} (func $main"));
     let report = compare_wat(BASE, &new);
     assert_eq!(report.kinds, [Kind::Order]);
@@ -124,8 +109,7 @@ fn reordered_functions_are_order_only() {
 
 #[test]
 fn a_reordered_table_shifts_the_slots_that_code_names() {
-    let new =
-        edited("$double $bump", "$bump $double").replace("i32.const 1 call_", "i32.const 0 call_");
+    let new = edited("$double $bump", "$bump $double").replace("i32.const 1 call_", "i32.const 0 call_");
     let report = compare_wat(BASE, &new);
     assert_eq!(report.kinds, [Kind::Order]);
     assert_eq!(report.functions.shifted, ["main"]);
@@ -159,15 +143,9 @@ fn renumbered_copies_of_a_function_are_matched_by_what_they_are() {
 
 #[test]
 fn a_changed_signature_global_or_export_is_reported() {
-    let signature = compare_wat(
-        BASE,
-        &edited("call_indirect (param i32) (result i32)", "call_indirect"),
-    );
+    let signature = compare_wat(BASE, &edited("call_indirect (param i32) (result i32)", "call_indirect"));
     assert_eq!(names(&signature.functions.changed), ["main"]);
-    let global = compare_wat(
-        BASE,
-        &edited("(mut i32) (i32.const 0)", "(mut i32) (i32.const 9)"),
-    );
+    let global = compare_wat(BASE, &edited("(mut i32) (i32.const 0)", "(mut i32) (i32.const 9)"));
     assert_eq!(names(&global.declarations.changed), ["global count"]);
     let export = compare_wat(BASE, &edited("\"main\"", "\"start\""));
     assert_eq!(names(&export.declarations.removed), ["export main"]);
@@ -200,10 +178,7 @@ fn nesting_code_deeper_changes_only_the_new_lines() {
 #[test]
 fn another_branch_target_is_a_change() {
     let module = |depth| format!("(module (func $f block block br {depth} end end))");
-    assert_eq!(
-        changed_lines(&compare_wat(&module(0), &module(1))),
-        ["-br 0", "+br 1"]
-    );
+    assert_eq!(changed_lines(&compare_wat(&module(0), &module(1))), ["-br 0", "+br 1"]);
 }
 
 #[test]
@@ -241,36 +216,20 @@ fn diffs_come_smallest_first_and_are_bounded() {
         let function = |size: usize| format!("(func $f{size} {})", step.repeat(size));
         format!("(module {})", [500, 1, 30].map(function).concat())
     };
-    let options = Options {
-        most_diffs: 2,
-        ..Options::default()
-    };
+    let options = Options { most_diffs: 2, ..Options::default() };
     let (old, new) = (assemble(&module("nop ")), assemble(&module("unreachable ")));
     let report = compare(("old", &old), ("new", &new), &options);
     assert_eq!(names(&report.functions.changed), ["f1", "f30", "f500"]);
     let listing = &report.diffs[1].listing;
-    assert_eq!(
-        (
-            report.diffs.len(),
-            listing.changed_lines,
-            listing.omitted_lines
-        ),
-        (2, 60, 21)
-    );
+    assert_eq!((report.diffs.len(), listing.changed_lines, listing.omitted_lines), (2, 60, 21));
     assert!(plain_text(&report).contains("1 larger change not shown"));
 }
 
 #[test]
 fn one_function_can_be_asked_for() {
-    let (old, new) = (
-        assemble(BASE),
-        assemble(&with_insertions().replace("i32.mul", "i32.or")),
-    );
+    let (old, new) = (assemble(BASE), assemble(&with_insertions().replace("i32.mul", "i32.or")));
     let only = |name: &str| {
-        let options = Options {
-            function: Some(name.to_owned()),
-            ..Options::default()
-        };
+        let options = Options { function: Some(name.to_owned()), ..Options::default() };
         compare(("old", &old), ("new", &new), &options)
     };
     assert_eq!(changed_lines(&only("inserted")), ["+(func (param $0 f32))"]);
@@ -281,11 +240,7 @@ fn one_function_can_be_asked_for() {
 #[test]
 fn the_source_place_comes_from_the_lines_section() {
     let lines = b"\x01\x09math.mere\x01\x01\x00\x2a";
-    let new = with_custom_section(
-        assemble(&edited("i32.mul", "i32.or")),
-        "fixpoint.lines",
-        lines,
-    );
+    let new = with_custom_section(assemble(&edited("i32.mul", "i32.or")), "fixpoint.lines", lines);
     let report = compare_bytes(&assemble(BASE), &new);
     assert!(plain_text(&report).contains("+++ new: double (math.mere:42)"));
 }

@@ -5,11 +5,7 @@ use fixpoint::diff::Kind;
 use super::*;
 
 const BASE: usize = 1024;
-const WORDS: [&str; 3] = [
-    "expected a name here",
-    "expected a number here",
-    "end of the input",
-];
+const WORDS: [&str; 3] = ["expected a name here", "expected a number here", "end of the input"];
 
 /// Strings, then a table of their addresses; one function for each, and a heap above it all.
 fn program(words: &[&str]) -> String {
@@ -38,36 +34,18 @@ fn one_changed_byte_is_shown_with_context() {
 -"e hereexpected a" " " "number here  end"
 +"e hereexpected a" "\n" "number here  end"
 "#;
-    assert!(
-        plain_text(&report).ends_with(expected),
-        "{}",
-        plain_text(&report)
-    );
+    assert!(plain_text(&report).ends_with(expected), "{}", plain_text(&report));
 }
 
 #[test]
 fn a_longer_string_shifts_the_addresses_in_code_globals_and_data() {
     let old = program(&WORDS);
-    let longer = program(&[
-        "expected a name here or in the next line",
-        WORDS[1],
-        WORDS[2],
-    ]);
+    let longer = program(&["expected a name here or in the next line", WORDS[1], WORDS[2]]);
     let report = compare_wat(&old, &longer.replace("_or_in_the_next_line", ""));
     assert_eq!(report.kinds, [Kind::Data]);
-    assert_eq!(
-        report.functions.shifted,
-        ["expected_a_number_here", "end_of_the_input"]
-    );
+    assert_eq!(report.functions.shifted, ["expected_a_number_here", "end_of_the_input"]);
     assert_eq!(report.declarations.shifted, ["global heap"]);
-    assert_eq!(
-        (
-            report.data.places,
-            report.data.added_bytes,
-            report.data.shifted_bytes
-        ),
-        (1, 20, 2)
-    );
+    assert_eq!((report.data.places, report.data.added_bytes, report.data.shifted_bytes), (1, 20, 2));
     assert!(!plain_text(&report).contains("end_of_the_input"));
 }
 
@@ -75,37 +53,22 @@ fn a_longer_string_shifts_the_addresses_in_code_globals_and_data() {
 fn an_inserted_string_that_starts_like_the_next_still_shifts_it() {
     let new = program(&[WORDS[0], "expected a nothing at all", WORDS[1], WORDS[2]]);
     let report = compare_wat(&program(&WORDS), &new);
-    assert_eq!(
-        names(&report.functions.added),
-        ["expected_a_nothing_at_all"]
-    );
-    assert_eq!(
-        report.functions.shifted,
-        ["expected_a_number_here", "end_of_the_input"]
-    );
+    assert_eq!(names(&report.functions.added), ["expected_a_nothing_at_all"]);
+    assert_eq!(report.functions.shifted, ["expected_a_number_here", "end_of_the_input"]);
 }
 
 #[test]
 fn the_address_of_another_string_is_a_real_change() {
     let old = program(&WORDS);
     let report = compare_wat(&old, &old.replace("i32.const 1044", "i32.const 1024"));
-    assert_eq!(
-        changed_lines(&report),
-        ["-i32.const 1044", "+i32.const 1024"]
-    );
+    assert_eq!(changed_lines(&report), ["-i32.const 1044", "+i32.const 1024"]);
 }
 
 #[test]
 fn a_changed_function_does_not_show_its_shifted_addresses() {
     let new = program(&["a new first string", WORDS[0], WORDS[1], WORDS[2]]);
-    let new = new.replace(
-        "$end_of_the_input (result i32)",
-        "$end_of_the_input (result i32) nop",
-    );
-    assert_eq!(
-        changed_lines(&compare_wat(&program(&WORDS), &new)),
-        ["+nop"]
-    );
+    let new = new.replace("$end_of_the_input (result i32)", "$end_of_the_input (result i32) nop");
+    assert_eq!(changed_lines(&compare_wat(&program(&WORDS), &new)), ["+nop"]);
 }
 
 #[test]
@@ -118,27 +81,15 @@ fn the_same_bytes_at_another_address_are_a_difference() {
 
 #[test]
 fn a_passive_segment_is_located_by_its_index() {
-    let report = compare_wat(
-        r#"(module (data "one two"))"#,
-        r#"(module (data "one too"))"#,
-    );
+    let report = compare_wat(r#"(module (data "one two"))"#, r#"(module (data "one too"))"#);
     assert_eq!(report.data.changes[0].new.location, "data[0]+0x5");
 }
 
 #[test]
 fn scattered_changes_in_long_data_are_each_found() {
     let text: String = (0..60_000).map(|number| format!("word{number} ")).collect();
-    let edited = text
-        .replace("word777 ", "")
-        .replace("word30000 ", "word30000 inserted ");
+    let edited = text.replace("word777 ", "").replace("word30000 ", "word30000 inserted ");
     let module = |text: &str| format!(r#"(module (memory 20) (data (i32.const 0) "{text}"))"#);
-    let data = compare_wat(
-        &module(&text),
-        &module(&edited.replace("word59000", "ward59000")),
-    )
-    .data;
-    assert_eq!(
-        (data.places, data.removed_bytes, data.added_bytes),
-        (3, 9, 10)
-    );
+    let data = compare_wat(&module(&text), &module(&edited.replace("word59000", "ward59000"))).data;
+    assert_eq!((data.places, data.removed_bytes, data.added_bytes), (3, 9, 10));
 }

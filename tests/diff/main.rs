@@ -39,10 +39,7 @@ fn changed_lines(report: &Report) -> Vec<String> {
 }
 
 fn plain_text(report: &Report) -> String {
-    TextReport::new(false)
-        .summary(report)
-        .details(report)
-        .finish()
+    TextReport::new(false).summary(report).details(report).finish()
 }
 
 fn with_custom_section(mut module: Vec<u8>, name: &str, data: &[u8]) -> Vec<u8> {

@@ -11,10 +11,7 @@ const THREE: &str = r#"(module (memory 1)
   (data (i32.const 0) "some data"))"#;
 
 fn offset_of(module: &[u8], bytes: &[u8]) -> usize {
-    module
-        .windows(bytes.len())
-        .position(|window| window == bytes)
-        .unwrap()
+    module.windows(bytes.len()).position(|window| window == bytes).unwrap()
 }
 
 #[test]
@@ -23,10 +20,7 @@ fn an_invalid_module_is_compared_whole_and_the_fault_is_placed() {
     let report = compare_bytes(&assemble(THREE), &new);
     let problem = report.new.problem.as_ref().unwrap();
     assert_eq!(problem.offset, offset_of(&new, &[0x42, 44]) + 2);
-    assert_eq!(
-        (problem.function.as_deref(), problem.read_up_to),
-        (Some("third"), None)
-    );
+    assert_eq!((problem.function.as_deref(), problem.read_up_to), (Some("third"), None));
     assert_eq!(changed_lines(&report), ["-i32.const 44", "+i64.const 44"]);
 }
 
@@ -37,10 +31,7 @@ fn a_truncated_module_is_compared_as_far_as_it_goes() {
     let report = compare_bytes(&assemble(THREE), &new[..cut]);
     assert_eq!(report.kinds, [Kind::Unreadable, Kind::Code]);
     assert_eq!(names(&report.functions.changed), ["second"]);
-    assert_eq!(
-        (report.functions.same, report.functions.not_compared),
-        (1, 1)
-    );
+    assert_eq!((report.functions.same, report.functions.not_compared), (1, 1));
     assert!(report.functions.removed.is_empty() && report.data.places == 0);
     assert!(plain_text(&report).contains("compared up to offset"));
 }
@@ -52,11 +43,7 @@ fn no_prefix_of_a_module_equals_it_or_shows_a_changed_function() {
         let report = compare_bytes(&whole, &whole[..length]);
         assert_eq!(report.first_difference, Some(length));
         assert_ne!(report.kind, Kind::Identical);
-        assert!(
-            report.functions.changed.is_empty(),
-            "{length}: {}",
-            plain_text(&report)
-        );
+        assert!(report.functions.changed.is_empty(), "{length}: {}", plain_text(&report));
     }
 }
 
@@ -94,8 +81,5 @@ fn a_module_whose_text_would_be_vast_is_read_in_part() {
     }
     let mut module = wasm_encoder::Module::new();
     module.section(&types).section(&functions).section(&code);
-    assert_eq!(
-        compare_bytes(module.as_slice(), &assemble(THREE)).kind,
-        Kind::Unreadable
-    );
+    assert_eq!(compare_bytes(module.as_slice(), &assemble(THREE)).kind, Kind::Unreadable);
 }

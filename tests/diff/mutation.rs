@@ -82,18 +82,9 @@ fn check(old: &[u8], new: &[u8]) {
     assert!(!text.contains(|character: char| character.is_control() && character != '\n'));
     assert!(!html(&report, &[report.old.clone(), report.new.clone()]).contains("<script"));
     let is_valid = report.old.problem.is_none() && report.new.problem.is_none();
-    if is_valid
-        && !report
-            .kinds
-            .iter()
-            .any(|kind| [Kind::Code, Kind::Data, Kind::Order].contains(kind))
-    {
+    if is_valid && !report.kinds.iter().any(|kind| [Kind::Code, Kind::Data, Kind::Order].contains(kind)) {
         let (old, new) = (core_text(old), core_text(new));
-        assert_eq!(
-            old.iter().zip(&new).find(|(old, new)| old != new),
-            None,
-            "a real difference was missed"
-        );
+        assert_eq!(old.iter().zip(&new).find(|(old, new)| old != new), None, "a real difference was missed");
         assert_eq!(old.len(), new.len());
     }
 }
@@ -103,46 +94,29 @@ fn core_text(module: &[u8]) -> Vec<String> {
     let mut core = wasm_encoder::Module::new();
     for payload in wasmparser::Parser::new(0).parse_all(module).flatten() {
         if let Some((id @ 1.., range)) = payload.as_section() {
-            core.section(&wasm_encoder::RawSection {
-                id,
-                data: &module[range],
-            });
+            core.section(&wasm_encoder::RawSection { id, data: &module[range] });
         }
     }
     let without_block_type = |line: &str| match line.split_once(" (type ") {
-        Some((start, rest))
-            if ["block", "loop", "if", "try", "try_table"].contains(&start.trim()) =>
-        {
+        Some((start, rest)) if ["block", "loop", "if", "try", "try_table"].contains(&start.trim()) => {
             format!("{start}{}", rest.split_once(')').unwrap().1)
         }
         _ => line.to_owned(),
     };
-    wasmprinter::print_bytes(core.finish())
-        .unwrap()
-        .lines()
-        .map(without_block_type)
-        .collect()
+    wasmprinter::print_bytes(core.finish()).unwrap().lines().map(without_block_type).collect()
 }
 
 #[test]
 fn mutated_modules_compare_without_a_panic_or_a_false_match() {
     let seeds = std::env::var("FIXPOINT_FUZZ_SEEDS").unwrap_or(DEFAULT_SEEDS.to_owned());
-    let (start, end) = seeds
-        .split_once("..")
-        .expect("seeds are written START..END");
+    let (start, end) = seeds.split_once("..").expect("seeds are written START..END");
     let (small, programs) = (assemble(EVERY_SECTION), PROGRAMS.map(compiled));
     for seed in start.parse().unwrap()..end.parse().unwrap() {
         let mut random = Random(seed);
-        let module = programs
-            .get(random.below(20 * programs.len()))
-            .unwrap_or(&small);
+        let module = programs.get(random.below(20 * programs.len())).unwrap_or(&small);
         let edits = [random.below(4) / 3, 1 + random.below(3) * random.below(2)];
         let [old, new] = edits.map(|edits| random.mutate(module, edits));
-        let (old, new) = if seed % 2 == 0 {
-            (old, new)
-        } else {
-            (new, old)
-        };
+        let (old, new) = if seed % 2 == 0 { (old, new) } else { (new, old) };
         let outcome = std::panic::catch_unwind(|| check(&old, &new));
         assert!(outcome.is_ok(), "seed {seed} fails");
     }

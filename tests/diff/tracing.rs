@@ -26,25 +26,14 @@ fn trace_edited(edits: &[(&str, &str)], untraced: &[&str]) -> anyhow::Result<Tra
     let [old, new] = [PROGRAM, &edited].map(|text| Artifact::new(assemble(text)));
     let engine = Engine::new(Cache::temporary()?);
     let run = |module: &Artifact, exchange| {
-        engine.run(
-            module,
-            Invocation {
-                exchange: Some(exchange),
-                ..Invocation::default()
-            },
-        )
+        engine.run(module, Invocation { exchange: Some(exchange), ..Invocation::default() })
     };
-    let untraced: Vec<_> = untraced
-        .iter()
-        .map(|text| glob::Pattern::new(text).unwrap())
-        .collect();
+    let untraced: Vec<_> = untraced.iter().map(|text| glob::Pattern::new(text).unwrap()).collect();
     trace([("old", &old), ("new", &new)], &untraced, &run)
 }
 
-const WRONG_AT_1000: (&str, &str) = (
-    "(i32.const 1)) (then",
-    "(i32.const 1)) (i32.eq (local.get 0) (i32.const 1000)) (i32.or) (then",
-);
+const WRONG_AT_1000: (&str, &str) =
+    ("(i32.const 1)) (then", "(i32.const 1)) (i32.eq (local.get 0) (i32.const 1000)) (i32.or) (then");
 
 #[test]
 fn loops_helpers_and_copies_do_not_part_the_traces() {
@@ -55,10 +44,7 @@ fn loops_helpers_and_copies_do_not_part_the_traces() {
             "(local.set 0 (i32.sub (local.get 0) (i32.const 1))) (br 0))",
         ),
         ("(call $odd)", "(call $helper)"),
-        (
-            "(func $even)",
-            "(func $even) (func $even$2) (func $helper (return_call $odd))",
-        ),
+        ("(func $even)", "(func $even) (func $even$2) (func $helper (return_call $odd))"),
         ("(call $even)", "(call $even$2)"),
     ];
     let trace = trace_edited(&as_loop, &[]).unwrap();
@@ -71,42 +57,24 @@ fn the_first_wrong_call_is_found_far_into_a_run() {
     let trace = trace_edited(&[WRONG_AT_1000], &[]).unwrap();
     assert_eq!(trace.common_calls, 2 + 2 * 199_000 + 1);
     assert_eq!(trace.suspects[0].name, "check");
-    assert_eq!(
-        trace.next.as_ref().unwrap()[1].backtrace,
-        ["check", "count", "main"]
-    );
+    assert_eq!(trace.next.as_ref().unwrap()[1].backtrace, ["check", "count", "main"]);
     let text = trace.to_string();
-    assert!(
-        text.contains("old calls check -> even") && text.contains("new calls check -> odd"),
-        "{text}"
-    );
+    assert!(text.contains("old calls check -> even") && text.contains("new calls check -> odd"), "{text}");
 }
 
 #[test]
 fn untraced_functions_are_left_out() {
-    assert!(
-        trace_edited(&[WRONG_AT_1000], &["ev*", "odd"])
-            .unwrap()
-            .next
-            .is_none()
-    );
+    assert!(trace_edited(&[WRONG_AT_1000], &["ev*", "odd"]).unwrap().next.is_none());
 }
 
 #[test]
 fn a_trap_or_an_endless_run_parts_the_traces() {
     let trapped = trace_edited(&[("(func $odd)", "(func $odd unreachable)")], &[]).unwrap();
-    assert_eq!(
-        (trapped.common_calls, trapped.suspects[0].name.as_str()),
-        (6, "odd")
-    );
+    assert_eq!((trapped.common_calls, trapped.suspects[0].name.as_str()), (6, "odd"));
     assert!(trapped.to_string().contains("then new trapped"));
     let endless = trace_edited(&[("(br_if 0 (i32.eqz (local.get 0)))", "")], &[]).unwrap();
     assert_eq!(endless.common_calls, 400_002);
-    assert!(
-        endless
-            .to_string()
-            .contains("then old exited with status 0")
-    );
+    assert!(endless.to_string().contains("then old exited with status 0"));
 }
 
 #[test]

@@ -65,22 +65,14 @@ impl Edit {
     fn apply(&self, text: &str) -> String {
         let words: Vec<&str> = self.find.split_whitespace().collect();
         let after_match = |start: usize| {
-            let rest = words.iter().try_fold(&text[start..], |rest, word| {
-                rest.trim_start().strip_prefix(word)
-            });
+            let rest =
+                words.iter().try_fold(&text[start..], |rest, word| rest.trim_start().strip_prefix(word));
             Some((start, rest?))
         };
-        let matches: Vec<_> = text
-            .match_indices(words[0])
-            .filter_map(|(start, _)| after_match(start))
-            .collect();
+        let matches: Vec<_> =
+            text.match_indices(words[0]).filter_map(|(start, _)| after_match(start)).collect();
         let [(start, rest)] = matches[..] else {
-            panic!(
-                "the edit no longer applies: {} has `{}` {} times",
-                self.file,
-                self.find,
-                matches.len()
-            );
+            panic!("the edit no longer applies: {} has `{}` {} times", self.file, self.find, matches.len());
         };
         format!("{}{}{rest}", &text[..start], self.replace)
     }
@@ -116,9 +108,7 @@ impl Copy {
     }
 
     fn for_fault(fault: &Fault) -> Copy {
-        let copy = Copy {
-            folder: TempDir::new().unwrap(),
-        };
+        let copy = Copy { folder: TempDir::new().unwrap() };
         copy.take("stage1");
         copy.take("corpus/lib");
         let mut programs = fault.programs.clone();
@@ -127,18 +117,14 @@ impl Copy {
             copy.take(&program.replace(".mere", ".out"));
         }
         if fault.program.is_some() || programs.is_empty() {
-            let (source, stdout) = fault
-                .program
-                .as_ref()
-                .map_or(("6 * 7", "42\n"), |own| (&own.source, &own.stdout));
+            let (source, stdout) =
+                fault.program.as_ref().map_or(("6 * 7", "42\n"), |own| (&own.source, &own.stdout));
             copy.write(OWN_PROGRAM, source);
             copy.write(&OWN_PROGRAM.replace(".mere", ".out"), stdout);
             programs.push(OWN_PROGRAM.to_owned());
         }
-        let mut manifest: Table = fs::read_to_string(Path::new(CHECKOUT).join("fixpoint.toml"))
-            .unwrap()
-            .parse()
-            .unwrap();
+        let mut manifest: Table =
+            fs::read_to_string(Path::new(CHECKOUT).join("fixpoint.toml")).unwrap().parse().unwrap();
         manifest["corpus"]["programs"] = Value::from(programs);
         if fault.probes.is_empty() {
             manifest.remove("probes");
@@ -156,30 +142,18 @@ impl Copy {
         self.take(list);
         let all = self.read(list);
         let is_wanted = |line: &&str| {
-            line.split_once(' ').is_some_and(|(name, result)| {
-                result == "overflow" || wanted.iter().any(|it| it == name)
-            })
+            line.split_once(' ')
+                .is_some_and(|(name, result)| result == "overflow" || wanted.iter().any(|it| it == name))
         };
-        self.write(
-            list,
-            all.lines().filter(is_wanted).collect::<Vec<_>>().join("\n"),
-        );
+        self.write(list, all.lines().filter(is_wanted).collect::<Vec<_>>().join("\n"));
         batch
     }
 
     /// Copies a file or folder of the checkout.
     pub fn take(&self, name: &str) {
-        for entry in WalkDir::new(Path::new(CHECKOUT).join(name))
-            .into_iter()
-            .map(Result::unwrap)
-        {
+        for entry in WalkDir::new(Path::new(CHECKOUT).join(name)).into_iter().map(Result::unwrap) {
             if entry.file_type().is_file() {
-                let name = entry
-                    .path()
-                    .strip_prefix(CHECKOUT)
-                    .unwrap()
-                    .to_str()
-                    .unwrap();
+                let name = entry.path().strip_prefix(CHECKOUT).unwrap().to_str().unwrap();
                 self.write(name, fs::read(entry.path()).unwrap());
             }
         }
@@ -201,10 +175,7 @@ impl Copy {
     /// Gives the copy the healthy compiler as its blessed one, as a checkout has before an edit.
     pub fn add_healthy_seed(&self) {
         static SEED: OnceLock<Vec<u8>> = OnceLock::new();
-        self.write(
-            "stage2/compiler.wasm",
-            SEED.get_or_init(|| Copy::healthy().stage2()),
-        );
+        self.write("stage2/compiler.wasm", SEED.get_or_init(|| Copy::healthy().stage2()));
     }
 
     fn stage2(&self) -> Vec<u8> {
@@ -217,20 +188,14 @@ impl Copy {
         let output = Command::new(env!("CARGO_BIN_EXE_fixpoint"))
             .args(words.split(' '))
             .current_dir(self.folder.path())
-            .env(
-                "FIXPOINT_CACHE_DIR",
-                Path::new(env!("CARGO_TARGET_TMPDIR")).join("faults-cache"),
-            )
+            .env("FIXPOINT_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("faults-cache"))
             .env_remove("GITHUB_ACTIONS")
             .env("NO_COLOR", "1")
             .output()
             .unwrap();
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         println!("$ fixpoint {words}\n{text}");
-        Ran {
-            status: output.status.code(),
-            text,
-        }
+        Ran { status: output.status.code(), text }
     }
 }
 

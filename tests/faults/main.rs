@@ -19,17 +19,10 @@ fn check(name: &str) {
     let checks = report["checks"].as_array().unwrap().iter();
     let mut failures = checks.flat_map(|check| check["failures"].as_array().into_iter().flatten());
     let names_cause = |failure: &serde_json::Value| {
-        let text = ["subject", "message"]
-            .map(|key| failure[key].as_str().unwrap())
-            .join("\n");
-        failure["verdict"] == report["verdict"]
-            && fault.cause.iter().all(|cause| text.contains(cause))
+        let text = ["subject", "message"].map(|key| failure[key].as_str().unwrap()).join("\n");
+        failure["verdict"] == report["verdict"] && fault.cause.iter().all(|cause| text.contains(cause))
     };
-    assert!(
-        failures.any(names_cause),
-        "no failure names {:?}",
-        fault.cause
-    );
+    assert!(failures.any(names_cause), "no failure names {:?}", fault.cause);
 
     if !fault.in_seed && !fault.hunt.is_empty() {
         copy.add_healthy_seed();
@@ -58,9 +51,8 @@ faults! {
 fn every_fault_has_a_test() {
     let files = std::fs::read_dir(format!("{CHECKOUT}/corpus/faults")).unwrap();
     let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
-    let mut names: Vec<String> = names
-        .filter_map(|name| Some(name.strip_suffix(".toml")?.to_owned()))
-        .collect();
+    let mut names: Vec<String> =
+        names.filter_map(|name| Some(name.strip_suffix(".toml")?.to_owned())).collect();
     names.sort();
     assert_eq!(names, FAULTS);
 }

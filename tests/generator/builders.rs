@@ -18,10 +18,7 @@ impl Builder {
     /// The function that reduces what is built from `item`s to something short, and its result.
     pub fn digest(self, item: &Type) -> (&'static str, Type) {
         match self {
-            Builder::List => (
-                "digest_list",
-                Type::built(Shape::Tuple, &[&item.list(), &Type::Int]),
-            ),
+            Builder::List => ("digest_list", Type::built(Shape::Tuple, &[&item.list(), &Type::Int])),
             Builder::Vine => ("digest_vine 0", Type::Int),
             Builder::Sum | Builder::Product => ("id", Type::Int),
         }
@@ -54,10 +51,7 @@ impl Generator {
                 }
                 3 => {
                     let rest = this.fresh_name("rest");
-                    format!(
-                        "(let {rest} = {call} in {})",
-                        this.layer(builder, site, &rest, 0)
-                    )
+                    format!("(let {rest} = {call} in {})", this.layer(builder, site, &rest, 0))
                 }
                 _ => this.layer(builder, site, &call, site.depth),
             }
@@ -79,18 +73,15 @@ impl Generator {
             Builder::Vine if self.one_in(3) => {
                 format!("(Twist (Some ({hole}, {})))", self.leaf(item))
             }
-            Builder::Vine => format!(
-                "(Stem ({}, {hole}, {}))",
-                self.expression(item, depth),
-                self.leaf(&Type::Int)
-            ),
+            Builder::Vine => {
+                format!("(Stem ({}, {hole}, {}))", self.expression(item, depth), self.leaf(&Type::Int))
+            }
             Builder::Sum if self.one_in(3) => format!("({hole} + {})", self.leaf(&Type::Int)),
             Builder::Sum => format!("({} + {hole})", self.expression(&Type::Int, depth)),
             // Odd factors, or a long product would always wrap to zero.
-            Builder::Product if depth > 0 => format!(
-                "((bit_or {} 1) * {hole})",
-                self.expression(&Type::Int, depth)
-            ),
+            Builder::Product if depth > 0 => {
+                format!("((bit_or {} 1) * {hole})", self.expression(&Type::Int, depth))
+            }
             Builder::Product => format!("({hole} * 3)"),
         }
     }

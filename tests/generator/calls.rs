@@ -23,16 +23,12 @@ impl Generator {
         let mut fitting = self.visible(Origin::Variable);
         fitting.retain(|binding| binding.kind == *wanted);
         let older = self.random.usize(..fitting.len().max(1));
-        self.pick_if_any(&fitting[older..])
-            .map(|binding| binding.text)
+        self.pick_if_any(&fitting[older..]).map(|binding| binding.text)
     }
 
     pub(super) fn call(&mut self, origin: Origin, wanted: &Type, depth: usize) -> Option<String> {
-        let mut uses: Vec<Use> = self
-            .affordable(origin)
-            .iter()
-            .flat_map(|binding| self.uses(binding, wanted))
-            .collect();
+        let mut uses: Vec<Use> =
+            self.affordable(origin).iter().flat_map(|binding| self.uses(binding, wanted)).collect();
         uses.retain(|found| origin != Origin::Variable || !found.parameters.is_empty());
         let chosen = self.pick_if_any(&uses)?;
         Some(self.apply(chosen, depth).0)
@@ -48,14 +44,7 @@ impl Generator {
             parameters.push(parameter.clone());
             result = rest.clone();
         }
-        let (call, solution) = self.apply(
-            Use {
-                binding,
-                parameters,
-                solution: Solution::new(),
-            },
-            2,
-        );
+        let (call, solution) = self.apply(Use { binding, parameters, solution: Solution::new() }, 2);
         let result = result.substitute(&solution);
         let name = self.bind_fresh(&result);
         let shown = if self.class_of(&result) == Class::Any || self.runs_often() {
@@ -77,11 +66,7 @@ impl Generator {
         loop {
             let mut solution = Solution::new();
             if self.solve(result, wanted, &binding.free, &mut solution) {
-                uses.push(Use {
-                    binding: binding.clone(),
-                    parameters: parameters.clone(),
-                    solution,
-                });
+                uses.push(Use { binding: binding.clone(), parameters: parameters.clone(), solution });
             }
             let Some((parameter, rest)) = result.arrow() else {
                 return uses;
@@ -92,16 +77,10 @@ impl Generator {
     }
 
     fn apply(&mut self, chosen: Use, depth: usize) -> (String, Solution) {
-        let Use {
-            binding,
-            parameters,
-            mut solution,
-        } = chosen;
+        let Use { binding, parameters, mut solution } = chosen;
         for variable in &binding.free {
             if let Type::Variable(id, class) = variable {
-                solution
-                    .entry(*id)
-                    .or_insert_with(|| self.any_type(*class, 1));
+                solution.entry(*id).or_insert_with(|| self.any_type(*class, 1));
             }
         }
         self.cost += binding.cost * self.repeats;
@@ -126,29 +105,15 @@ impl Generator {
 
 /// The built-ins and the prelude's functions that programs call like any other.
 pub fn library() -> Vec<Binding> {
-    let classes = [
-        Class::Any,
-        Class::Any,
-        Class::Plain,
-        Class::Plain,
-        Class::Showable,
-    ];
-    let free: Vec<Type> = classes
-        .iter()
-        .zip(usize::MAX - 8..)
-        .map(|(class, id)| Type::Variable(id, *class))
-        .collect();
-    let [a, b, plain, key, showable] = &free[..] else {
-        unreachable!("there are five classes")
-    };
+    let classes = [Class::Any, Class::Any, Class::Plain, Class::Plain, Class::Showable];
+    let free: Vec<Type> =
+        classes.iter().zip(usize::MAX - 8..).map(|(class, id)| Type::Variable(id, *class)).collect();
+    let [a, b, plain, key, showable] = &free[..] else { unreachable!("there are five classes") };
     let to = |parameters: &[&Type], result: &Type| {
         result.after(&parameters.iter().copied().cloned().collect::<Vec<_>>())
     };
     let pair = |left, right| Type::built(Shape::Tuple, &[left, right]);
-    let (vec, map) = (
-        &Type::built(Shape::Vec, &[plain]),
-        &Type::built(Shape::Map, &[key, plain]),
-    );
+    let (vec, map) = (&Type::built(Shape::Vec, &[plain]), &Type::built(Shape::Map, &[key, plain]));
     let groups = [
         ("min max bit_and bit_xor bit_or", to(&[&Int, &Int], &Int)),
         ("abs incr sign bit_not", to(&[&Int], &Int)),
@@ -166,20 +131,14 @@ pub fn library() -> Vec<Binding> {
         ("flip", to(&[&to(&[a, plain], b), plain, a], b)),
         ("option_default", to(&[&a.option(), a], a)),
         ("option_map", to(&[&a.option(), &to(&[a], b)], &b.option())),
-        (
-            "result_default",
-            to(&[&Type::built(Shape::Result, &[a, b]), a], a),
-        ),
+        ("result_default", to(&[&Type::built(Shape::Result, &[a, b]), a], a)),
         ("list_len", to(&[&a.list()], &Int)),
         ("list_rev", to(&[&a.list()], &a.list())),
         ("list_sort", to(&[&plain.list()], &plain.list())),
         ("list_map", to(&[&a.list(), &to(&[a], b)], &b.list())),
         ("list_filter", to(&[&a.list(), &to(&[a], &Bool)], &a.list())),
         ("list_find", to(&[&a.list(), &to(&[a], &Bool)], &a.option())),
-        (
-            "list_fold",
-            to(&[&a.list(), plain, &to(&[plain, a], plain)], plain),
-        ),
+        ("list_fold", to(&[&a.list(), plain, &to(&[plain, a], plain)], plain)),
         ("list_zip", to(&[&a.list(), &b.list()], &pair(a, b).list())),
         ("list_member", to(&[&plain.list(), plain], &Bool)),
         ("store", to(&[vec, plain], &Unit)),
@@ -198,8 +157,5 @@ pub fn library() -> Vec<Binding> {
         cost: 0,
         origin: Origin::Library,
     };
-    groups
-        .iter()
-        .flat_map(|(names, kind)| names.split(' ').map(|name| binding(name, kind)))
-        .collect()
+    groups.iter().flat_map(|(names, kind)| names.split(' ').map(|name| binding(name, kind))).collect()
 }

@@ -37,11 +37,7 @@ impl Generator {
     }
 
     /// A construct with the results of `inside` in its tail positions.
-    pub(super) fn around(
-        &mut self,
-        depth: usize,
-        inside: &mut dyn FnMut(&mut Self) -> String,
-    ) -> String {
+    pub(super) fn around(&mut self, depth: usize, inside: &mut dyn FnMut(&mut Self) -> String) -> String {
         self.scoped(|this| match this.random.u8(..10) {
             0 | 1 => format!(
                 "(if {}\nthen {}\nelse {})",
@@ -59,29 +55,20 @@ impl Generator {
     pub(super) fn let_binding(&mut self, depth: usize) -> String {
         let kind = self.any_type(Class::Any, 2);
         let value = self.expression(&kind, depth);
-        let pattern = if self.one_in(3) {
-            self.total_pattern(&kind)
-        } else {
-            self.bind_or_shadow(&kind)
-        };
+        let pattern = if self.one_in(3) { self.total_pattern(&kind) } else { self.bind_or_shadow(&kind) };
         format!("let {pattern} = {value} in\n")
     }
 
     /// An effect: on a container in scope, in a loop, or of any expression.
     pub(super) fn statement(&mut self, depth: usize) -> String {
         let mut containers = self.visible(Origin::Variable);
-        containers
-            .retain(|binding| matches!(binding.kind, Type::Built(Shape::Vec | Shape::Map, _)));
+        containers.retain(|binding| matches!(binding.kind, Type::Built(Shape::Vec | Shape::Map, _)));
         if let Some(container) = self.pick_if_any(&containers)
             && let Type::Built(shape, parts) = &container.kind
             && !self.one_in(3)
         {
             let writer = if *shape == Shape::Vec { "store" } else { "put" };
-            return format!(
-                "({writer} {} {})",
-                container.text,
-                self.each(parts, depth).join(" ")
-            );
+            return format!("({writer} {} {})", container.text, self.each(parts, depth).join(" "));
         }
         let kind = self.any_type(Class::Any, 1);
         match self.random.u8(..4) {
@@ -107,24 +94,13 @@ impl Generator {
     }
 
     pub(super) fn each(&mut self, kinds: &[Type], depth: usize) -> Vec<String> {
-        kinds
-            .iter()
-            .map(|kind| self.expression(kind, depth))
-            .collect()
+        kinds.iter().map(|kind| self.expression(kind, depth)).collect()
     }
 
     /// A value whose moment of evaluation shows in the output.
     pub(super) fn traced(&mut self, wanted: &Type, depth: usize) -> String {
-        let effect = if self.runs_often() || self.one_in(2) {
-            "note"
-        } else {
-            "trace"
-        };
-        format!(
-            "({effect} {} {})",
-            self.random.u32(1..1000),
-            self.expression(wanted, depth)
-        )
+        let effect = if self.runs_often() || self.one_in(2) { "note" } else { "trace" };
+        format!("({effect} {} {})", self.random.u32(1..1000), self.expression(wanted, depth))
     }
 
     fn field(&mut self, wanted: &Type, depth: usize) -> Option<String> {
@@ -132,39 +108,26 @@ impl Generator {
         for (index, declaration) in self.declarations.iter().enumerate() {
             if let Members::Fields(fields) = &declaration.members {
                 let named = fields.iter().filter(|field| field.1 == *wanted);
-                fitting
-                    .extend(named.map(|field| (index, declaration.name.clone(), field.0.clone())));
+                fitting.extend(named.map(|field| (index, declaration.name.clone(), field.0.clone())));
             }
         }
         let (index, record, field) = self.pick_if_any(&fitting)?;
-        Some(format!(
-            "(({} : {record}).{field})",
-            self.expression(&Type::Declared(index), depth)
-        ))
+        Some(format!("(({} : {record}).{field})", self.expression(&Type::Declared(index), depth)))
     }
 
     /// Something that may fail, most often under a handler of its own.
     fn failure(&mut self, wanted: &Type, depth: usize) -> String {
-        let (number, value) = (
-            self.expression(&Type::Int, depth),
-            self.expression(wanted, depth),
-        );
+        let (number, value) = (self.expression(&Type::Int, depth), self.expression(wanted, depth));
         let risky = match self.random.u8(..4) {
             0 => format!("(if even {number} then fail \"even\" else {value})"),
-            1 => format!(
-                "(let _ = 1 {} (bit_and {number} 1) in {value})",
-                self.pick(&["/", "%"])
-            ),
+            1 => format!("(let _ = 1 {} (bit_and {number} 1) in {value})", self.pick(&["/", "%"])),
             2 => format!("(match {number} % 3 with | 0 | 1 -> {value})"),
             _ => format!("(const {value} (char_at \"abc\" {number}))"),
         };
         if self.one_in(4) {
             risky
         } else {
-            format!(
-                "(try_or (fn () -> {risky}) {})",
-                self.expression(wanted, depth)
-            )
+            format!("(try_or (fn () -> {risky}) {})", self.expression(wanted, depth))
         }
     }
 
@@ -179,10 +142,7 @@ impl Generator {
         self.scoped(|this| {
             let definition = this.definition(depth);
             let first_use = this.call_own_function();
-            format!(
-                "(\n{definition} in\n{first_use}{})",
-                this.expression(wanted, depth)
-            )
+            format!("(\n{definition} in\n{first_use}{})", this.expression(wanted, depth))
         })
     }
 }

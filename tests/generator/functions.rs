@@ -31,11 +31,7 @@ impl Generator {
             }
             let result = this.any_type(Class::Any, 2);
             let depth = this.pick(&[depth, depth, 1]);
-            (
-                header,
-                this.expression(&result, depth),
-                result.after(&parameters),
-            )
+            (header, this.expression(&result, depth), result.after(&parameters))
         });
         let is_short = body.len() <= SHORT_BODY && !body.contains(['[', '\n']) && cost < 8;
         let pragma = match self.random.u8(..8) {
@@ -45,22 +41,13 @@ impl Generator {
             2 => "//@cold\n",
             _ => "",
         };
-        self.scope.push(Binding {
-            text: name.clone(),
-            kind,
-            free,
-            cost,
-            origin: Origin::Function,
-        });
+        self.scope.push(Binding { text: name.clone(), kind, free, cost, origin: Origin::Function });
         format!("{pragma}let {name} = {header}\n{body}")
     }
 
     fn fresh_type_variable(&mut self) -> Type {
         self.names_made += 1;
-        Type::Variable(
-            self.names_made,
-            self.pick(&[Class::Plain, Class::Comparable, Class::Any]),
-        )
+        Type::Variable(self.names_made, self.pick(&[Class::Plain, Class::Comparable, Class::Any]))
     }
 
     /// `fn NAME ->`, with the name brought into scope.

@@ -40,9 +40,7 @@ struct Generator {
 pub fn module(seeds: Range<u64>) -> String {
     let program = |seed| Generator::new(seed).program();
     let programs: String = seeds.clone().map(program).collect();
-    let arms: String = seeds
-        .map(|seed| format!("| {seed} -> main_{seed} ()\n"))
-        .collect();
+    let arms: String = seeds.map(|seed| format!("| {seed} -> main_{seed} ()\n")).collect();
     let prelude = include_str!("prelude.mere");
     format!("{prelude}{programs}\nmatch chosen with\n{arms}| _ -> exit 2\n")
 }
@@ -73,10 +71,7 @@ impl Generator {
         }
         statements.push(self.ending());
         let body = statements.join(";\n");
-        parts.push(format!(
-            "//@inline never\nlet main_{} = fn () -> {{\n{body} }};\n",
-            self.seed
-        ));
+        parts.push(format!("//@inline never\nlet main_{} = fn () -> {{\n{body} }};\n", self.seed));
         parts.join("\n")
     }
 

@@ -16,32 +16,16 @@ enum Form {
 
 impl Generator {
     /// A `match` or `if let` whose arms come from `arm`.
-    pub(super) fn matching(
-        &mut self,
-        depth: usize,
-        arm: &mut dyn FnMut(&mut Self) -> String,
-    ) -> String {
+    pub(super) fn matching(&mut self, depth: usize, arm: &mut dyn FnMut(&mut Self) -> String) -> String {
         let (subject, kind) = self.subject(depth);
         if self.one_in(6) {
-            let (pattern, yes) =
-                self.scoped(|this| (this.pattern(&kind, Form::Partial, 2), arm(this)));
-            return format!(
-                "(if let {pattern} = {subject}\nthen {yes}\nelse {})",
-                arm(self)
-            );
+            let (pattern, yes) = self.scoped(|this| (this.pattern(&kind, Form::Partial, 2), arm(this)));
+            return format!("(if let {pattern} = {subject}\nthen {yes}\nelse {})", arm(self));
         }
         let mut arms = self.several(1..4, |this| {
-            this.scoped(|this| {
-                format!(
-                    "\n| {} -> {}",
-                    this.guarded_pattern(&kind, depth),
-                    arm(this)
-                )
-            })
+            this.scoped(|this| format!("\n| {} -> {}", this.guarded_pattern(&kind, depth), arm(this)))
         });
-        arms.push(
-            self.scoped(|this| format!("\n| {} -> {}", this.total_pattern(&kind), arm(this))),
-        );
+        arms.push(self.scoped(|this| format!("\n| {} -> {}", this.total_pattern(&kind), arm(this))));
         format!("(match {subject} with{})", arms.concat())
     }
 
@@ -52,10 +36,7 @@ impl Generator {
             matches!(
                 binding.kind,
                 Type::Declared(_)
-                    | Type::Built(
-                        Shape::Tuple | Shape::List | Shape::Option | Shape::Result,
-                        _
-                    )
+                    | Type::Built(Shape::Tuple | Shape::List | Shape::Option | Shape::Result, _)
             )
         });
         if let Some(binding) = self.pick_if_any(&structured)
@@ -69,9 +50,7 @@ impl Generator {
 
     fn guarded_pattern(&mut self, kind: &Type, depth: usize) -> String {
         let pattern = match self.random.u8(..6) {
-            0 => self
-                .several(2..4, |this| this.pattern(kind, Form::Nameless, 2))
-                .join(" | "),
+            0 => self.several(2..4, |this| this.pattern(kind, Form::Nameless, 2)).join(" | "),
             _ => self.pattern(kind, Form::Partial, 3),
         };
         if self.one_in(3) {
@@ -86,9 +65,7 @@ impl Generator {
     }
 
     fn pattern(&mut self, kind: &Type, form: Form, depth: usize) -> String {
-        let taken_apart = depth
-            .checked_sub(1)
-            .and_then(|inner| self.take_apart(kind, form, inner));
+        let taken_apart = depth.checked_sub(1).and_then(|inner| self.take_apart(kind, form, inner));
         match taken_apart {
             Some(pattern) if form != Form::Nameless && self.one_in(8) => {
                 format!("(({pattern}) as {})", self.bind_fresh(kind))
@@ -107,22 +84,14 @@ impl Generator {
     fn take_apart(&mut self, kind: &Type, form: Form, depth: usize) -> Option<String> {
         let cases = match kind {
             Type::Built(Shape::Tuple, parts) => {
-                let parts: Vec<String> = parts
-                    .iter()
-                    .map(|part| self.part(part, form, depth))
-                    .collect();
+                let parts: Vec<String> = parts.iter().map(|part| self.part(part, form, depth)).collect();
                 return Some(format!("({})", parts.join(", ")));
             }
             Type::Declared(index) => match self.declarations[*index].clone() {
-                Declaration {
-                    name,
-                    members: Members::Fields(fields),
-                    ..
-                } => return Some(self.record_pattern(&name, fields, form, depth)),
-                Declaration {
-                    members: Members::Constructors(cases),
-                    ..
-                } => cases,
+                Declaration { name, members: Members::Fields(fields), .. } => {
+                    return Some(self.record_pattern(&name, fields, form, depth));
+                }
+                Declaration { members: Members::Constructors(cases), .. } => cases,
             },
             _ if form == Form::Total => return None,
             Type::Int | Type::Bool | Type::Str | Type::Unit => {
@@ -131,18 +100,15 @@ impl Generator {
             Type::Built(Shape::List, parts) if !self.one_in(4) => {
                 return Some(self.list_pattern(&parts[0], form, depth));
             }
-            Type::Built(Shape::List, parts) => vec![(
-                "Cons".into(),
-                Some(Type::built(Shape::Tuple, &[&parts[0], kind])),
-            )],
-            Type::Built(Shape::Option, parts) => vec![
-                ("None".into(), None),
-                ("Some".into(), Some(parts[0].clone())),
-            ],
-            Type::Built(Shape::Result, parts) => vec![
-                ("Ok".into(), Some(parts[0].clone())),
-                ("Err".into(), Some(parts[1].clone())),
-            ],
+            Type::Built(Shape::List, parts) => {
+                vec![("Cons".into(), Some(Type::built(Shape::Tuple, &[&parts[0], kind])))]
+            }
+            Type::Built(Shape::Option, parts) => {
+                vec![("None".into(), None), ("Some".into(), Some(parts[0].clone()))]
+            }
+            Type::Built(Shape::Result, parts) => {
+                vec![("Ok".into(), Some(parts[0].clone())), ("Err".into(), Some(parts[1].clone()))]
+            }
             _ => return None,
         };
         if form == Form::Total && cases.len() > 1 {

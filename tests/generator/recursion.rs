@@ -46,9 +46,8 @@ impl Generator {
         let count = self.random.usize(1..10);
         let style = self.style();
         let with_pragma = !self.one_in(3);
-        let ((definition, first), cost) = self.measured(|this| {
-            this.repeated(count, |this| this.group(style, with_pragma, depth.min(2)))
-        });
+        let ((definition, first), cost) =
+            self.measured(|this| this.repeated(count, |this| this.group(style, with_pragma, depth.min(2))));
         let call = format!("{} {count}", first.name);
         let (text, result) = match style {
             Style::Building(builder) => self.digested(builder, &call, &first),
@@ -70,28 +69,16 @@ impl Generator {
         let style = self.style();
         let with_pragma = style != Style::TailCalls || self.one_in(2);
         let (definition, first) = self.repeated(DEEP, |this| this.group(style, with_pragma, 1));
-        let call = format!(
-            "({} deep {})",
-            first.name,
-            self.each(&first.parameters, 1).join(" ")
-        );
+        let call = format!("({} deep {})", first.name, self.each(&first.parameters, 1).join(" "));
         match style {
-            Style::Building(builder) => (
-                definition,
-                format!("({} {call})", builder.digest(&first.result).0),
-            ),
+            Style::Building(builder) => (definition, format!("({} {call})", builder.digest(&first.result).0)),
             _ => (definition, call),
         }
     }
 
     fn style(&mut self) -> Style {
-        let builder = self.pick(&[
-            Builder::List,
-            Builder::List,
-            Builder::Vine,
-            Builder::Sum,
-            Builder::Product,
-        ]);
+        let builder =
+            self.pick(&[Builder::List, Builder::List, Builder::Vine, Builder::Sum, Builder::Product]);
         self.pick(&[
             Style::TailCalls,
             Style::TailCalls,
@@ -103,20 +90,9 @@ impl Generator {
 
     /// A function that makes `call` with the member's other arguments, and digests what it builds.
     fn digested(&mut self, builder: Builder, call: &str, member: &Member) -> (String, Type) {
-        let names: Vec<String> = member
-            .parameters
-            .iter()
-            .map(|_| self.fresh_name("x"))
-            .collect();
+        let names: Vec<String> = member.parameters.iter().map(|_| self.fresh_name("x")).collect();
         let (digest, result) = builder.digest(&member.result);
-        (
-            format!(
-                "fn ({}) -> {digest} ({call} {})",
-                names.join(", "),
-                names.join(" ")
-            ),
-            result,
-        )
+        (format!("fn ({}) -> {digest} ({call} {})", names.join(", "), names.join(" ")), result)
     }
 
     fn group(&mut self, style: Style, with_pragma: bool, depth: usize) -> (String, Member) {
@@ -127,11 +103,7 @@ impl Generator {
             Member {
                 name: this.fresh_name("again"),
                 parameters: this.several(1..most, |this| this.any_type(Class::Plain, 1)),
-                result: if style == Style::General {
-                    this.any_type(Class::Plain, 1)
-                } else {
-                    shared.clone()
-                },
+                result: if style == Style::General { this.any_type(Class::Plain, 1) } else { shared.clone() },
             }
         });
         let pragma = match style {
@@ -144,9 +116,8 @@ impl Generator {
         let mut definitions = Vec::new();
         for (index, own) in members.iter().enumerate() {
             let keyword = if index == 0 { "let rec" } else { "and" };
-            let function = self.scoped(|this| {
-                this.member(style, own, &members[(index + 1) % members.len()], depth)
-            });
+            let function =
+                self.scoped(|this| this.member(style, own, &members[(index + 1) % members.len()], depth));
             definitions.push(format!("{pragma}{keyword} {} = {function}", own.name));
         }
         (definitions.join("\n"), members[0].clone())
@@ -154,36 +125,24 @@ impl Generator {
 
     fn member(&mut self, style: Style, own: &Member, next: &Member, depth: usize) -> String {
         let count = &self.fresh_name("count");
-        let header: String = own
-            .parameters
-            .iter()
-            .map(|kind| self.parameter(kind))
-            .collect();
+        let header: String = own.parameters.iter().map(|kind| self.parameter(kind)).collect();
         // Bodies read the count through a second name, which they are free to shadow.
         let copy = self.bind_fresh(&Type::Int);
-        let site = Site {
-            next,
-            count,
-            own,
-            depth,
-        };
+        let site = Site { next, count, own, depth };
         let (base, step) = match style {
             Style::TailCalls => (
                 self.expression(&own.result, depth),
                 self.in_tail_position(depth, &mut |this| this.recursive_call(&site)),
             ),
-            Style::Building(builder) => (
-                self.builder_base(builder, &site),
-                self.builder_step(builder, &site),
-            ),
+            Style::Building(builder) => {
+                (self.builder_base(builder, &site), self.builder_step(builder, &site))
+            }
             Style::General => (
                 self.expression(&own.result, depth),
                 self.in_tail_position(depth, &mut |this| this.general_step(&site)),
             ),
         };
-        format!(
-            "fn {count} -> {header}\nlet {copy} = {count} in\nif {count} <= 0 then {base}\nelse {step}"
-        )
+        format!("fn {count} -> {header}\nlet {copy} = {count} in\nif {count} <= 0 then {base}\nelse {step}")
     }
 
     /// `inside` under up to two constructs that keep it in tail position.
@@ -218,10 +177,7 @@ impl Generator {
                 calls.push(this.call_with_count(site, format!("(min ({} - 1) 1)", site.count)));
                 this.random.shuffle(&mut calls);
             }
-            let names: Vec<String> = calls
-                .iter()
-                .map(|_| this.bind_fresh(&site.next.result))
-                .collect();
+            let names: Vec<String> = calls.iter().map(|_| this.bind_fresh(&site.next.result)).collect();
             text += &format!("let ({}) = ({}) in\n", names.join(", "), calls.join(", "));
             format!(
                 "({text}note (mix 0 ({})) {})",

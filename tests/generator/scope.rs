@@ -41,9 +41,8 @@ impl Generator {
     /// Sometimes hides an int or a string, which can always be made again.
     pub(super) fn bind_or_shadow(&mut self, kind: &Type) -> String {
         let variables = self.visible(Origin::Variable).into_iter();
-        let simple: Vec<Binding> = variables
-            .filter(|binding| matches!(binding.kind, Type::Int | Type::Str))
-            .collect();
+        let simple: Vec<Binding> =
+            variables.filter(|binding| matches!(binding.kind, Type::Int | Type::Str)).collect();
         match self.pick_if_any(&simple) {
             Some(hidden) if !matches!(kind, Type::Variable(..)) && self.one_in(6) => {
                 self.bind(&hidden.text, kind);
@@ -55,34 +54,22 @@ impl Generator {
 
     fn bind(&mut self, name: &str, kind: &Type) {
         let (text, kind) = (name.to_owned(), kind.clone());
-        self.scope.push(Binding {
-            text,
-            kind,
-            free: Vec::new(),
-            cost: 0,
-            origin: Origin::Variable,
-        });
+        self.scope.push(Binding { text, kind, free: Vec::new(), cost: 0, origin: Origin::Variable });
     }
 
     /// The bindings of one origin that no later one hides.
     pub(super) fn visible(&self, origin: Origin) -> Vec<Binding> {
-        let is_hidden = |index: usize| {
-            self.scope[index + 1..]
-                .iter()
-                .any(|later| later.text == self.scope[index].text)
-        };
-        let indices = (0..self.scope.len())
-            .filter(|&index| self.scope[index].origin == origin && !is_hidden(index));
+        let is_hidden =
+            |index: usize| self.scope[index + 1..].iter().any(|later| later.text == self.scope[index].text);
+        let indices =
+            (0..self.scope.len()).filter(|&index| self.scope[index].origin == origin && !is_hidden(index));
         indices.map(|index| self.scope[index].clone()).collect()
     }
 
     /// The type variables of which a value is at hand.
     pub(super) fn type_variables(&self) -> Vec<Type> {
         let kinds = self.scope.iter().map(|binding| &binding.kind);
-        kinds
-            .filter(|kind| matches!(kind, Type::Variable(..)))
-            .cloned()
-            .collect()
+        kinds.filter(|kind| matches!(kind, Type::Variable(..))).cloned().collect()
     }
 
     /// What `write` binds goes out of scope after it.

@@ -88,10 +88,9 @@ impl Type {
     pub fn substitute(&self, solution: &Solution) -> Type {
         match self {
             Type::Variable(id, _) => solution.get(id).unwrap_or(self).clone(),
-            Type::Built(shape, parts) => Type::Built(
-                *shape,
-                parts.iter().map(|part| part.substitute(solution)).collect(),
-            ),
+            Type::Built(shape, parts) => {
+                Type::Built(*shape, parts.iter().map(|part| part.substitute(solution)).collect())
+            }
             _ => self.clone(),
         }
     }
@@ -117,9 +116,7 @@ impl Generator {
                 return Type::Declared(self.random.usize(..self.declarations.len()));
             }
             7..=11 => {
-                return self
-                    .pick_if_any(&self.type_variables())
-                    .unwrap_or(Type::Int);
+                return self.pick_if_any(&self.type_variables()).unwrap_or(Type::Int);
             }
             12..=14 => (Shape::Tuple, 2..5, class),
             15 | 16 => (Shape::List, 1..2, class),
@@ -129,20 +126,16 @@ impl Generator {
             20 => (Shape::Map, 2..3, Class::Plain),
             _ => (Shape::Function, 2..3, class),
         };
-        Type::Built(
-            shape,
-            self.several(parts, |this| this.any_type(class, depth - 1)),
-        )
+        Type::Built(shape, self.several(parts, |this| this.any_type(class, depth - 1)))
     }
 
     pub(super) fn class_of(&self, kind: &Type) -> Class {
         match kind {
             Type::Built(Shape::Function, _) => Class::Any,
             Type::Built(Shape::Vec | Shape::Map, _) => Class::Showable,
-            Type::Built(_, parts) => parts
-                .iter()
-                .map(|part| self.class_of(part))
-                .fold(Class::Plain, Class::max),
+            Type::Built(_, parts) => {
+                parts.iter().map(|part| self.class_of(part)).fold(Class::Plain, Class::max)
+            }
             Type::Declared(index) => self.declarations[*index].class,
             Type::Variable(_, class) => *class,
             _ => Class::Plain,
@@ -164,10 +157,7 @@ impl Generator {
             }
             (Type::Built(shape, parts), Type::Built(other, others)) => {
                 (shape, parts.len()) == (other, others.len())
-                    && parts
-                        .iter()
-                        .zip(others)
-                        .all(|(part, other)| self.solve(part, other, free, solution))
+                    && parts.iter().zip(others).all(|(part, other)| self.solve(part, other, free, solution))
             }
             _ => general == wanted,
         }
@@ -184,10 +174,7 @@ impl Generator {
             Type::Variable(..) => return None,
             Type::Built(shape, parts) => (shape, parts),
         };
-        let parts: Vec<String> = parts
-            .iter()
-            .map(|part| self.annotation(part))
-            .collect::<Option<_>>()?;
+        let parts: Vec<String> = parts.iter().map(|part| self.annotation(part)).collect::<Option<_>>()?;
         match shape {
             Shape::Tuple => Some(format!("({})", parts.join(" * "))),
             Shape::Function => Some(format!("({})", parts.join(" -> "))),
@@ -200,11 +187,7 @@ impl Generator {
 
     /// Declares a record or a variant.
     pub(super) fn declare_type(&mut self) -> String {
-        if self.one_in(2) {
-            self.declare_record()
-        } else {
-            self.declare_variant()
-        }
+        if self.one_in(2) { self.declare_record() } else { self.declare_variant() }
     }
 
     fn declare_record(&mut self) -> String {
@@ -212,57 +195,33 @@ impl Generator {
         let fields = self.several(1..5, |this| (this.fresh_name("field"), this.member_type()));
         let text = |(field, kind): &(String, Type)| format!("{field}: {}", self.member_text(kind));
         let body = fields.iter().map(text).collect::<Vec<_>>().join(", ");
-        let class = self.class_of(&Type::Built(
-            Shape::Tuple,
-            fields.iter().map(|field| field.1.clone()).collect(),
-        ));
+        let class =
+            self.class_of(&Type::Built(Shape::Tuple, fields.iter().map(|field| field.1.clone()).collect()));
         let text = format!("type {name} = {{ {body} }};");
-        self.declarations.push(Declaration {
-            name,
-            class,
-            members: Members::Fields(fields),
-        });
+        self.declarations.push(Declaration { name, class, members: Members::Fields(fields) });
         text
     }
 
     fn declare_variant(&mut self) -> String {
         let name = self.fresh_name("variant");
-        let mut cases = self.several(1..5, |this| {
-            (
-                this.fresh_name("Case"),
-                (!this.one_in(3)).then(|| this.member_type()),
-            )
-        });
+        let mut cases = self
+            .several(1..5, |this| (this.fresh_name("Case"), (!this.one_in(3)).then(|| this.member_type())));
         let payloads = cases.iter().filter_map(|case| case.1.clone());
         let mut class = self.class_of(&Type::Built(Shape::Tuple, payloads.collect()));
         if self.one_in(2) {
             let own = Type::Declared(self.declarations.len());
-            let mut parts = vec![
-                own.clone(),
-                self.pick(&[own.clone(), own.list(), Type::Str]),
-                Type::Int,
-            ];
+            let mut parts = vec![own.clone(), self.pick(&[own.clone(), own.list(), Type::Str]), Type::Int];
             self.random.shuffle(&mut parts);
-            cases.push((
-                self.fresh_name("Case"),
-                Some(Type::Built(Shape::Tuple, parts)),
-            ));
+            cases.push((self.fresh_name("Case"), Some(Type::Built(Shape::Tuple, parts))));
             class = class.max(Class::Comparable);
         }
         let members = Members::Constructors(cases.clone());
-        self.declarations.push(Declaration {
-            name: name.clone(),
-            class,
-            members,
-        });
+        self.declarations.push(Declaration { name: name.clone(), class, members });
         let text = |(case, payload): &(String, Option<Type>)| match payload {
             Some(kind) => format!(" | {case} of {}", self.member_text(kind)),
             None => format!(" | {case}"),
         };
-        format!(
-            "type {name} ={};",
-            cases.iter().map(text).collect::<String>()
-        )
+        format!("type {name} ={};", cases.iter().map(text).collect::<String>())
     }
 
     fn member_type(&mut self) -> Type {
@@ -276,7 +235,6 @@ impl Generator {
     }
 
     fn member_text(&self, kind: &Type) -> String {
-        self.annotation(kind)
-            .expect("members have types that can be written")
+        self.annotation(kind).expect("members have types that can be written")
     }
 }

@@ -4,26 +4,9 @@
 use super::Generator;
 use super::types::{Class, Declaration, Members, Shape, Type};
 
-const EDGE_INTS: [&str; 8] = [
-    "64",
-    "255",
-    "65536",
-    "2147483648",
-    "4294967297",
-    "(-2147483649)",
-    "int_max",
-    "int_min",
-];
-const STRINGS: [&str; 8] = [
-    "",
-    "a",
-    "b",
-    "ab",
-    "abc",
-    r"a\0b",
-    r#"\"\n\\"#,
-    "longer than 8 é",
-];
+const EDGE_INTS: [&str; 8] =
+    ["64", "255", "65536", "2147483648", "4294967297", "(-2147483649)", "int_max", "int_min"];
+const STRINGS: [&str; 8] = ["", "a", "b", "ab", "abc", r"a\0b", r#"\"\n\\"#, "longer than 8 é"];
 
 impl Generator {
     pub(super) fn construct(&mut self, wanted: &Type, depth: usize) -> String {
@@ -34,11 +17,9 @@ impl Generator {
             Type::Int => self.arithmetic(inner),
             Type::Bool => self.condition(inner),
             Type::Str => self.text(inner),
-            Type::Unit => format!(
-                "(if {} then {})",
-                self.expression(&Type::Bool, inner),
-                self.traced(wanted, inner)
-            ),
+            Type::Unit => {
+                format!("(if {} then {})", self.expression(&Type::Bool, inner), self.traced(wanted, inner))
+            }
             Type::Variable(..) => self.variable(wanted).expect("a parameter has this type"),
             Type::Declared(index) => self.declared(*index, depth),
             Type::Built(shape, parts) => self.built(wanted, *shape, parts, depth),
@@ -77,26 +58,15 @@ impl Generator {
                 self.pick(&["/", "%"]),
                 self.expression(&Type::Int, depth)
             ),
-            4 => format!(
-                "({} {left} {})",
-                self.pick(&["bit_shl", "bit_shr"]),
-                self.random.u8(..12)
-            ),
-            _ => format!(
-                "({left} {} {})",
-                self.pick(&["+", "-", "*"]),
-                self.expression(&Type::Int, depth)
-            ),
+            4 => format!("({} {left} {})", self.pick(&["bit_shl", "bit_shr"]), self.random.u8(..12)),
+            _ => format!("({left} {} {})", self.pick(&["+", "-", "*"]), self.expression(&Type::Int, depth)),
         }
     }
 
     fn condition(&mut self, depth: usize) -> String {
         let (operand, operators): (Type, &[&str]) = match self.random.u8(..4) {
             0 => (Type::Bool, &["&&", "||"]),
-            _ => (
-                self.any_type(Class::Comparable, 1),
-                &["==", "!=", "<", "<=", ">", ">="],
-            ),
+            _ => (self.any_type(Class::Comparable, 1), &["==", "!=", "<", "<=", ">", ">="]),
         };
         format!(
             "({} {} {})",
@@ -142,16 +112,9 @@ impl Generator {
         match self.random.u8(..if depth == 0 { 1 } else { 5 }) {
             1 if *item == Type::Int => format!("(1..{} % 5)", self.expression(item, inner)),
             2 => {
-                let longer = format!(
-                    "({} :: {})",
-                    self.expression(item, inner),
-                    self.expression(&item.list(), inner)
-                );
-                if self.runs_often() {
-                    format!("(list_take {longer} 4)")
-                } else {
-                    longer
-                }
+                let longer =
+                    format!("({} :: {})", self.expression(item, inner), self.expression(&item.list(), inner));
+                if self.runs_often() { format!("(list_take {longer} 4)") } else { longer }
             }
             3 => {
                 let source = self.any_type(Class::Any, 0);
@@ -167,19 +130,12 @@ impl Generator {
             }
             _ => format!(
                 "[{}]",
-                self.several(0..3 + depth.min(1), |this| this.expression(item, inner))
-                    .join(", ")
+                self.several(0..3 + depth.min(1), |this| this.expression(item, inner)).join(", ")
             ),
         }
     }
 
-    fn early_return(
-        &mut self,
-        wanted: &Type,
-        shape: Shape,
-        parts: &[Type],
-        depth: usize,
-    ) -> String {
+    fn early_return(&mut self, wanted: &Type, shape: Shape, parts: &[Type], depth: usize) -> String {
         let mut source = parts.to_vec();
         source[0] = self.any_type(Class::Any, 1);
         let value = self.expression(&Type::Built(shape, source.clone()), depth);
@@ -196,11 +152,9 @@ impl Generator {
     fn lambda(&mut self, parameter: &Type, result: &Type, depth: usize) -> String {
         let inner = depth.saturating_sub(1);
         self.repeated(2, |this| match this.random.u8(..8) {
-            0 | 1 if (parameter, result) == (&Type::Int, &Type::Int) => format!(
-                "({} {})",
-                this.pick(&["+", "*"]),
-                this.expression(parameter, inner)
-            ),
+            0 | 1 if (parameter, result) == (&Type::Int, &Type::Int) => {
+                format!("({} {})", this.pick(&["+", "*"]), this.expression(parameter, inner))
+            }
             2 if depth > 0 => {
                 let middle = this.any_type(Class::Any, 0);
                 let steps = [
@@ -209,16 +163,8 @@ impl Generator {
                 ];
                 format!("({})", this.each(&steps, inner).join(" >> "))
             }
-            3 => format!(
-                "(\\{} -> {})",
-                this.bind_or_shadow(parameter),
-                this.expression(result, inner)
-            ),
-            _ => format!(
-                "(fn {} -> {})",
-                this.bind_or_shadow(parameter),
-                this.expression(result, inner)
-            ),
+            3 => format!("(\\{} -> {})", this.bind_or_shadow(parameter), this.expression(result, inner)),
+            _ => format!("(fn {} -> {})", this.bind_or_shadow(parameter), this.expression(result, inner)),
         })
     }
 
@@ -228,11 +174,7 @@ impl Generator {
         match members {
             Members::Constructors(cases) => {
                 // The last constructor may be recursive, and must not recur for ever.
-                let usable = if depth == 0 {
-                    (cases.len() - 1).max(1)
-                } else {
-                    cases.len()
-                };
+                let usable = if depth == 0 { (cases.len() - 1).max(1) } else { cases.len() };
                 match self.pick(&cases[..usable]) {
                     (case, Some(payload)) => {
                         format!("({case} ({}))", self.expression(&payload, inner))
@@ -244,10 +186,7 @@ impl Generator {
                 self.random.shuffle(&mut fields);
                 let mut opening = format!("{name} {{");
                 if depth > 0 && self.one_in(2) {
-                    opening = format!(
-                        "{{ ({} : {name}) |",
-                        self.expression(&Type::Declared(index), inner)
-                    );
+                    opening = format!("{{ ({} : {name}) |", self.expression(&Type::Declared(index), inner));
                     fields.truncate(self.random.usize(1..=fields.len()));
                 }
                 let values: Vec<String> = fields

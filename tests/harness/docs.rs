@@ -17,23 +17,15 @@ fn page(name: &str) -> String {
 
 /// Each fenced block's language and text.
 fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
-    page.split("```")
-        .skip(1)
-        .step_by(2)
-        .filter_map(|block| block.split_once('\n'))
+    page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
 }
 
 /// Output without the times, which no two runs share.
 fn timeless(output: &str) -> Vec<String> {
-    let is_time = |word: &&str| {
-        matches!(*word, "s" | "cached") || word.contains('.') && word.parse::<f64>().is_ok()
-    };
-    let line = |line: &str| {
-        line.split_whitespace()
-            .filter(|word| !is_time(word))
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
+    let is_time =
+        |word: &&str| matches!(*word, "s" | "cached") || word.contains('.') && word.parse::<f64>().is_ok();
+    let line =
+        |line: &str| line.split_whitespace().filter(|word| !is_time(word)).collect::<Vec<_>>().join(" ");
     output.lines().map(line).collect()
 }
 
@@ -45,11 +37,8 @@ fn the_sessions_in_the_manual_give_the_output_shown() {
             let folder = Folder::tiny();
             for step in format!("\n{session}").split("\n$ ").skip(1) {
                 let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
-                let output = timeless(
-                    &folder
-                        .shell(&format!("fixpoint() {{ \"$0\" \"$@\"; }}; {command}"))
-                        .all(),
-                );
+                let output =
+                    timeless(&folder.shell(&format!("fixpoint() {{ \"$0\" \"$@\"; }}; {command}")).all());
                 let mut rest = output.iter();
                 for line in timeless(shown).iter().filter(|line| *line != "...") {
                     assert!(
@@ -73,16 +62,8 @@ fn the_manifests_in_the_manual_are_valid() {
         for (_, text) in blocks(&page(name))
             .filter(|(language, text)| *language == "toml" && !text.contains("dependencies]"))
         {
-            let start = if text.contains("format = 1") {
-                ""
-            } else {
-                start
-            };
-            let compiler = if text.contains("[compiler]") {
-                ""
-            } else {
-                compiler
-            };
+            let start = if text.contains("format = 1") { "" } else { start };
+            let compiler = if text.contains("[compiler]") { "" } else { compiler };
             Manifest::parse(name, format!("{start}{text}{compiler}")).unwrap();
             manifests += 1;
         }
@@ -92,10 +73,8 @@ fn the_manifests_in_the_manual_are_valid() {
 
 #[test]
 fn every_command_in_the_manual_and_the_workflows_has_real_options() {
-    let mut paths = vec![
-        Path::new(CHECKOUT).join("README.md"),
-        Path::new(CHECKOUT).join("examples/workflow.yml"),
-    ];
+    let mut paths =
+        vec![Path::new(CHECKOUT).join("README.md"), Path::new(CHECKOUT).join("examples/workflow.yml")];
     paths.extend(
         files_under(&Path::new(CHECKOUT).join("docs"))
             .into_iter()
@@ -103,23 +82,15 @@ fn every_command_in_the_manual_and_the_workflows_has_real_options() {
     );
     let folder = Folder::new();
     for path in paths {
-        let text = fs::read_to_string(&path)
-            .unwrap()
-            .replace("${{ matrix.shard }}", "1/2");
+        let text = fs::read_to_string(&path).unwrap().replace("${{ matrix.shard }}", "1/2");
         let code: Vec<&str> = match text.contains("```") {
             true => blocks(&text)
                 .filter(|(language, _)| matches!(*language, "sh" | "console"))
                 .flat_map(|(_, code)| code.lines())
                 .collect(),
-            false => text
-                .lines()
-                .filter_map(|line| Some(line.split_once("run: ")?.1))
-                .collect(),
+            false => text.lines().filter_map(|line| Some(line.split_once("run: ")?.1)).collect(),
         };
-        for words in code
-            .iter()
-            .filter_map(|line| line.trim_start_matches("$ ").strip_prefix("fixpoint "))
-        {
+        for words in code.iter().filter_map(|line| line.trim_start_matches("$ ").strip_prefix("fixpoint ")) {
             let words = [" -- ", " #", " |", " >", " &"]
                 .iter()
                 .fold(words, |words, end| words.split(end).next().unwrap());
@@ -150,10 +121,7 @@ fn the_examples_in_each_commands_help_work() {
     ];
     for command in commands {
         let help = tiny.run(&format!("{command} --help")).stdout;
-        let examples: Vec<&str> = help
-            .lines()
-            .filter_map(|line| line.strip_prefix("  fixpoint "))
-            .collect();
+        let examples: Vec<&str> = help.lines().filter_map(|line| line.strip_prefix("  fixpoint ")).collect();
         assert!(examples.len() >= 2, "`{command}` has no examples");
         for example in examples {
             let empty = Folder::new();

@@ -20,11 +20,7 @@ fn without_tail_calls(module: &Artifact) -> Artifact {
         Some(rest) => format!("call{rest} return\n"),
         None => format!("{line}\n"),
     };
-    let text: String = wasmprinter::print_bytes(module.bytes())
-        .unwrap()
-        .lines()
-        .map(rewrite)
-        .collect();
+    let text: String = wasmprinter::print_bytes(module.bytes()).unwrap().lines().map(rewrite).collect();
     Artifact::new(wat::parse_str(text).unwrap())
 }
 
@@ -37,30 +33,17 @@ fn every_probe_but_the_loops_overflows_once_its_tail_calls_are_plain_calls() {
     let mut overflowed = 0;
     for (stage, flags) in (0..=2).map(|stage| (stage, Vec::new())).chain(variants) {
         let compiler = project.stage(stage).unwrap().unwrap();
-        for path in batches
-            .iter()
-            .filter(|path| path.extension().unwrap() == "mere")
-        {
+        for path in batches.iter().filter(|path| path.extension().unwrap() == "mere") {
             let batch = Batch::load(path).unwrap();
             if stage < batch.case.directives.first_stage {
                 continue;
             }
-            let job = batch
-                .case
-                .job_for_stage(project.program_job(path).unwrap(), suite, stage);
+            let job = batch.case.job_for_stage(project.program_job(path).unwrap(), suite, stage);
             let module = without_tail_calls(
-                project
-                    .compile(&compiler, &job.with_flags(&flags))
-                    .unwrap()
-                    .module()
-                    .unwrap(),
+                project.compile(&compiler, &job.with_flags(&flags)).unwrap().module().unwrap(),
             );
             for probe in batch.probes.iter().filter(|probe| !probe.is_loop) {
-                let ending = project
-                    .engine()
-                    .run(&module, probe.invocation(suite))
-                    .unwrap()
-                    .ending;
+                let ending = project.engine().run(&module, probe.invocation(suite)).unwrap().ending;
                 assert!(
                     matches!(ending, Ending::StackOverflow(_)),
                     "{} by stage{stage} {flags:?} {ending}",
@@ -76,19 +59,8 @@ fn every_probe_but_the_loops_overflows_once_its_tail_calls_are_plain_calls() {
 #[test]
 fn an_empty_folder_bootstraps_and_verifies_the_built_in_sources() {
     let folder = Folder::for_mere();
-    let blessed = folder
-        .run("--version")
-        .stdout
-        .rsplit("sha256:")
-        .next()
-        .unwrap()
-        .trim()
-        .to_owned();
-    folder
-        .run("bootstrap")
-        .exits(0)
-        .says("built-in")
-        .says(&blessed);
+    let blessed = folder.run("--version").stdout.rsplit("sha256:").next().unwrap().trim().to_owned();
+    folder.run("bootstrap").exits(0).says("built-in").says(&blessed);
     folder.verify("--builtin --locked --shard 1/100", "fixpoint");
     assert!(files_under(&folder.root).is_empty());
 }
@@ -97,19 +69,10 @@ fn an_empty_folder_bootstraps_and_verifies_the_built_in_sources() {
 fn a_checkout_with_crlf_at_another_path_gives_the_same_stage() {
     let folder = Folder::for_mere();
     let checkout = checkout();
-    for name in checkout
-        .sources()
-        .iter()
-        .map(String::as_str)
-        .chain(["fixpoint.toml"])
-    {
+    for name in checkout.sources().iter().map(String::as_str).chain(["fixpoint.toml"]) {
         let text = std::fs::read_to_string(checkout.root().join(name)).unwrap();
         // The runtime is embedded as `read_file` would read it, which keeps a byte-order mark.
-        let mark = if name.starts_with("stage1/runtime/") {
-            ""
-        } else {
-            "\u{feff}"
-        };
+        let mark = if name.starts_with("stage1/runtime/") { "" } else { "\u{feff}" };
         folder.write(name, format!("{mark}{}", text.replace('\n', "\r\n")));
     }
     let copy = Project::open(
@@ -126,37 +89,25 @@ fn a_checkout_with_crlf_at_another_path_gives_the_same_stage() {
 #[test]
 fn a_program_gets_its_arguments_and_goes_half_a_million_deep() {
     let folder = Folder::for_mere();
-    folder.write("p.mere", "let rec depth = fn (n: int) -> if n == 0 then 0 else 1 + depth (n - 1);\n(args (), depth 500000)");
+    folder.write(
+        "p.mere",
+        "let rec depth = fn (n: int) -> if n == 0 then 0 else 1 + depth (n - 1);\n(args (), depth 500000)",
+    );
     for stage in ["", "-O0", "--stage 0"] {
-        folder
-            .run(&format!("run {stage} p.mere -- -a b"))
-            .exits(0)
-            .prints("([\"-a\", \"b\"], 500000)\n");
+        folder.run(&format!("run {stage} p.mere -- -a b")).exits(0).prints("([\"-a\", \"b\"], 500000)\n");
     }
-    folder
-        .run("run --stack 64KiB p.mere")
-        .exits(1)
-        .says("stack overflow")
-        .says("depth");
+    folder.run("run --stack 64KiB p.mere").exits(1).says("stack overflow").says("depth");
 }
 
 #[test]
 fn the_limits_bind_the_program_and_never_the_compiler() {
     let folder = Folder::for_mere();
-    folder
-        .write("one.mere", "1")
-        .run("run --stack 16KiB --fuel 100000 one.mere")
-        .exits(0)
-        .prints("1\n");
+    folder.write("one.mere", "1").run("run --stack 16KiB --fuel 100000 one.mere").exits(0).prints("1\n");
     folder.write(
         "spin.mere",
         "let rec spin = fn (n: int) -> spin (n + 1);\nlet _ = print \"before\";\nlet _ = spin 0;",
     );
-    folder
-        .run("run --timeout 200ms spin.mere")
-        .exits(1)
-        .prints("before\n")
-        .says("timed out");
+    folder.run("run --timeout 200ms spin.mere").exits(1).prints("before\n").says("timed out");
 }
 
 #[test]
@@ -178,16 +129,11 @@ fn any_path_will_do_and_is_named_as_typed() {
         .write("../far/src/main.mere", "import \"../lib.mere\";\nanswer")
         .write("../far/lib.mere", "let answer = 42;");
     folder.write("../far/src/bad.mere", "\n1 + true");
-    folder
-        .link("src", folder.outside("far/src"))
-        .link("main.mere", "../far/src/main.mere");
+    folder.link("src", folder.outside("far/src")).link("main.mere", "../far/src/main.mere");
     let absolute = folder.outside("far/src");
     for prefix in ["../far/src", "src", absolute.to_str().unwrap()] {
         for stage in ["", "--stage 0"] {
-            folder
-                .run(&format!("run {stage} {prefix}/main.mere"))
-                .exits(0)
-                .prints("42\n");
+            folder.run(&format!("run {stage} {prefix}/main.mere")).exits(0).prints("42\n");
             folder
                 .run(&format!("check {stage} {prefix}/bad.mere"))
                 .exits(1)
@@ -195,86 +141,39 @@ fn any_path_will_do_and_is_named_as_typed() {
         }
     }
     folder.run("run main.mere").prints("42\n");
-    folder
-        .run("check gone.mere")
-        .exits(2)
-        .says("cannot read gone.mere");
+    folder.run("check gone.mere").exits(2).says("cannot read gone.mere");
 }
 
 #[test]
 fn a_program_reaches_the_current_folder_and_those_of_dir() {
     let folder = Folder::for_mere();
-    folder.write(
-        "cat.mere",
-        "let _ = list_iter (args ()) (\\name -> print (read_file name));\nexit 0",
-    );
-    folder
-        .write("near", "near")
-        .write("../data/far", "far")
-        .link("link", folder.root.join("near"));
-    folder
-        .run("run cat.mere near link")
-        .exits(0)
-        .prints("near\nnear\n");
+    folder.write("cat.mere", "let _ = list_iter (args ()) (\\name -> print (read_file name));\nexit 0");
+    folder.write("near", "near").write("../data/far", "far").link("link", folder.root.join("near"));
+    folder.run("run cat.mere near link").exits(0).prints("near\nnear\n");
     folder.run("run cat.mere ../data/far").exits(1).prints("");
-    finish(
-        folder
-            .command("run --dir ../data cat.mere ../data/far")
-            .arg(folder.outside("data/far")),
-    )
-    .prints("far\nfar\n");
-    folder
-        .run("run --dir ../data::/in cat.mere /in/far")
-        .prints("far\n");
+    finish(folder.command("run --dir ../data cat.mere ../data/far").arg(folder.outside("data/far")))
+        .prints("far\nfar\n");
+    folder.run("run --dir ../data::/in cat.mere /in/far").prints("far\n");
 }
 
 #[test]
 fn check_gives_builds_diagnostics_and_neither_harms_a_file() {
     let folder = Folder::for_mere();
-    folder
-        .write("p.mere", "1 + true")
-        .write("p.wasm", "earlier");
-    let (built, checked) = (
-        folder.run("build p.mere -o p.wasm"),
-        folder.run("check p.mere"),
-    );
-    assert_eq!(
-        built.exits(1).says("error[TYPE]").stderr,
-        checked.exits(1).stderr
-    );
+    folder.write("p.mere", "1 + true").write("p.wasm", "earlier");
+    let (built, checked) = (folder.run("build p.mere -o p.wasm"), folder.run("check p.mere"));
+    assert_eq!(built.exits(1).says("error[TYPE]").stderr, checked.exits(1).stderr);
     assert_eq!(folder.read("p.wasm"), "earlier");
-    folder
-        .write("p.mere", "2")
-        .run("build p.mere -o p.mere")
-        .exits(2);
+    folder.write("p.mere", "2").run("build p.mere -o p.mere").exits(2);
     folder.run("check p.mere").exits(0).prints("");
-    assert_eq!(
-        (files_under(&folder.root).len(), folder.read("p.wasm")),
-        (2, "earlier".to_owned())
-    );
-    folder
-        .run("build p.mere --timings")
-        .exits(0)
-        .says("\ntyped ")
-        .says("\ntotal ")
-        .never_says("pass typed");
+    assert_eq!((files_under(&folder.root).len(), folder.read("p.wasm")), (2, "earlier".to_owned()));
+    folder.run("build p.mere --timings").exits(0).says("\ntyped ").says("\ntotal ").never_says("pass typed");
     folder.run("run p.wasm").prints("2\n");
 }
 
 #[test]
 fn explain_passes_the_format_and_the_flags_on() {
     let folder = Folder::for_mere();
-    folder.write(
-        "p.mere",
-        "let rec count = fn (n: int) -> if n == 0 then 0 else count (n - 1);\ncount 9",
-    );
-    folder
-        .run("explain --format tsv p.mere")
-        .exits(0)
-        .says("id\tkind\tplace\tdecision")
-        .says("\tloop\t");
-    folder
-        .run("check --dump no-such-pass p.mere")
-        .exits(2)
-        .says("no-such-pass");
+    folder.write("p.mere", "let rec count = fn (n: int) -> if n == 0 then 0 else count (n - 1);\ncount 9");
+    folder.run("explain --format tsv p.mere").exits(0).says("id\tkind\tplace\tdecision").says("\tloop\t");
+    folder.run("check --dump no-such-pass p.mere").exits(2).says("no-such-pass");
 }

@@ -12,13 +12,9 @@ const NAME: &str = "corpus/a,b: <i>&100%.wat";
 fn failing_project() -> Folder {
     let folder = Toy::sound().project();
     toy::add_corpus(&folder);
-    let source = program(
-        "]]>\u{1b}[2J\0 5%\n::warning::x\n",
-        "(call $say (i32.const 2)) (call $exit (i32.const 1))",
-    );
-    folder
-        .write(NAME, source)
-        .write(&NAME.replace(".wat", ".out"), "");
+    let source =
+        program("]]>\u{1b}[2J\0 5%\n::warning::x\n", "(call $say (i32.const 2)) (call $exit (i32.const 1))");
+    folder.write(NAME, source).write(&NAME.replace(".wat", ".out"), "");
     folder
 }
 
@@ -38,24 +34,12 @@ fn junit_is_well_formed_and_its_counts_are_true() {
         }
     }
     let attribute = |position: usize, name| {
-        elements[position]
-            .try_get_attribute(name)
-            .unwrap()
-            .unwrap()
-            .unescape_value()
-            .unwrap()
-            .into_owned()
+        elements[position].try_get_attribute(name).unwrap().unwrap().unescape_value().unwrap().into_owned()
     };
     let named = |tag: &str| {
-        (0..elements.len())
-            .filter(|at| elements[*at].name().0 == tag.as_bytes())
-            .collect::<Vec<_>>()
+        (0..elements.len()).filter(|at| elements[*at].name().0 == tag.as_bytes()).collect::<Vec<_>>()
     };
-    for (total, tag) in [
-        ("tests", "testcase"),
-        ("failures", "failure"),
-        ("skipped", "skipped"),
-    ] {
+    for (total, tag) in [("tests", "testcase"), ("failures", "failure"), ("skipped", "skipped")] {
         assert_eq!(attribute(0, total), named(tag).len().to_string());
     }
     let failures = named("failure");
@@ -69,45 +53,25 @@ fn on_github_each_failure_is_one_escaped_annotation() {
     let folder = failing_project();
     folder.run("verify").never_says("::error");
     let mut command = folder.command("verify");
-    command
-        .env("GITHUB_ACTIONS", "true")
-        .env("GITHUB_WORKSPACE", folder.outside(""));
+    command.env("GITHUB_ACTIONS", "true").env("GITHUB_WORKSPACE", folder.outside(""));
     let ran = finish(command.env("GITHUB_STEP_SUMMARY", "summary.md"));
-    let commands: Vec<&str> = ran
-        .stdout
-        .lines()
-        .filter(|line| line.trim_start().starts_with("::"))
-        .collect();
+    let commands: Vec<&str> = ran.stdout.lines().filter(|line| line.trim_start().starts_with("::")).collect();
     assert_eq!(commands.len(), 1, "{commands:?}");
     assert!(
-        commands[0].starts_with(
-            "::error file=my café/corpus/a%2Cb%3A <i>&100%25.wat,title=misbehaves%3A "
-        )
+        commands[0].starts_with("::error file=my café/corpus/a%2Cb%3A <i>&100%25.wat,title=misbehaves%3A ")
     );
     assert!(commands[0].contains(" 5%25%0A"));
     let summary = folder.read("summary.md");
     assert!(summary.starts_with("## Verdict: misbehaves") && summary.contains(r"\<i\>"));
-    assert!(
-        summary
-            .lines()
-            .all(|line| !line.contains("<i>") || line.starts_with("    "))
-    );
+    assert!(summary.lines().all(|line| !line.contains("<i>") || line.starts_with("    ")));
 }
 
 #[test]
 fn escapes_reach_the_output_only_as_colour_that_was_asked_for() {
     let folder = failing_project();
     folder.run("verify").never_says("\u{1b}").says(r"\u{1b}[2J");
-    finish(folder.command("verify").env("CLICOLOR_FORCE", "1"))
-        .says("\u{1b}[31m")
-        .never_says("\u{1b}[2J");
-    finish(
-        folder
-            .command("verify")
-            .env("CLICOLOR_FORCE", "1")
-            .env("NO_COLOR", "1"),
-    )
-    .never_says("\u{1b}");
+    finish(folder.command("verify").env("CLICOLOR_FORCE", "1")).says("\u{1b}[31m").never_says("\u{1b}[2J");
+    finish(folder.command("verify").env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1")).never_says("\u{1b}");
 }
 
 #[test]

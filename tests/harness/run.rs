@@ -4,20 +4,15 @@ use crate::support::{Folder, Ran};
 use crate::toy::{PRINT, program};
 
 fn run(source: &str, options: &str) -> Ran {
-    Folder::new()
-        .write("p.wasm", wat::parse_str(source).unwrap())
-        .run(&format!("run p.wasm {options}"))
+    Folder::new().write("p.wasm", wat::parse_str(source).unwrap()).run(&format!("run p.wasm {options}"))
 }
 
 #[test]
 fn the_programs_own_status_is_passed_on() {
     for (given, seen) in [(0, 0), (7, 7), (126, 126), (255, 255), (256, 1)] {
-        run(
-            &program("hi\n", &format!("{PRINT} (call $exit (i32.const {given}))")),
-            "",
-        )
-        .exits(seen)
-        .prints("hi\n");
+        run(&program("hi\n", &format!("{PRINT} (call $exit (i32.const {given}))")), "")
+            .exits(seen)
+            .prints("hi\n");
     }
 }
 
@@ -25,27 +20,11 @@ fn the_programs_own_status_is_passed_on() {
 fn each_limit_has_its_own_message() {
     let grow = "(loop (br_if 0 (i32.ge_s (memory.grow (i32.const 1)) (i32.const 0)))) unreachable";
     let limits = [
-        (
-            "(call $main)",
-            "--stack 64KiB",
-            "stack overflow (the stack is 64 KiB)",
-        ),
-        (
-            "(return_call $main)",
-            "--timeout 100ms",
-            "timed out (the time limit is 100ms)",
-        ),
-        (
-            "(return_call $main)",
-            "--fuel 1000",
-            "out of fuel (the limit is 1000)",
-        ),
+        ("(call $main)", "--stack 64KiB", "stack overflow (the stack is 64 KiB)"),
+        ("(return_call $main)", "--timeout 100ms", "timed out (the time limit is 100ms)"),
+        ("(return_call $main)", "--fuel 1000", "out of fuel (the limit is 1000)"),
         (grow, "--memory 1MiB", "out of memory (the limit is 1 MiB)"),
-        (
-            "(drop (memory.grow (i32.const 65536))) unreachable",
-            "",
-            "out of memory (the limit is 4 GiB)",
-        ),
+        ("(drop (memory.grow (i32.const 65536))) unreachable", "", "out of memory (the limit is 4 GiB)"),
     ];
     for (body, options, message) in limits {
         run(&program("", body), options).exits(1).says(message);
@@ -65,71 +44,41 @@ fn a_program_that_sleeps_still_times_out() {
 #[test]
 fn buffered_output_is_recovered_after_any_stop() {
     let flush = format!("(func (export \"_flush\") {PRINT})");
-    for (body, options) in [
-        ("unreachable", ""),
-        ("(loop (br 0))", "--timeout 50ms"),
-        ("(loop (br 0))", "--fuel 99"),
-    ] {
-        run(&(program("kept\n", body) + &flush), options)
-            .exits(1)
-            .prints("kept\n");
+    for (body, options) in
+        [("unreachable", ""), ("(loop (br 0))", "--timeout 50ms"), ("(loop (br 0))", "--fuel 99")]
+    {
+        run(&(program("kept\n", body) + &flush), options).exits(1).prints("kept\n");
     }
-    run(&(program("twice\n", "") + &flush), "")
-        .exits(0)
-        .prints("");
+    run(&(program("twice\n", "") + &flush), "").exits(0).prints("");
 }
 
 #[test]
 fn a_backtrace_of_a_failure_is_shown_on_request() {
     let fails = program("", "(call $inner)") + "(func $inner (call $exit (i32.const 1)))";
     run(&fails, "").exits(1).never_says("inner");
-    run(&fails, "--backtrace")
-        .exits(1)
-        .says("innermost first:\n  inner\n  main");
+    run(&fails, "--backtrace").exits(1).says("innermost first:\n  inner\n  main");
 }
 
 #[test]
 fn what_cannot_run_says_why() {
-    run(
-        "(import \"env\" \"sine\" (func)) (func (export \"_start\"))",
-        "",
-    )
-    .exits(1)
-    .says("imports `env.sine`");
-    let folder = Folder::new();
-    folder
-        .write("p.wasm", "not wasm")
-        .run("run p.wasm")
+    run("(import \"env\" \"sine\" (func)) (func (export \"_start\"))", "")
         .exits(1)
-        .says("an invalid module");
-    folder
-        .run("run gone.wasm")
-        .exits(2)
-        .says("cannot read gone.wasm");
-    folder
-        .run("run p.wasm --dir gone")
-        .exits(2)
-        .says("cannot open gone");
+        .says("imports `env.sine`");
+    let folder = Folder::new();
+    folder.write("p.wasm", "not wasm").run("run p.wasm").exits(1).says("an invalid module");
+    folder.run("run gone.wasm").exits(2).says("cannot read gone.wasm");
+    folder.run("run p.wasm --dir gone").exits(2).says("cannot open gone");
     folder.run("run p.wasm --stack 0").exits(2);
-    folder
-        .run("run p.wasm --stack 900GiB")
-        .exits(2)
-        .says("above the limit");
+    folder.run("run p.wasm --stack 900GiB").exits(2).says("above the limit");
 }
 
 #[test]
 fn the_profile_names_the_function_that_took_the_time() {
     let folder = Folder::new();
-    folder.write(
-        "p.wasm",
-        wat::parse_str(program("", "(call $busy)") + "(func $busy (loop (br 0)))").unwrap(),
-    );
+    folder
+        .write("p.wasm", wat::parse_str(program("", "(call $busy)") + "(func $busy (loop (br 0)))").unwrap());
     let ran = folder.run("run --profile p.wasm --timeout 300ms");
-    assert!(
-        ran.stderr.lines().nth(1).unwrap().starts_with("busy "),
-        "{}",
-        ran.stderr
-    );
+    assert!(ran.stderr.lines().nth(1).unwrap().starts_with("busy "), "{}", ran.stderr);
     let profile: serde_json::Value = serde_json::from_str(&folder.read("profile.json")).unwrap();
     assert!(profile.to_string().contains("busy"));
 }

@@ -34,10 +34,7 @@ impl Folder {
 
     /// A folder that shares its cache with other tests, so that Mere's stages are built once.
     pub fn for_mere() -> Folder {
-        Folder {
-            cache: shared_cache(),
-            ..Folder::new()
-        }
+        Folder { cache: shared_cache(), ..Folder::new() }
     }
 
     /// A copy of examples/tiny.
@@ -88,16 +85,10 @@ impl Folder {
     /// `program`, set to run here and to know nothing of the CI that runs the tests.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command
-            .current_dir(&self.root)
-            .env("FIXPOINT_CACHE_DIR", &self.cache);
-        for name in [
-            "GITHUB_ACTIONS",
-            "GITHUB_STEP_SUMMARY",
-            "GITHUB_WORKSPACE",
-            "CLICOLOR_FORCE",
-            "NO_COLOR",
-        ] {
+        command.current_dir(&self.root).env("FIXPOINT_CACHE_DIR", &self.cache);
+        for name in
+            ["GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "GITHUB_WORKSPACE", "CLICOLOR_FORCE", "NO_COLOR"]
+        {
             command.env_remove(name);
         }
         command
@@ -123,8 +114,7 @@ impl Folder {
     pub fn verify(&self, options: &str, verdict: &str) -> (Ran, Value) {
         let path = self.outside("report.json");
         let ran = finish(self.command(&format!("verify {options} --json")).arg(&path));
-        ran.says(&format!("verdict: {verdict} "))
-            .exits(i32::from(verdict != "fixpoint"));
+        ran.says(&format!("verdict: {verdict} ")).exits(i32::from(verdict != "fixpoint"));
         let report: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
         assert_eq!(report["verdict"], verdict);
         (ran, report)
@@ -142,14 +132,8 @@ pub fn shared_cache() -> PathBuf {
 }
 
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = WalkDir::new(folder)
-        .sort_by_file_name()
-        .into_iter()
-        .flatten();
-    entries
-        .filter(|entry| entry.file_type().is_file())
-        .map(|entry| entry.into_path())
-        .collect()
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+    entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect()
 }
 
 pub fn finish(command: &mut Command) -> Ran {

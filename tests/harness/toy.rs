@@ -34,10 +34,7 @@ impl Toy<'_> {
     }
 
     pub fn building(next: &str) -> Toy<'_> {
-        Toy {
-            next,
-            ..Toy::default()
-        }
+        Toy { next, ..Toy::default() }
     }
 
     pub fn wat(self) -> String {
@@ -62,22 +59,11 @@ impl Toy<'_> {
 
 /// A project whose stage1, at src/a.wat, builds the first of `later`, and so on; the last builds `last`.
 pub fn chain(later: &[&str], last: &str) -> Folder {
-    let names: Vec<String> = later
-        .iter()
-        .chain([&last])
-        .map(|name| format!("src/{name}.wat"))
-        .collect();
+    let names: Vec<String> = later.iter().chain([&last]).map(|name| format!("src/{name}.wat")).collect();
     let folder = Toy::building(&names[0]).project();
     for pair in names.windows(2) {
         // The text tells apart two stages that build the same one.
-        folder.write(
-            &pair[0],
-            Toy {
-                text: &pair[0],
-                ..Toy::building(&pair[1])
-            }
-            .wat(),
-        );
+        folder.write(&pair[0], Toy { text: &pair[0], ..Toy::building(&pair[1]) }.wat());
     }
     folder
 }
@@ -93,9 +79,7 @@ pub fn program(text: &str, body: &str) -> String {
            (func $say (param i32) (drop (call $fd_write (local.get 0) (i32.const 0) (i32.const 1) (i32.const 8))))
            (func $main (export "_start") {body})"#,
         text.len(),
-        text.bytes()
-            .map(|byte| format!("\\{byte:02x}"))
-            .collect::<String>()
+        text.bytes().map(|byte| format!("\\{byte:02x}")).collect::<String>()
     )
 }
 
@@ -105,7 +89,5 @@ pub const PRINT: &str = "(call $say (i32.const 1))";
 pub fn add_corpus(folder: &Folder) {
     let table = "\n[corpus]\nprograms = [\"corpus/*.wat\"]\nargs = []\nstdin = [\"{input}\"]\n";
     folder.append("fixpoint.toml", table);
-    folder
-        .write("corpus/hello.wat", program("hello\n", PRINT))
-        .write("corpus/hello.out", "hello\n");
+    folder.write("corpus/hello.wat", program("hello\n", PRINT)).write("corpus/hello.out", "hello\n");
 }

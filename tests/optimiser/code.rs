@@ -30,9 +30,7 @@ impl Code {
             let instructions = operators.map(|operator| describe(&operator.unwrap(), &names));
             ((*name).to_owned(), instructions.collect())
         });
-        Code {
-            functions: functions.collect(),
-        }
+        Code { functions: functions.collect() }
     }
 
     pub fn has(&self, function: &str) -> bool {
@@ -47,9 +45,7 @@ impl Code {
     /// The instructions of a function that start with any of these texts.
     pub fn only(&self, function: &str, starts: &[&str]) -> Vec<&str> {
         let instructions = self.body(function).iter().map(String::as_str);
-        instructions
-            .filter(|instruction| starts.iter().any(|start| instruction.starts_with(start)))
-            .collect()
+        instructions.filter(|instruction| starts.iter().any(|start| instruction.starts_with(start))).collect()
     }
 
     pub fn calls(&self, function: &str) -> Vec<&str> {
@@ -59,9 +55,7 @@ impl Code {
     /// The functions that hold an instruction that starts with this text.
     pub fn holding(&self, start: &str) -> Vec<&str> {
         let names = self.functions.keys().map(String::as_str);
-        names
-            .filter(|name| !self.only(name, &[start]).is_empty())
-            .collect()
+        names.filter(|name| !self.only(name, &[start]).is_empty()).collect()
     }
 }
 

@@ -16,10 +16,7 @@ let _ = for round in 1..churned / 1000 do vec_set recent (round % 200) (1..1000)
 list_len kept";
 
 fn memory(limit: Size) -> Limits {
-    Limits {
-        memory: Some(limit),
-        ..Limits::default()
-    }
+    Limits { memory: Some(limit), ..Limits::default() }
 }
 
 #[test]
@@ -42,10 +39,7 @@ fn no_size_of_live_data_makes_the_collector_thrash() {
     const FUEL_FOR_A_CELL: u64 = 400;
     let module = module(CHURN, &[]);
     let work = |live: u64, fuel_for_a_cell: u64| {
-        let limits = Limits {
-            fuel: Some((live + CHURNED) * fuel_for_a_cell),
-            ..Limits::default()
-        };
+        let limits = Limits { fuel: Some((live + CHURNED) * fuel_for_a_cell), ..Limits::default() };
         run(&module, &[&live.to_string(), &CHURNED.to_string()], limits)
     };
     let sizes = std::iter::successors(Some(16_000), |live| Some(live * 4 / 3));
@@ -67,11 +61,7 @@ fn data_that_dies_old_is_freed_too() {
 
 #[test]
 fn live_data_past_the_memory_limit_gets_its_own_message() {
-    let outcome = run(
-        &module(CHURN, &[]),
-        &["9000000", "0"],
-        memory(Size::mib(80)),
-    );
+    let outcome = run(&module(CHURN, &[]), &["9000000", "0"], memory(Size::mib(80)));
     assert!(!outcome.ending.is_success());
     assert!(String::from_utf8_lossy(&outcome.stderr).contains("out of memory"));
 }
@@ -82,10 +72,7 @@ fn a_full_root_stack_is_a_stack_overflow() {
 let rec spell = fn (n: int) ->
   if n == 0 then [] else let text = show n in list_append [text] (list_take (spell (n - 1)) 1);
 list_len (spell 5000)";
-    let limits = Limits {
-        stack: Size::mib(8),
-        ..Limits::default()
-    };
+    let limits = Limits { stack: Size::mib(8), ..Limits::default() };
     assert_eq!(printed(&module(source, &[]), &[], limits), "2");
     let outcome = run(&module(source, &["--root-stack", "4096"]), &[], limits);
     assert_eq!(outcome.ending, Ending::StackOverflow(limits.stack));

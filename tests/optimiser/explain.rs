@@ -4,10 +4,8 @@ use serde_json::Value;
 
 use crate::stage2::{Decision, code, decisions, report};
 
-const COLUMNS: [&str; 11] = [
-    "id", "kind", "place", "decision", "cost", "size", "stack", "factor", "proof", "guard",
-    "reason",
-];
+const COLUMNS: [&str; 11] =
+    ["id", "kind", "place", "decision", "cost", "size", "stack", "factor", "proof", "guard", "reason"];
 
 const SOURCE: &str = "let square = fn (n: int) -> n * n;
 let rec sum = fn (n: int) -> if n == 0 then 0 else square n + sum (n - 1);
@@ -16,9 +14,7 @@ down (list_len (args ()))";
 
 fn find<'a>(decisions: &'a [Decision], kind: &str, place: &str) -> &'a Decision {
     let place = format!("program.mere:{place}");
-    let found = decisions
-        .iter()
-        .find(|row| row.kind == kind && row.place == place);
+    let found = decisions.iter().find(|row| row.kind == kind && row.place == place);
     found.unwrap_or_else(|| panic!("no {kind} decision at {place}"))
 }
 
@@ -26,10 +22,7 @@ fn find<'a>(decisions: &'a [Decision], kind: &str, place: &str) -> &'a Decision 
 fn each_call_has_its_decision_at_its_place() {
     let rows = decisions(SOURCE, &[]);
     let inlined = find(&rows, "inline", "2:52");
-    assert_eq!(
-        (inlined.verdict(), inlined.cost, inlined.size),
-        ("accepted", 2, 2)
-    );
+    assert_eq!((inlined.verdict(), inlined.cost, inlined.size), ("accepted", 2, 2));
     assert_eq!((&*inlined.function, &*inlined.subject), ("sum", "square"));
     assert_eq!(find(&rows, "inline", "2:63").verdict(), "INLINE_RECURSIVE");
     for (place, expected) in [
@@ -96,9 +89,5 @@ fn max_decisions_cuts_at_the_id_that_the_report_gives() {
     assert_eq!(limited[..id - 1], unlimited[..id - 1]);
     assert_eq!(limited[id - 1].verdict(), "LIMIT");
     let later = &limited[id..];
-    assert!(
-        later
-            .iter()
-            .all(|row| row.kind == "tail" || row.verdict() != "accepted")
-    );
+    assert!(later.iter().all(|row| row.kind == "tail" || row.verdict() != "accepted"));
 }

@@ -39,10 +39,7 @@ fn the_budget_parts_small_functions_from_large_ones() {
 
 #[test]
 fn never_and_always_are_obeyed() {
-    assert_eq!(
-        verdict(&marked("inline never", &sized(1)), "callee n"),
-        "NEVER"
-    );
+    assert_eq!(verdict(&marked("inline never", &sized(1)), "callee n"), "NEVER");
     let demanded = marked("inline always", &sized(250));
     assert_eq!(verdict(&demanded, "callee n"), "accepted");
     assert_eq!(verdict(&demanded, &marked("cold", "callee n")), "accepted");
@@ -59,15 +56,9 @@ fn hot_raises_the_budget_and_it_still_has_an_end() {
 #[test]
 fn cold_lowers_the_budget_and_a_call_overrules_its_function() {
     let cold_function = marked("cold", &sized(3));
-    assert_eq!(
-        verdict(&sized(3), &marked("cold", "callee n")),
-        "INLINE_BUDGET"
-    );
+    assert_eq!(verdict(&sized(3), &marked("cold", "callee n")), "INLINE_BUDGET");
     assert_eq!(verdict(&cold_function, "callee n"), "INLINE_BUDGET");
-    assert_eq!(
-        verdict(&cold_function, &marked("hot", "callee n")),
-        "accepted"
-    );
+    assert_eq!(verdict(&cold_function, &marked("hot", "callee n")), "accepted");
 }
 
 #[test]
@@ -77,10 +68,7 @@ fn recursion_output_and_externs_are_declined() {
     let foreign = "extern fn host: int -> int;\nlet callee = fn (n: int) -> host n;";
     assert_eq!(verdict(recursive, "callee n"), "INLINE_RECURSIVE");
     assert_eq!(verdict(printing, "callee n"), "EFFECT");
-    assert_eq!(
-        verdict(&marked("inline always", printing), "callee n"),
-        "accepted"
-    );
+    assert_eq!(verdict(&marked("inline always", printing), "callee n"), "accepted");
     assert_eq!(verdict(foreign, &marked("hot", "callee n")), "VOLATILE");
 }
 
@@ -90,15 +78,11 @@ fn constants_known_constructors_and_known_closures_fold_away() {
 let apply = fn action -> fn value -> action value;
 let or_zero = fn option -> match option with | Some value -> value | None -> 0;
 let unused = fn (n: int) -> (n, [n]);";
-    let call =
-        "(let _ = unused n in or_zero (Some (apply (\\x -> x + n - n * 1 + 0) 0)) * 0 + 6 * 7)";
+    let call = "(let _ = unused n in or_zero (Some (apply (\\x -> x + n - n * 1 + 0) 0)) * 0 + 6 * 7)";
     let code = code(&program(helpers, call), &[]);
     let left = code.only("caller", &["Call", "ReturnCall", "If", "Global"]);
     assert!(left.is_empty(), "{left:?}");
-    assert!(
-        code.body("caller")
-            .contains(&"I64Const { value: 42 }".to_owned())
-    );
+    assert!(code.body("caller").contains(&"I64Const { value: 42 }".to_owned()));
 }
 
 #[test]

@@ -36,10 +36,7 @@ fn assert_compiles_in_linear_work(source: &str, steps: u64) {
     let invocation = Invocation {
         args: vec!["compiler".to_owned(), "program.mere".to_owned()],
         mounts: vec![Mount::read_only(folder.path(), ".").unwrap()],
-        limits: Limits {
-            fuel: Some(steps * FUEL_FOR_A_STEP),
-            ..Limits::default()
-        },
+        limits: Limits { fuel: Some(steps * FUEL_FOR_A_STEP), ..Limits::default() },
         ..Invocation::default()
     };
     let outcome = ENGINE.run(STAGE2.module().unwrap(), invocation).unwrap();
@@ -61,11 +58,7 @@ fn references_that_wait_long_survive_every_collection() {
 
 #[test]
 fn a_long_function_is_cut_into_parts_that_keep_its_required_tail_call() {
-    let steps = joined(
-        4000,
-        |i| format!("let x{} = opaque (x{i} + 1) in", i + 1),
-        "\n",
-    );
+    let steps = joined(4000, |i| format!("let x{} = opaque (x{i} + 1) in", i + 1), "\n");
     let source = format!(
         "//@inline never\nlet opaque = fn value -> value;
 //@musttail
@@ -78,10 +71,7 @@ ping 0"
     let code = Code::of(&module);
     let longest = code.functions.values().map(Vec::len).max();
     assert!(longest < Some(5000), "{longest:?} instructions");
-    let limits = Limits {
-        stack: Size::kib(64),
-        ..Limits::default()
-    };
+    let limits = Limits { stack: Size::kib(64), ..Limits::default() };
     assert_eq!(printed(&module, &[], limits), "20004000");
 }
 
@@ -98,8 +88,5 @@ fn a_copy_of_a_function_stays_within_the_limit_on_parameters() {
         joined(20, |i| format!("f{i}"), " "),
         "f ".repeat(20)
     ));
-    assert_eq!(
-        printed(&module(&source, &[]), &[], Limits::default()),
-        "2400"
-    );
+    assert_eq!(printed(&module(&source, &[]), &[], Limits::default()), "2400");
 }

@@ -42,9 +42,7 @@ let n = list_len (args ());
 
 /// The heap pointer and the root pointer are globals, and both are used to reach memory.
 fn heap_and_root_traffic<'a>(code: &'a Code, function: &str) -> Vec<&'a str> {
-    let kinds = [
-        "Global", "I32Load", "I32Store", "I64Load", "I64Store", "F64Load", "F64Store",
-    ];
+    let kinds = ["Global", "I32Load", "I32Store", "I64Load", "I64Store", "F64Load", "F64Store"];
     code.only(function, &kinds)
 }
 
@@ -68,11 +66,7 @@ fn a_numeric_function_neither_allocates_nor_has_a_root_frame() {
 fn a_condition_in_tail_position_is_one_compare_and_one_branch() {
     for flags in LEVELS {
         let code = code(FUNCTIONS, flags);
-        for (function, compare) in [
-            ("smaller", "I64LtS"),
-            ("both", "I64LtS"),
-            ("either", "I64GtS"),
-        ] {
+        for (function, compare) in [("smaller", "I64LtS"), ("both", "I64LtS"), ("either", "I64GtS")] {
             let body = code.body(function);
             assert_eq!(body[2..4], [compare, "If"], "{function}: {body:?}");
             let tests = ["If", "Br", "Select", "I32Eq", "I32Ne", "I64Lt", "I64Gt"];

@@ -25,18 +25,14 @@ let rec size = fn (tree: tree) ->
 size (list_fold (1..200000) Leaf (\\inner n -> Node (inner, Node (Leaf, Leaf))))";
 
 fn on_small_stacks(source: &str, flags: &[&str]) -> String {
-    let limits = Limits {
-        stack: Size::kib(64),
-        ..Limits::default()
-    };
+    let limits = Limits { stack: Size::kib(64), ..Limits::default() };
     let flags = [flags, &["--root-stack", "65536"]].concat();
     printed(&module(source, &flags), &[], limits)
 }
 
 fn rows(source: &str, kind: &str) -> Vec<Decision> {
     let all = decisions(source, &[]).into_iter();
-    all.filter(|row| row.kind == kind && row.place.starts_with("program.mere"))
-        .collect()
+    all.filter(|row| row.kind == kind && row.place.starts_with("program.mere")).collect()
 }
 
 #[test]
@@ -69,10 +65,7 @@ fn a_helper_fills_its_hole_by_return_call_even_when_only_required_ones_are_kept(
         assert_eq!(recursive("ping"), ["ReturnCall ping$fill"]);
         assert_eq!(recursive("ping$fill"), ["ReturnCall pong$fill"]);
         assert_eq!(recursive("pong$fill"), ["ReturnCall ping$fill"]);
-        assert_eq!(
-            on_small_stacks(CYCLE, &[policy, "--no-inline"]),
-            "10000100000"
-        );
+        assert_eq!(on_small_stacks(CYCLE, &[policy, "--no-inline"]), "10000100000");
     }
 }
 
@@ -133,15 +126,10 @@ let rec fibonacci = fn (n: int) -> if n < 2 then n else fibonacci (n - 1) +
   fibonacci (n - 2);
 fibonacci 9";
     let rows = rows(source, "tail_mod_cons");
-    let seen = rows
-        .iter()
-        .map(|row| (&*row.place, row.verdict(), &*row.stack));
+    let seen = rows.iter().map(|row| (&*row.place, row.verdict(), &*row.stack));
     assert_eq!(
         seen.collect::<Vec<_>>(),
-        [
-            ("program.mere:4:3", "accepted", "0"),
-            ("program.mere:2:57", "TMC_AMBIGUOUS", "frame"),
-        ]
+        [("program.mere:4:3", "accepted", "0"), ("program.mere:2:57", "TMC_AMBIGUOUS", "frame"),]
     );
 }
 

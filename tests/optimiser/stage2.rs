@@ -72,9 +72,7 @@ pub fn build_with(compiler: &Compiler, source: &str, flags: &[&str]) -> Build {
 
 pub fn module_of(build: &Build) -> Artifact {
     let module = build.module();
-    module
-        .unwrap_or_else(|failure| panic!("the compiler {failure}"))
-        .clone()
+    module.unwrap_or_else(|failure| panic!("the compiler {failure}")).clone()
 }
 
 pub fn module(source: &str, flags: &[&str]) -> Artifact {

@@ -6,11 +6,7 @@ use wasmparser::{Validator, WasmFeatures};
 
 use crate::stage2::{code, module, printed, run};
 
-const POLICIES: [&str; 3] = [
-    "--tail-calls=all",
-    "--tail-calls=required",
-    "--tail-calls=none",
-];
+const POLICIES: [&str; 3] = ["--tail-calls=all", "--tail-calls=required", "--tail-calls=none"];
 
 const UNMARKED: &str = "
 let rec ping = fn (n: int) -> if n == 0 then 0 else pong (n - 1)
@@ -30,10 +26,7 @@ and tock = fn (n: int) -> if n == 0 then ping 0 else tick (n - 1);
 ";
 
 fn small_stack() -> Limits {
-    Limits {
-        stack: Size::kib(64),
-        ..Limits::default()
-    }
+    Limits { stack: Size::kib(64), ..Limits::default() }
 }
 
 #[test]
@@ -65,10 +58,8 @@ let marked = fn (continuation: int -> int, n: int) ->
 (marked ping depth, marked down depth, resume pong depth)"
     );
     let code = code(&source, &[POLICIES[1]]);
-    let (helpers, written): (Vec<&str>, Vec<&str>) = code
-        .holding("ReturnCall")
-        .iter()
-        .partition(|name| name.starts_with('<'));
+    let (helpers, written): (Vec<&str>, Vec<&str>) =
+        code.holding("ReturnCall").iter().partition(|name| name.starts_with('<'));
     assert_eq!(written, ["marked"]);
     assert!(!helpers.is_empty());
 }
@@ -91,9 +82,8 @@ count 1";
 
 #[test]
 fn none_gives_a_module_for_an_engine_without_tail_calls() {
-    let source = format!(
-        "{UNMARKED}(resume ping 10, show [Some (1, \"a\")], list_sort_by (\\a b -> a < b) [2, 1])"
-    );
+    let source =
+        format!("{UNMARKED}(resume ping 10, show [Some (1, \"a\")], list_sort_by (\\a b -> a < b) [2, 1])");
     let validates = |policy: &str| {
         let mut validator = Validator::new_with_features(WasmFeatures::WASM2);
         let module = module(&source, &[policy]);

@@ -51,11 +51,7 @@ fn a_tight_loop_is_unrolled_unasked_unless_something_forbids_it() {
     assert_eq!(multiplications("", &[]), 5);
     assert_eq!(multiplications("//@unroll never", &[]), 1);
     assert_eq!(multiplications("//@unroll 1", &[]), 1);
-    for flags in [
-        &["-O0"][..],
-        &["--skip", "unroll"],
-        &["--max-decisions", "0"],
-    ] {
+    for flags in [&["-O0"][..], &["--skip", "unroll"], &["--max-decisions", "0"]] {
         assert_eq!(multiplications("", flags), 1, "{flags:?}");
     }
 }

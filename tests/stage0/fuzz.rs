@@ -80,25 +80,14 @@ struct Sample {
 }
 
 fn corpus() -> Vec<Sample> {
-    let files = WalkDir::new(format!("{ROOT}/corpus"))
-        .sort_by_file_name()
-        .into_iter();
+    let files = WalkDir::new(format!("{ROOT}/corpus")).sort_by_file_name().into_iter();
     let paths = files.map(|entry| entry.unwrap().into_path());
-    let sources = paths.filter(|path| {
-        path.extension()
-            .is_some_and(|extension| extension == "mere")
-    });
-    sources
-        .map(|path| Sample {
-            text: std::fs::read(&path).unwrap(),
-            path,
-        })
-        .collect()
+    let sources = paths.filter(|path| path.extension().is_some_and(|extension| extension == "mere"));
+    sources.map(|path| Sample { text: std::fs::read(&path).unwrap(), path }).collect()
 }
 
 fn pieces(text: &[u8], joined: impl Fn(u8, u8) -> bool) -> Vec<&[u8]> {
-    text.chunk_by(|earlier, later| joined(*earlier, *later))
-        .collect()
+    text.chunk_by(|earlier, later| joined(*earlier, *later)).collect()
 }
 
 fn words(text: &[u8]) -> Vec<&[u8]> {
@@ -122,13 +111,8 @@ fn mutate(random: &mut Rng, text: &[u8], other: &[u8]) -> Vec<u8> {
         return other.to_vec();
     }
     let (here, there) = (random.usize(..parts.len()), random.usize(..parts.len()));
-    let class = |part: &[u8]| {
-        (
-            part[0].is_ascii_lowercase(),
-            part[0].is_ascii_uppercase(),
-            part[0].is_ascii_digit(),
-        )
-    };
+    let class =
+        |part: &[u8]| (part[0].is_ascii_lowercase(), part[0].is_ascii_uppercase(), part[0].is_ascii_digit());
     match random.usize(..12) {
         0 => parts.truncate(here),
         1 => _ = parts.remove(here),
@@ -138,9 +122,7 @@ fn mutate(random: &mut Rng, text: &[u8], other: &[u8]) -> Vec<u8> {
         5 | 6 => parts.insert(here, FRAGMENTS[random.usize(..FRAGMENTS.len())]),
         7 => _ = parts.splice(here..here, vec![parts[here]; 1 << random.usize(..11)]),
         _ => {
-            let alike = parts[there..]
-                .iter()
-                .find(|part| class(part) == class(parts[here]));
+            let alike = parts[there..].iter().find(|part| class(part) == class(parts[here]));
             parts[here] = alike.copied().unwrap_or(parts[here]);
         }
     }
@@ -158,12 +140,8 @@ fn check(sample: &Sample, mutant: &[u8], runtime: &str) -> Result<bool, String> 
     };
     let compiled = catch_unwind(AssertUnwindSafe(|| stage0::compile(entry, runtime, &read)));
     match compiled.map_err(|_| "stage0 panicked")? {
-        Ok(module) => wasmparser::validate(&module)
-            .map(|_| true)
-            .map_err(|cause| cause.to_string()),
-        Err(refusal) if runtime == EMPTY_RUNTIME || refusal.to_string().contains("--> ") => {
-            Ok(false)
-        }
+        Ok(module) => wasmparser::validate(&module).map(|_| true).map_err(|cause| cause.to_string()),
+        Err(refusal) if runtime == EMPTY_RUNTIME || refusal.to_string().contains("--> ") => Ok(false),
         Err(refusal) => Err(format!("a diagnostic has no place: {refusal}")),
     }
 }
@@ -176,15 +154,10 @@ fn mutants_are_refused_or_validate() {
     let (mut accepted, mut refused) = (0, 0);
     for seed in start.parse().unwrap()..end.parse().unwrap() {
         let random = &mut Rng::with_seed(seed);
-        for runtime in [&*runtime]
-            .into_iter()
-            .chain([EMPTY_RUNTIME; MUTANTS_WITHOUT_RUNTIME])
-        {
+        for runtime in [&*runtime].into_iter().chain([EMPTY_RUNTIME; MUTANTS_WITHOUT_RUNTIME]) {
             let [sample, other] = [(); 2].map(|()| &corpus[random.usize(..corpus.len())]);
             let edits = 1 + random.usize(..9) / 4;
-            let mutant = (0..edits).fold(sample.text.clone(), |text, _| {
-                mutate(random, &text, &other.text)
-            });
+            let mutant = (0..edits).fold(sample.text.clone(), |text, _| mutate(random, &text, &other.text));
             match check(sample, &mutant, runtime) {
                 Ok(true) => accepted += 1,
                 Ok(false) => refused += 1,
@@ -193,8 +166,5 @@ fn mutants_are_refused_or_validate() {
         }
     }
     println!("{accepted} mutants accepted, {refused} refused");
-    assert!(
-        accepted > 0 && refused > 0,
-        "the mutants must reach both ends of the compiler"
-    );
+    assert!(accepted > 0 && refused > 0, "the mutants must reach both ends of the compiler");
 }

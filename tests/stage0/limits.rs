@@ -9,28 +9,15 @@ fn repeat(count: usize, piece: impl Fn(usize) -> String) -> String {
 #[test]
 fn a_list_of_20_000_items() {
     let items = repeat(20_000, |item| format!("x + {item},"));
-    assert_eq!(
-        output(&format!("let f = fn x -> [{items}]; list_sum (f 1)")),
-        "200010000"
-    );
-    assert_eq!(
-        output(&format!("list_sum [{}]", items.replace("x + ", ""))),
-        "199990000"
-    );
+    assert_eq!(output(&format!("let f = fn x -> [{items}]; list_sum (f 1)")), "200010000");
+    assert_eq!(output(&format!("list_sum [{}]", items.replace("x + ", ""))), "199990000");
 }
 
 #[test]
 fn a_chain_of_lets_needs_few_locals() {
-    let steps = repeat(60_000, |step| {
-        format!("let x{} = x{step} + 1 in\n", step + 1)
-    });
-    assert_eq!(
-        output(&format!("let f = fn x0 -> {steps} x60000; f 0")),
-        "60000"
-    );
-    let steps = repeat(60_000, |step| {
-        format!("let x{} = x{step}? in let x{0} = Some x{0} in\n", step + 1)
-    });
+    let steps = repeat(60_000, |step| format!("let x{} = x{step} + 1 in\n", step + 1));
+    assert_eq!(output(&format!("let f = fn x0 -> {steps} x60000; f 0")), "60000");
+    let steps = repeat(60_000, |step| format!("let x{} = x{step}? in let x{0} = Some x{0} in\n", step + 1));
     compile(&format!("let f = fn x0 -> {steps} x60000; f (Some 0)")).unwrap();
 }
 
@@ -38,25 +25,15 @@ fn a_chain_of_lets_needs_few_locals() {
 fn a_match_of_5_000_arms() {
     let constructors = repeat(5_000, |arm| format!("| C{arm} of int"));
     let arms = repeat(5_000, |arm| format!("| C{arm} x -> x + {arm}\n"));
-    assert_eq!(
-        output(&format!(
-            "type t = {constructors}; match C4999 1 with {arms}"
-        )),
-        "5000"
-    );
+    assert_eq!(output(&format!("type t = {constructors}; match C4999 1 with {arms}")), "5000");
     let arms = repeat(5_000, |arm| format!("| \"arm {arm}\" -> {arm}\n"));
     assert_eq!(output(&format!("match \"arm 4999\" with {arms}")), "4999");
 }
 
 #[test]
 fn a_program_of_100_000_lines() {
-    let lines = repeat(100_000, |line| {
-        format!("let x{} = x{line} + {line};\n", line + 1)
-    });
-    assert_eq!(
-        output(&format!("let x0 = 0;\n{lines}x100000")),
-        "4999950000"
-    );
+    let lines = repeat(100_000, |line| format!("let x{} = x{line} + {line};\n", line + 1));
+    assert_eq!(output(&format!("let x0 = 0;\n{lines}x100000")), "4999950000");
 }
 
 #[test]
@@ -69,13 +46,7 @@ fn nesting_is_limited() {
         ("match 1 with ", "(", "x", ")", " -> x"),
         ("type t = ", "(", "int", ")", ";"),
     ] {
-        let nested = |depth| {
-            format!(
-                "{before}{}{inside}{}{after}",
-                open.repeat(depth),
-                close.repeat(depth)
-            )
-        };
+        let nested = |depth| format!("{before}{}{inside}{}{after}", open.repeat(depth), close.repeat(depth));
         compile(&nested(990)).unwrap();
         assert_refused(compile(&nested(1_001)), "LIMIT", "nested more than 1000");
     }
@@ -92,25 +63,15 @@ fn a_chain_just_within_the_limit_fits_the_stack() {
     ] {
         let chain = |links| format!("{start}{}{end}", link.repeat(links));
         compile(&chain(199_990)).unwrap();
-        assert_refused(
-            compile(&chain(200_001)),
-            "LIMIT",
-            "chain of more than 200000",
-        );
+        assert_refused(compile(&chain(200_001)), "LIMIT", "chain of more than 200000");
     }
 }
 
 #[test]
 fn types_that_double_are_refused() {
-    let values = repeat(100, |step| {
-        format!("let x{} = (x{step}, x{step}) in ", step + 1)
-    });
-    let aliases = repeat(100, |step| {
-        format!("type t{} = t{step} * t{step};", step + 1)
-    });
-    let copies = repeat(100, |step| {
-        format!("let f{} = fn x -> f{step} (x, x);", step + 1)
-    });
+    let values = repeat(100, |step| format!("let x{} = (x{step}, x{step}) in ", step + 1));
+    let aliases = repeat(100, |step| format!("type t{} = t{step} * t{step};", step + 1));
+    let copies = repeat(100, |step| format!("let f{} = fn x -> f{step} (x, x);", step + 1));
     for source in [
         format!("fn x0 -> {values} 1"),
         format!("type t0 = int; {aliases}"),
@@ -123,28 +84,15 @@ fn types_that_double_are_refused() {
 
 #[test]
 fn copies_that_double_are_refused_only_where_the_code_follows_the_type() {
-    let steps = repeat(40, |step| {
-        format!(
-            "let f{} = fn x -> f{step} [x] ++ f{step} (Some x);",
-            step + 1
-        )
-    });
-    assert_refused(
-        compile(&format!("let f0 = show; {steps} f40 1")),
-        "LIMIT",
-        "more than 100000 copies",
-    );
-    assert!(
-        compile(&format!("let f0 = fn x -> \"\"; {steps} f40 1"))
-            .unwrap()
-            .len()
-            < 10_000
-    );
+    let steps = repeat(40, |step| format!("let f{} = fn x -> f{step} [x] ++ f{step} (Some x);", step + 1));
+    assert_refused(compile(&format!("let f0 = show; {steps} f40 1")), "LIMIT", "more than 100000 copies");
+    assert!(compile(&format!("let f0 = fn x -> \"\"; {steps} f40 1")).unwrap().len() < 10_000);
 }
 
 #[test]
 fn derived_code_that_doubles_is_refused() {
-    let source = "type 'a t = End | List of ('a list) t | Option of ('a option) t | Value of 'a; (End : int t)";
+    let source =
+        "type 'a t = End | List of ('a list) t | Option of ('a option) t | Value of 'a; (End : int t)";
     assert_refused(compile(source), "LIMIT", "more than");
 }
 
@@ -158,34 +106,17 @@ fn a_function_too_large_for_an_engine_is_refused() {
         "`f` needs more than 50000",
     );
     let items = "x,".repeat(500_000);
-    assert_refused(
-        compile(&format!("let f = fn x -> [{items}]; f 1")),
-        "LIMIT",
-        "bytes of code",
-    );
+    assert_refused(compile(&format!("let f = fn x -> [{items}]; f 1")), "LIMIT", "bytes of code");
 }
 
 #[test]
 fn file_size_and_import_depth_are_limited() {
     assert_eq!(output(&" ".repeat(16 << 20)), "()");
-    assert_refused(
-        compile(&" ".repeat((16 << 20) + 1)),
-        "LIMIT",
-        "larger than 16 MiB",
-    );
+    assert_refused(compile(&" ".repeat((16 << 20) + 1)), "LIMIT", "larger than 16 MiB");
     let chain = |imports: usize| {
         let names: Vec<String> = (0..=imports).map(|file| format!("{file}.mere")).collect();
-        let texts = names[1..]
-            .iter()
-            .map(|next| format!("import \"{next}\";"))
-            .chain([String::new()]);
-        compile_files(
-            &names
-                .iter()
-                .map(String::as_str)
-                .zip(texts)
-                .collect::<Vec<_>>(),
-        )
+        let texts = names[1..].iter().map(|next| format!("import \"{next}\";")).chain([String::new()]);
+        compile_files(&names.iter().map(String::as_str).zip(texts).collect::<Vec<_>>())
     };
     chain(200).unwrap();
     assert_refused(chain(201), "LIMIT", "more than 200 deep");

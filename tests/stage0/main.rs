@@ -20,9 +20,7 @@ fn compile_files<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Result<Vec<u8>, Diagnos
     let read = |path: &str| match files.iter().find(|(name, _)| *name == path) {
         Some((_, text)) => Ok(text.as_ref().to_vec()),
         None => match path.strip_prefix("<runtime>") {
-            Some(rest) => {
-                std::fs::read(format!("{RUNTIME_FOLDER}{rest}")).map_err(|cause| cause.to_string())
-            }
+            Some(rest) => std::fs::read(format!("{RUNTIME_FOLDER}{rest}")).map_err(|cause| cause.to_string()),
             None => Err("no such file".to_owned()),
         },
     };
@@ -37,25 +35,14 @@ fn compile(source: &str) -> Result<Vec<u8>, Diagnostic> {
 fn run(compiled: Result<Vec<u8>, Diagnostic>, invocation: Invocation) -> Outcome {
     let module = Artifact::new(compiled.unwrap_or_else(|refusal| panic!("{refusal}")));
     let engine = Engine::new(Cache::temporary().unwrap());
-    engine
-        .run_once(
-            &module,
-            Invocation {
-                effort: Effort::Quick,
-                ..invocation
-            },
-        )
-        .unwrap()
+    engine.run_once(&module, Invocation { effort: Effort::Quick, ..invocation }).unwrap()
 }
 
 /// What a program that succeeds prints, without its last newline.
 fn printed(compiled: Result<Vec<u8>, Diagnostic>) -> String {
     let outcome = run(compiled, Invocation::default());
     assert!(outcome.ending.is_success(), "{}", outcome.describe());
-    String::from_utf8(outcome.stdout)
-        .unwrap()
-        .trim_end()
-        .to_owned()
+    String::from_utf8(outcome.stdout).unwrap().trim_end().to_owned()
 }
 
 fn output(source: &str) -> String {

@@ -14,11 +14,7 @@ fn function_names(source: &str) -> Vec<String> {
             && let wasmparser::KnownCustom::Name(mut subsections) = section.as_known()
             && let Some(Ok(wasmparser::Name::Function(functions))) = subsections.next()
         {
-            names.extend(
-                functions
-                    .into_iter()
-                    .map(|naming| naming.unwrap().name.to_owned()),
-            );
+            names.extend(functions.into_iter().map(|naming| naming.unwrap().name.to_owned()));
         }
     }
     names
@@ -31,23 +27,10 @@ fn functions_have_their_source_names() {
         let unused = fn x -> x;
         Lexer.scan 1 2";
     let names = function_names(source);
-    for name in [
-        "Lexer.scan",
-        "Lexer.scan.skip",
-        "Lexer.scan.skip.<fn>",
-        "<top level>",
-    ] {
-        assert!(
-            names.iter().any(|found| found == name),
-            "{name} is not in {names:?}"
-        );
+    for name in ["Lexer.scan", "Lexer.scan.skip", "Lexer.scan.skip.<fn>", "<top level>"] {
+        assert!(names.iter().any(|found| found == name), "{name} is not in {names:?}");
     }
-    assert!(
-        !names
-            .iter()
-            .any(|found| found == "unused" || found == "map_new"),
-        "{names:?}"
-    );
+    assert!(!names.iter().any(|found| found == "unused" || found == "map_new"), "{names:?}");
 }
 
 #[test]
@@ -55,10 +38,8 @@ fn a_function_is_copied_only_for_the_types_that_it_follows() {
     let source = "
         let pick = fn (key, other) -> if key == key then other else other;
         (pick 1 1, pick 2 \"b\", pick \"c\" [3], pick \"d\" ())";
-    let copies: Vec<String> = function_names(source)
-        .into_iter()
-        .filter(|name| name.starts_with("pick"))
-        .collect();
+    let copies: Vec<String> =
+        function_names(source).into_iter().filter(|name| name.starts_with("pick")).collect();
     assert_eq!(copies.len(), 2, "{copies:?}");
     assert!(copies.contains(&"pick$1".to_owned()));
 }

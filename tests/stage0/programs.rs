@@ -6,13 +6,7 @@ use fixpoint::quantity::Size;
 use super::*;
 
 fn within(limits: Limits, source: &str) -> Outcome {
-    run(
-        compile(source),
-        Invocation {
-            limits,
-            ..Invocation::default()
-        },
-    )
+    run(compile(source), Invocation { limits, ..Invocation::default() })
 }
 
 #[test]
@@ -25,10 +19,7 @@ fn a_table_keeps_the_order_of_arms() {
         let g = fn n -> match n with 0 -> 10 | 1 | 3 -> 11 | 2 when false -> 12 | 2 -> 13 | _ -> 14;
         ([f (A 1) 7, f B 0, f (C \"x\") 0, f (A 2) 0, f (A 10) 0, f (D (40, 0)) 7, f (A 4) 0, f E 7, f B 1, f (C \"\") 1, f (D (1, 1)) 0],
          list_map [0, 1, 2, 3, 4, -1, 4294967296] g)";
-    assert_eq!(
-        output(source),
-        "([1, 2, 2, 2, 3, 40, 4, 5, 6, 7, 8], [10, 11, 13, 11, 14, 14, 14])"
-    );
+    assert_eq!(output(source), "([1, 2, 2, 2, 3, 40, 4, 5, 6, 7, 8], [10, 11, 13, 11, 14, 14, 14])");
 }
 
 #[test]
@@ -50,11 +41,7 @@ fn a_payload_taken_from_one_constructor_goes_into_another() {
 
 #[test]
 fn functions_records_and_closures_wider_than_a_call() {
-    let each = |form: &str| {
-        (0..40)
-            .map(|n| form.replace('#', &n.to_string()))
-            .collect::<Vec<_>>()
-    };
+    let each = |form: &str| (0..40).map(|n| form.replace('#', &n.to_string())).collect::<Vec<_>>();
     let source = format!(
         "type R = {{ {} }};
          let f = fn ({}) -> fn () -> R {{ {} }};
@@ -79,7 +66,8 @@ fn local_functions_and_values_follow_the_types_around_them() {
           let shown = (fn b -> both b 2, 0) in
           [both 1 1, (fst shown) \"s\", (fst shown) [a]];
         (outer true, outer ())";
-    let expected = r#"(["(true, 1)", "(true, \"s\")", "(true, [true])"], ["((), 1)", "((), \"s\")", "((), [()])"])"#;
+    let expected =
+        r#"(["(true, 1)", "(true, \"s\")", "(true, [true])"], ["((), 1)", "((), \"s\")", "((), [()])"])"#;
     assert_eq!(output(source), expected);
 }
 
@@ -106,55 +94,27 @@ fn tail_calls_and_long_lists_take_no_stack() {
         let (a, b) = (build 200000 Nil, build 200000 Nil);
         let m = map_new ();
         { map_set m a 1; (a == b, a < b, map_get m b, str_len (show a), build 2 Nil) }";
-    let small = Limits {
-        stack: Size(64 << 10),
-        ..Limits::default()
-    };
-    assert_eq!(
-        within(small, source).stdout,
-        b"(true, false, 1, 1488895, [1, 2])\n"
-    );
-    let control = within(
-        small,
-        "let rec f = fn n -> if n == 0 then 0 else 1 + f (n - 1); f 200000",
-    );
+    let small = Limits { stack: Size(64 << 10), ..Limits::default() };
+    assert_eq!(within(small, source).stdout, b"(true, false, 1, 1488895, [1, 2])\n");
+    let control = within(small, "let rec f = fn n -> if n == 0 then 0 else 1 + f (n - 1); f 200000");
     assert!(matches!(control.ending, Ending::StackOverflow(_)));
 }
 
 #[test]
 fn memory_grows_until_the_host_refuses() {
-    let limits = Limits {
-        memory: Some(Size::mib(64)),
-        ..Limits::default()
-    };
+    let limits = Limits { memory: Some(Size::mib(64)), ..Limits::default() };
     assert_eq!(within(limits, "list_len (1..1000000)").stdout, b"1000000\n");
-    for hungry in [
-        "let rec f = fn all -> f (1 :: all); f []",
-        "str_repeat \"ab\" 2147483648",
-    ] {
+    for hungry in ["let rec f = fn all -> f (1 :: all); f []", "str_repeat \"ab\" 2147483648"] {
         let outcome = within(limits, &format!("let _ = print \"kept\"; {hungry}"));
         assert_eq!(outcome.stdout, b"kept\n");
-        assert!(
-            String::from_utf8_lossy(&outcome.stderr).contains("out of memory"),
-            "{}",
-            outcome.describe()
-        );
+        assert!(String::from_utf8_lossy(&outcome.stderr).contains("out of memory"), "{}", outcome.describe());
     }
 }
 
 #[test]
 fn patterns_and_module_records_behave_as_in_the_self_hosted_compiler() {
-    assert_eq!(
-        output("let (f, n) = (fn x -> x, 1) in (f n, f \"a\")"),
-        "(1, \"a\")"
-    );
-    assert_eq!(
-        output("let (f, n) = (fn x -> show x, 1) in f [n]"),
-        "\"[1]\""
-    );
+    assert_eq!(output("let (f, n) = (fn x -> x, 1) in (f n, f \"a\")"), "(1, \"a\")");
+    assert_eq!(output("let (f, n) = (fn x -> show x, 1) in f [n]"), "\"[1]\"");
     assert_eq!(output("match (1, \"b\") with (a, a) -> a"), "\"b\"");
-    assert_eq!(
-        output("module M { type P = { x: int }; }; M.P { x = 1 }"),
-        "M.P { x = 1 }"
-    );
+    assert_eq!(output("module M { type P = { x: int }; }; M.P { x = 1 }"), "M.P { x = 1 }");
 }
