@@ -33,13 +33,11 @@ struct Token<'a> {
     starts_line: bool,
     /// The next token, or for an opening bracket the one after its partner.
     next: usize,
+    /// Whether it is a closing bracket that has a partner.
+    is_closer: bool,
 }
 
 impl Token<'_> {
-    fn is_closer(&self) -> bool {
-        matches!(self.text, ")" | "]" | "}")
-    }
-
     fn is_separator(&self) -> bool {
         matches!(self.text, ";" | ",")
     }
@@ -73,12 +71,21 @@ impl<'a> Outline<'a> {
                 indent = space.rsplit('\n').next().map_or(0, str::len);
             }
             let (offset, next) = (source.trim_end().len() - after.len() - text.len(), tokens.len() + 1);
-            match text {
-                "(" | "[" | "{" => open.push(tokens.len()),
-                ")" | "]" | "}" => open.pop().into_iter().for_each(|opener| tokens[opener].next = next),
-                _ => {}
+            let opener = open.pop_if(|_| matches!(text, ")" | "]" | "}"));
+            if let Some(opener) = opener {
+                tokens[opener].next = next;
+            } else if matches!(text, "(" | "[" | "{") {
+                open.push(tokens.len());
             }
-            tokens.push(Token { space, text, offset, indent, starts_line, next });
+            tokens.push(Token {
+                space,
+                text,
+                offset,
+                indent,
+                starts_line,
+                next,
+                is_closer: opener.is_some(),
+            });
             rest = after;
         }
         let mut occurrences = HashMap::new();
@@ -124,7 +131,7 @@ impl<'a> Outline<'a> {
 
     /// The tokens from `start` on that are in the same brackets, ending with the closer or the end.
     fn neighbours(&self, start: usize) -> impl Iterator<Item = usize> {
-        let step = |&at: &usize| self.tokens.get(at).filter(|it| !it.is_closer()).map(|it| it.next);
+        let step = |&at: &usize| self.tokens.get(at).filter(|it| !it.is_closer).map(|it| it.next);
         std::iter::successors(Some(start), step)
     }
 
@@ -132,7 +139,7 @@ impl<'a> Outline<'a> {
     fn block_end(&self, start: usize) -> usize {
         let indent = self.tokens[start].indent;
         let ends = |&at: &usize| {
-            self.tokens.get(at).is_none_or(|it| it.is_closer() || it.starts_line && it.indent <= indent)
+            self.tokens.get(at).is_none_or(|it| it.is_closer || it.starts_line && it.indent <= indent)
         };
         self.neighbours(start).skip(1).find(ends).unwrap_or(start + 1)
     }
@@ -140,7 +147,7 @@ impl<'a> Outline<'a> {
     /// Each line with what is under it, from the last to the first, so that a
     /// definition comes after what uses it.
     pub fn blocks(&self) -> Vec<Range<usize>> {
-        let starts_block = |at: &usize| self.tokens[*at].starts_line && !self.tokens[*at].is_closer();
+        let starts_block = |at: &usize| self.tokens[*at].starts_line && !self.tokens[*at].is_closer;
         let starts = (0..self.tokens.len()).filter(starts_block);
         last_first(starts.map(|start| start..self.block_end(start)).collect())
     }
@@ -161,10 +168,10 @@ impl<'a> Outline<'a> {
         for (start, token) in self.tokens.iter().enumerate() {
             let follows_punctuation = || {
                 !self.tokens[start - 1].is_word()
-                    && !self.tokens[start - 1].is_closer()
+                    && !self.tokens[start - 1].is_closer
                     && self.tokens[start - 1].text != "."
             };
-            if token.is_closer() || !(token.starts_line || follows_punctuation()) {
+            if token.is_closer || !(token.starts_line || follows_punctuation()) {
                 continue;
             }
             let end = self.block_end(start);

@@ -51,16 +51,24 @@ fn what_is_beyond_core_mere_is_named() {
     }
 }
 
-#[test]
-fn every_built_in_of_the_whole_runtime_is_defined_or_named() {
+/// The names that programs can use, among those that the Core files define or among the rest.
+fn built_ins(in_core: bool) -> Vec<String> {
     let files = WalkDir::new(RUNTIME_FOLDER).into_iter().map(Result::unwrap);
-    let beyond_core =
-        files.filter(|file| file.file_type().is_file() && !file.path().parent().unwrap().ends_with("core"));
-    let texts: Vec<String> = beyond_core.map(|file| std::fs::read_to_string(file.path()).unwrap()).collect();
+    let files = files.filter(|file| {
+        file.file_type().is_file() && file.path().parent().unwrap().ends_with("core") == in_core
+    });
+    let texts: Vec<String> = files.map(|file| std::fs::read_to_string(file.path()).unwrap()).collect();
     let definitions = texts.iter().flat_map(|text| text.lines()).filter_map(|line| {
         ["let rec ", "let ", "and "].iter().find_map(|keyword| line.strip_prefix(keyword))?.split(' ').next()
     });
-    let visible: Vec<&str> = definitions.filter(|name| !name.starts_with('_')).collect();
+    definitions.filter(|name| !name.starts_with('_')).map(str::to_owned).collect()
+}
+
+#[test]
+fn every_built_in_of_the_whole_runtime_is_defined_or_named() {
+    // The rest of the runtime defines some Core names again, in a form that only it can compile.
+    let (core, rest) = (built_ins(true), built_ins(false));
+    let visible: Vec<&str> = rest.iter().filter(|name| !core.contains(name)).map(String::as_str).collect();
     assert!(visible.contains(&"sqrt"));
     for name in visible {
         assert_refused(compile(name), "NOT_CORE", name);
