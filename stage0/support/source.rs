@@ -49,20 +49,29 @@ impl Sources {
 
     pub fn place(&self, span: Span) -> Option<Place<'_>> {
         let file = self.files.get(span.file as usize)?;
-        let is_newline = |byte: &u8| *byte == b'\n';
         let (earlier, later) = file.text.split_at(span.start as usize);
-        let before = earlier.rsplit(is_newline).next()?;
-        let rest = later.split(is_newline).next()?;
+        let before = earlier.rsplit(is_line_end).next()?;
+        let rest = later.split(is_line_end).next()?;
         let (within, after) = rest.split_at(rest.len().min((span.stop - span.start) as usize));
         Some(Place {
             file: &file.path,
-            line: 1 + earlier.iter().filter(|byte| is_newline(byte)).count(),
-            column: 1 + before.iter().filter(|byte| *byte & 0xC0 != 0x80).count(),
+            line: 1 + earlier.iter().filter(|byte| is_line_end(byte)).count(),
+            column: 1 + before.iter().filter(|byte| starts_character(byte)).count(),
             before,
             within,
             after,
         })
     }
+}
+
+/// A loaded file has LF for each CRLF, so a CR that is left ends a line by itself.
+pub fn is_line_end(byte: &u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
+/// In UTF-8, the later bytes of a character start with the bits 10.
+fn starts_character(byte: &u8) -> bool {
+    byte >> 6 != 0b10
 }
 
 pub fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {

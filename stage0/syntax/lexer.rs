@@ -5,7 +5,7 @@
 use super::terms::{Constant, Name};
 use crate::stage0::support::core::not_core;
 use crate::stage0::support::diagnostic::{Code, Outcome, Report, refuse};
-use crate::stage0::support::source::Span;
+use crate::stage0::support::source::{Span, is_line_end};
 
 const KEYWORDS: [&str; 31] = [
     "let",
@@ -129,9 +129,9 @@ impl<'a> Lexer<'a> {
     /// A pragma has a line of its own, which may end in another comment.
     fn comment(&mut self) {
         let start = self.at;
-        let comment = String::from_utf8_lossy(self.take_while(|byte| byte != b'\n'));
+        let comment = String::from_utf8_lossy(self.take_while(|byte| !is_line_end(&byte)));
         let pragma = comment.strip_prefix("//@").and_then(|rest| rest.split("//").next());
-        let mut before = self.text[..start].iter().rev().take_while(|byte| **byte != b'\n');
+        let mut before = self.text[..start].iter().rev().take_while(|byte| !is_line_end(byte));
         if pragma.is_some_and(|words| words.trim() == "embed") && before.all(u8::is_ascii_whitespace) {
             self.embed = Some(self.span_from(start));
         }
@@ -250,14 +250,14 @@ impl<'a> Lexer<'a> {
         Ok(())
     }
 
-    /// Reads a string up to and including its next `{` or its closing quote.
+    /// Reads a string up to and including its next `{` or its closing quote. A CR in it is text.
     fn text_part(&mut self, quote: usize) -> Outcome<Vec<u8>> {
         let mut text = Vec::new();
         loop {
             text.extend_from_slice(self.take_while(|byte| !matches!(byte, b'"' | b'{' | b'\\' | b'\n')));
             match self.text[self.at..] {
                 [b'"' | b'{', ..] => break,
-                [b'\\', b'\n', ..] => {
+                [b'\\', b'\n' | b'\r', ..] => {
                     self.at += 2;
                     self.take_while(|byte| byte == b' ' || byte == b'\t');
                 }
