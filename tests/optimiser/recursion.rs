@@ -144,6 +144,16 @@ fn a_stackless_function_that_never_allocates_keeps_off_the_root_stack() {
 }
 
 #[test]
+fn a_small_stackless_function_counts_its_room_once_for_two_levels() {
+    let never = TREE.replace("//@stackless\n", "//@stackless\n//@inline never\n");
+    for (source, flags, calls) in [(TREE, &[][..], 4), (TREE, &["--no-inline"], 2), (&never, &[], 2)] {
+        let code = code(source, flags);
+        assert_eq!(code.only("size$shallow", &["Call size$shallow"]).len(), calls, "{flags:?}");
+        assert_eq!(on_small_stacks(source, flags).trim(), "400000");
+    }
+}
+
+#[test]
 fn each_stackless_call_is_reported_with_its_threshold() {
     let rows = rows(TREE, "stackless");
     assert_eq!(rows.len(), 2);
