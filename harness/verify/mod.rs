@@ -1,5 +1,7 @@
 //! The gate: a [`Project`] in, a [`Report`] with one verdict out. Each check is a file beside this one.
 
+mod builder;
+mod conclusion;
 mod corpus;
 mod determinism;
 mod probes;
@@ -17,13 +19,13 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use crate::chain::{Chain, End};
-use crate::compiler::{Code, Compiler};
-use crate::host::{BEYOND_CONTROL, node::Node};
-use crate::manifest::{Manifest, SuiteTable};
+use crate::host::node::Node;
+use crate::manifest::Manifest;
 use crate::parallel;
 use crate::project::Project;
-use crate::report::{Check, Failure, Report, StageRecord, Verdict};
+use crate::report::{Check, Report, StageRecord, Verdict};
 use crate::text::shell_word;
+use builder::Builder;
 
 /// Which checks to run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -129,52 +131,6 @@ struct Gate<'a> {
     observer: &'a dyn Observer,
 }
 
-/// A compiler, and the arguments of a variant: one column of a check's table.
-#[derive(Clone)]
-struct Builder {
-    compiler: Compiler,
-    number: usize,
-    variant: Option<(String, Vec<String>)>,
-}
-
-impl Builder {
-    fn plain(compiler: Compiler, number: usize) -> Builder {
-        Builder { compiler, number, variant: None }
-    }
-
-    /// This stage under each of `variants`.
-    fn variants<'a>(
-        &self,
-        variants: impl IntoIterator<Item = (&'a String, &'a Vec<String>)>,
-    ) -> Vec<Builder> {
-        let vary = |(name, flags): (&String, &Vec<String>)| Builder {
-            variant: Some((name.clone(), flags.clone())),
-            ..self.clone()
-        };
-        variants.into_iter().map(vary).collect()
-    }
-
-    fn label(&self) -> String {
-        match &self.variant {
-            Some((name, _)) => format!("{} {name}", self.compiler.name),
-            None => self.compiler.name.clone(),
-        }
-    }
-
-    fn variant_flags(&self) -> &[String] {
-        self.variant.as_ref().map_or(&[], |(_, flags)| flags)
-    }
-
-    fn skips(&self, case: &crate::corpus::Case) -> bool {
-        let skips_variant = |(name, _): &(String, _)| {
-            case.must_be_refused() || case.directives.skipped_variants.contains(name)
-        };
-        self.number < case.directives.first_stage
-            || !self.compiler.builds_programs()
-            || self.variant.as_ref().is_some_and(skips_variant)
-    }
-}
-
 impl Gate<'_> {
     fn reject_pointless_options(&self) -> Result<()> {
         let (project, options) = (self.project, self.options);
@@ -247,66 +203,5 @@ impl Gate<'_> {
         let path = self.project.root().join(file);
         let here = std::env::current_dir().unwrap_or_default();
         shell_word(&path.strip_prefix(here).unwrap_or(&path).to_string_lossy())
-    }
-
-    fn conclude(
-        &self,
-        chain: &Chain,
-        stages: Vec<StageRecord>,
-        checks: Vec<Check>,
-        started: Instant,
-    ) -> Report {
-        let failures = checks.iter().flat_map(|check| &check.failures);
-        let worst: Option<&Failure> = failures.min_by_key(|failure| failure.verdict);
-        let manifest = self.project.manifest();
-        let tables = [
-            ("corpus", manifest.corpus.is_some()),
-            ("probes", manifest.probes.is_some()),
-            ("lock", manifest.lock.is_some()),
-        ];
-        let limited_to = self.options.selection.describe();
-        Report {
-            format: 1,
-            verdict: worst.map_or(Verdict::Fixpoint, |failure| failure.verdict),
-            cause: worst.map_or_else(|| checks[0].summary.clone(), Failure::headline),
-            next: worst.map_or_else(|| self.next_after_success(chain), |failure| failure.next.clone()),
-            partial: limited_to.is_some() || self.options.scope != Scope::Everything,
-            limited_to,
-            not_configured: tables.iter().filter(|table| !table.1).map(|table| table.0).collect(),
-            uncontrolled: self.uncontrolled(),
-            kept: worst.and_then(|_| self.project.keep(chain)),
-            seconds: started.elapsed().as_secs_f64(),
-            stages,
-            checks,
-        }
-    }
-
-    fn next_after_success(&self, chain: &Chain) -> String {
-        let project = self.project;
-        if self.options.scope != Scope::Everything || self.options.selection.describe().is_some() {
-            return self.command(if project.is_unpacked() { "verify --builtin" } else { "verify" });
-        }
-        let has_lock = project.manifest().lock.is_some() && !project.is_unpacked();
-        match chain.fixpoint() {
-            Some(fixpoint) if has_lock && trust::staleness(project, fixpoint).is_some() => {
-                self.command("bless")
-            }
-            _ => "nothing is left to do".to_owned(),
-        }
-    }
-
-    fn uncontrolled(&self) -> Vec<String> {
-        let manifest = self.project.manifest();
-        let has_runner = |suite: &Option<toml::Spanned<SuiteTable>>| {
-            suite.as_ref().is_some_and(|suite| suite.get_ref().runner.is_some())
-        };
-        let outside = [
-            (matches!(self.project.stage0().code, Code::Command { .. }), "stage0's command"),
-            (manifest.compiler.get_ref().runner.is_some(), "the compiler's runner"),
-            (has_runner(&manifest.corpus), "the corpus's runner"),
-            (has_runner(&manifest.probes), "the probes' runner"),
-        ];
-        let outside = outside.iter().filter(|(applies, _)| *applies);
-        outside.map(|(_, who)| format!("for {who}, {BEYOND_CONTROL}")).collect()
     }
 }
