@@ -1,8 +1,8 @@
 //! The grammar of a file: tokens in, top-level items and a final expression out.
 
 use super::lexer::TokenKind;
-use super::parser::{Parser, is_capitalised, qualify};
-use super::terms::{Constant, Name};
+use super::parser::{Parser, is_capitalised};
+use super::terms::{Constant, Name, qualify};
 use super::tree::{Ast, AstDefinition, AstItem, AstNode, AstTypeDeclaration, AstTypeForm, Word};
 use crate::stage0::support::core::not_core;
 use crate::stage0::support::diagnostic::{Code, Outcome, Report, refuse};

@@ -7,38 +7,11 @@ use crate::stage0::support::core::not_core;
 use crate::stage0::support::diagnostic::{Code, Outcome, Report, refuse};
 use crate::stage0::support::source::{Span, is_line_end};
 
+#[rustfmt::skip]
 const KEYWORDS: [&str; 31] = [
-    "let",
-    "in",
-    "fn",
-    "if",
-    "then",
-    "else",
-    "match",
-    "with",
-    "_",
-    "rec",
-    "and",
-    "of",
-    "type",
-    "when",
-    "as",
-    "for",
-    "do",
-    "while",
-    "module",
-    "import",
-    "extern",
-    "signature",
-    "open",
-    "using",
-    "region",
-    "view",
-    "drop",
-    "trait",
-    "impl",
-    "dyn",
-    "derive",
+    "let", "in", "fn", "if", "then", "else", "match", "with", "_", "rec", "and", "of", "type", "when", "as",
+    "for", "do", "while", "module", "import", "extern",
+    "signature", "open", "using", "region", "view", "drop", "trait", "impl", "dyn", "derive",
 ];
 
 /// A symbol comes before any that it starts with.
@@ -98,6 +71,10 @@ impl<'a> Lexer<'a> {
         &self.text[start..self.at]
     }
 
+    fn take_ascii(&mut self, wanted: impl Fn(u8) -> bool) -> &'a str {
+        str::from_utf8(self.take_while(wanted)).expect("only ASCII is wanted")
+    }
+
     fn span_from(&self, start: usize) -> Span {
         Span { file: self.file, start: start as u32, stop: self.at as u32 }
     }
@@ -139,8 +116,7 @@ impl<'a> Lexer<'a> {
 
     fn word(&mut self) {
         let start = self.at;
-        let word = String::from_utf8_lossy(self.take_while(continues_name));
-        let kind = match &*word {
+        let kind = match self.take_ascii(continues_name) {
             "true" => TokenKind::Literal(Constant::Bool(true)),
             "false" => TokenKind::Literal(Constant::Bool(false)),
             name => match KEYWORDS.iter().find(|keyword| **keyword == name) {
@@ -179,25 +155,33 @@ impl<'a> Lexer<'a> {
 
     fn number(&mut self) -> Outcome<()> {
         let start = self.at;
-        let value = if matches!(self.text[start..], [b'0', b'x' | b'X', digit, ..] if digit.is_ascii_hexdigit())
-        {
-            self.at += 2;
-            let digits = String::from_utf8_lossy(self.take_while(|byte| byte.is_ascii_hexdigit()));
-            u64::from_str_radix(&digits, 16).map(u64::cast_signed)
-        } else {
-            let digits = String::from_utf8_lossy(self.take_while(|byte| byte.is_ascii_digit()));
-            if let [b'.' | b'e' | b'E', b'0'..=b'9', ..] | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] =
-                self.text[self.at..]
-            {
+        let value = match self.text[start..] {
+            [b'0', b'x' | b'X', digit, ..] if digit.is_ascii_hexdigit() => {
                 self.at += 2;
-                self.take_while(|byte| byte.is_ascii_digit());
-                return Err(not_core(self.span_from(start), "a float"));
+                u64::from_str_radix(self.take_ascii(|byte| byte.is_ascii_hexdigit()), 16)
+                    .map(u64::cast_signed)
             }
-            digits.parse()
+            _ => {
+                let digits = self.take_ascii(|byte| byte.is_ascii_digit());
+                self.refuse_float(start)?;
+                digits.parse()
+            }
         };
         let value = value.map_err(|_| self.error(start, "this integer does not fit in 64 bits"))?;
         self.push(TokenKind::Literal(Constant::Int(value)), start);
         Ok(())
+    }
+
+    /// The digits from `start` on must not go on with a fraction or an exponent.
+    fn refuse_float(&mut self, start: usize) -> Outcome<()> {
+        match self.text[self.at..] {
+            [b'.' | b'e' | b'E', b'0'..=b'9', ..] | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => {
+                self.at += 2;
+                self.take_while(|byte| byte.is_ascii_digit());
+                Err(not_core(self.span_from(start), "a float"))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn character_or_type_variable(&mut self) -> Outcome<()> {
@@ -208,14 +192,11 @@ impl<'a> Lexer<'a> {
             [b'\\', letter, b'\'', ..] => (unescape(letter), 3),
             [byte, b'\'', ..] if byte != b'\\' && byte != b'\n' => (Some(byte), 2),
             [first, ..] if starts_name(first) => {
-                let name =
-                    String::from_utf8_lossy(self.take_while(|byte| continues_name(byte) && byte != b'\''));
+                let name = self.take_ascii(|byte| continues_name(byte) && byte != b'\'');
                 self.push(TokenKind::TypeVariable(name.into()), start);
                 return Ok(());
             }
-            _ => {
-                return Err(self.error(start, "a character literal holds one byte between its quotes"));
-            }
+            _ => return Err(self.error(start, "a character literal holds one byte between its quotes")),
         };
         self.at += length;
         let byte = byte.ok_or_else(|| self.error(start, "unknown escape"))?;
@@ -283,9 +264,8 @@ impl<'a> Lexer<'a> {
                 Some(b'}') => open -= 1,
                 None | Some(b'"' | b'\n') => {
                     let hint = "write `\\{` for a brace; an interpolation cannot hold a string literal";
-                    return Err(self
-                        .error(brace, "this `{` starts an interpolation that does not end")
-                        .hint(hint));
+                    let report = self.error(brace, "this `{` starts an interpolation that does not end");
+                    return Err(report.hint(hint));
                 }
                 Some(_) => {}
             }

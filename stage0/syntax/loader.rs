@@ -62,7 +62,6 @@ impl Loader<'_> {
             let message = format!("imports are nested more than {} deep", limits::IMPORT_DEPTH);
             return Err(refuse(Code::Limit, span, message));
         }
-
         self.parse(&path, &bytes, span).map(drop)
     }
 
@@ -99,14 +98,17 @@ fn check_size(path: &str, bytes: &[u8], span: Span) -> Outcome<()> {
 }
 
 fn check_encoding(file: u32, text: &[u8]) -> Outcome<()> {
-    let (offset, problem) = match (text, text.iter().position(|byte| *byte == 0)) {
-        (
-            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..],
-            _,
-        ) => (0, "this file is UTF-16"),
-        (_, Some(offset)) => (offset as u32, "this is a binary file: it holds a NUL byte"),
-        (_, None) => return Ok(()),
+    let (offset, problem) = match text.iter().position(|byte| *byte == 0) {
+        _ if looks_like_utf16(text) => (0, "this file is UTF-16"),
+        Some(offset) => (offset as u32, "this is a binary file: it holds a NUL byte"),
+        None => return Ok(()),
     };
     let span = Span { file, start: offset, stop: offset + 1 };
     Err(refuse(Code::Encoding, span, problem).hint("a source file is UTF-8 text"))
+}
+
+/// A byte-order mark, or two ASCII characters of two bytes each.
+fn looks_like_utf16(text: &[u8]) -> bool {
+    matches!(text, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
+        || matches!(text, [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..])
 }

@@ -11,3 +11,4 @@ mod patterns;
 mod sugar;
 pub mod terms;
 pub mod tree;
+mod types;

@@ -1,11 +1,11 @@
 //! The parser's cursor over one file's tokens, and what it remembers from file to file.
-//! The grammar is in `declarations`, `expressions`, `operators` and `patterns`.
+//! The grammar is in `declarations`, `expressions`, `operators`, `patterns` and `types`.
 
 use std::collections::HashSet;
 
 use super::lexer::{Token, TokenKind};
 use super::loader::Loader;
-use super::terms::{Constant, Name};
+use super::terms::{Constant, Name, qualify};
 use super::tree::{Ast, AstNode, Word};
 use crate::stage0::support::core::not_core;
 use crate::stage0::support::diagnostic::{Code, Outcome, Report, refuse};
@@ -202,10 +202,6 @@ pub fn within_depth(tree: Ast) -> Outcome<Ast> {
 fn too_long(span: Span) -> Box<Report> {
     let message = format!("this is a chain of more than {} steps", limits::CHAIN);
     refuse(Code::Limit, span, message).hint("split it into several definitions")
-}
-
-pub fn qualify(module: &str, name: &str) -> Name {
-    format!("{module}.{name}").into()
 }
 
 /// Whether a name, qualified or not, is spelt as a constructor is.

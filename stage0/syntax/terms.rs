@@ -5,6 +5,10 @@ use std::rc::Rc;
 /// An identifier. One that a module qualifies has the dot in it: `Lexer.scan`.
 pub type Name = Rc<str>;
 
+pub fn qualify(module: &str, name: &str) -> Name {
+    format!("{module}.{name}").into()
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Constant {
     Int(i64),

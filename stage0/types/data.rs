@@ -40,7 +40,7 @@ impl Inference {
             return Err(refuse(Code::Name, *span, format!("unknown constructor `{name}`")));
         };
         let ty = self.fresh_instance(constructor.of);
-        match (self.store.declarations[constructor.of].constructors()[constructor.position].1, has_payload) {
+        match (constructor.payload(&self.store), has_payload) {
             (Some(payload), true) => Ok((constructor, ty, Some(self.part_type(ty, payload, *span)?))),
             (None, false) => Ok((constructor, ty, None)),
             (None, true) => {
@@ -63,12 +63,9 @@ impl Inference {
     pub fn list(&mut self, items: &[Ast], rest: &Ast, span: Span) -> Typed {
         let word = Word { name: "Cons".into(), span };
         let (cons, ty, _) = self.constructor(&word, true)?;
-        let declared = self.store.declarations[cons.of].constructors()[cons.position].1;
-        let (head, tail) = match declared.map(|payload| self.store.shape(payload)) {
+        let (head, tail) = match cons.payload(&self.store).map(|payload| self.store.shape(payload)) {
             Some(Shape::Applied(TUPLE, parts)) if parts.len() == 2 => (parts[0], parts[1]),
-            _ => {
-                return Err(refuse(Code::Type, span, "list syntax needs a `Cons` whose payload is a pair"));
-            }
+            _ => return Err(refuse(Code::Type, span, "list syntax needs a `Cons` whose payload is a pair")),
         };
         let mut typed = Vec::with_capacity(items.len());
         let mut expected = ty;
@@ -101,14 +98,11 @@ impl Inference {
             Shape::Applied(..) => {
                 Err(refuse(Code::Type, span, format!("expected a record, found `{}`", self.describe(ty))))
             }
-            Shape::Variable { .. } => Err(refuse(
-                Code::Type,
-                span,
-                "the type of this record is not known here",
-            )
-            .hint(
-                "annotate it, as in `fn (p: Point) -> p.x`: Core Mere does not infer a record from a field",
-            )),
+            Shape::Variable { .. } => {
+                let hint = "annotate it, as in `fn (p: Point) -> p.x`: \
+                            Core Mere does not infer a record from a field";
+                Err(refuse(Code::Type, span, "the type of this record is not known here").hint(hint))
+            }
         }
     }
 
@@ -117,11 +111,8 @@ impl Inference {
         let record = &self.store.declarations[id];
         let is_hidden = record.in_runtime && !self.in_runtime && word.name.starts_with('_');
         let Some(&position) = record.field_positions.get(&word.name).filter(|_| !is_hidden) else {
-            return Err(refuse(
-                Code::Name,
-                word.span,
-                format!("`{}` has no field `{}`", record.name, word.name),
-            ));
+            let message = format!("`{}` has no field `{}`", record.name, word.name);
+            return Err(refuse(Code::Name, word.span, message));
         };
         Ok((position, self.part_type(ty, record.fields()[position].1, word.span)?))
     }

@@ -106,8 +106,8 @@ impl Inference {
     /// Fills in a member whose name is the owner of the functions inside it. A loop owns none.
     fn named_body(&mut self, member: MemberId, value: &Ast) -> Outcome<()> {
         let Member { name, ty, span, .. } = &self.members[member];
-        let (owner, expected, span) =
-            (if name.ends_with('>') { &self.owner } else { name }.clone(), *ty, *span);
+        let (expected, span) = (*ty, *span);
+        let owner = if name.ends_with('>') { self.owner.clone() } else { name.clone() };
         let outer = std::mem::replace(&mut self.owner, owner);
         let found = self.function_body(member, value)?;
         self.owner = outer;

@@ -107,16 +107,11 @@ impl Inference {
             }
             Shape::Applied(..) => {
                 let found = self.describe(ty);
-                Err(refuse(
-                    Code::Type,
-                    span,
-                    match given {
-                        0 => format!("expected a function, found `{found}`"),
-                        _ => {
-                            format!("this function has too many arguments: after {given} it gives `{found}`")
-                        }
-                    },
-                ))
+                let message = match given {
+                    0 => format!("expected a function, found `{found}`"),
+                    _ => format!("this function has too many arguments: after {given} it gives `{found}`"),
+                };
+                Err(refuse(Code::Type, span, message))
             }
         }
     }

@@ -10,8 +10,8 @@ use super::typed::{Binder, Definition, Member, MemberId, TypedProgram};
 use super::unify::{Clash, Scheme, TooLarge};
 use crate::stage0::support::diagnostic::{Code, Outcome, refuse};
 use crate::stage0::support::source::Span;
-use crate::stage0::syntax::terms::Name;
-use crate::stage0::syntax::tree::{AstItem, AstNode, AstProgram, AstType, Word};
+use crate::stage0::syntax::terms::{Name, qualify};
+use crate::stage0::syntax::tree::{Ast, AstDefinition, AstItem, AstNode, AstProgram, AstType, Word};
 
 #[derive(Clone, Copy)]
 pub enum Meaning {
@@ -39,56 +39,41 @@ pub struct Inference {
 }
 
 pub fn infer(program: &AstProgram) -> Outcome<TypedProgram> {
-    let store = TypeStore::new();
-    let mut inference = Inference {
-        type_scope: TypeScope::new(&store),
-        store,
-        values: HashMap::new(),
-        hidden: Vec::new(),
-        members: Vec::new(),
-        binder_count: 0,
-        level: 0,
-        in_runtime: true,
-        module: None,
-        owner: String::new(),
-        definitions: Vec::new(),
-    };
+    let mut inference = Inference::new();
     inference.declare_types(&program.runtime)?;
     inference.items(&program.runtime)?;
     let library = inference.leave_runtime();
     inference.declare_types(&program.items)?;
     inference.items(&program.items)?;
-
-    let mut last = &program.result;
-    while let AstNode::Let(definitions, body) = &*last.node {
-        for definition in definitions {
-            let typed = inference.definition(definition, true)?;
-            inference.definitions.push(typed);
-        }
-        last = body;
-    }
+    let last = inference.final_definitions(&program.result)?;
     let (result, result_type) = inference.expression(last)?;
     let Inference { store: types, members, binder_count, definitions, .. } = inference;
-    Ok(TypedProgram {
-        types,
-        members,
-        binder_count,
-        definitions,
-        result,
-        result_type,
-        result_span: last.span,
-        library,
-    })
+    let result_span = last.span;
+    Ok(TypedProgram { types, members, binder_count, definitions, result, result_type, result_span, library })
 }
 
 impl Inference {
+    fn new() -> Inference {
+        let store = TypeStore::new();
+        Inference {
+            type_scope: TypeScope::new(&store),
+            store,
+            values: HashMap::new(),
+            hidden: Vec::new(),
+            members: Vec::new(),
+            binder_count: 0,
+            level: 0,
+            in_runtime: true,
+            module: None,
+            owner: String::new(),
+            definitions: Vec::new(),
+        }
+    }
+
     fn items(&mut self, items: &[AstItem]) -> Outcome<()> {
         for item in items {
             match item {
-                AstItem::Definition(definition) => {
-                    let typed = self.definition(definition, true)?;
-                    self.definitions.push(typed);
-                }
+                AstItem::Definition(definition) => self.top_level(definition)?,
                 AstItem::Type(declaration) => self.reveal_type(declaration),
                 AstItem::Intrinsic(word, annotation) => self.declare_intrinsic(word, annotation)?,
                 AstItem::Module(name, items) => {
@@ -99,6 +84,21 @@ impl Inference {
             }
         }
         Ok(())
+    }
+
+    fn top_level(&mut self, definition: &AstDefinition) -> Outcome<()> {
+        let typed = self.definition(definition, true)?;
+        self.definitions.push(typed);
+        Ok(())
+    }
+
+    /// Takes the `let`s that start the final expression as top-level ones, and gives the rest.
+    fn final_definitions<'a>(&mut self, mut rest: &'a Ast) -> Outcome<&'a Ast> {
+        while let AstNode::Let(definitions, body) = &*rest.node {
+            definitions.iter().try_for_each(|definition| self.top_level(definition))?;
+            rest = body;
+        }
+        Ok(rest)
     }
 
     fn declare_intrinsic(&mut self, word: &Word, annotation: &AstType) -> Outcome<()> {
@@ -132,7 +132,7 @@ impl Inference {
     /// A module's own definition also gets a qualified name, which outlives the module.
     pub fn bind_definition(&mut self, name: &Name, meaning: Meaning, scheme: Scheme, at_top: bool) {
         if let (Some(module), true) = (&self.module, at_top) {
-            self.values.insert(format!("{module}.{name}").into(), (meaning, scheme.clone()));
+            self.values.insert(qualify(module, name), (meaning, scheme.clone()));
         }
         self.bind(name, meaning, scheme);
     }

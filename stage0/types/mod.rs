@@ -1,5 +1,6 @@
 //! From the syntax tree to the typed tree. `infer::infer` is the way in.
 
+mod annotations;
 mod data;
 mod declare;
 mod definitions;

@@ -43,52 +43,51 @@ impl Inference {
             bound.is_settled = true;
         }
         for (name, (binder, ty)) in bound.all {
-            self.bind(
-                &name,
-                Meaning::Variable(binder),
-                Scheme { is_polymorphic: may_generalise, ..Scheme::exactly(ty) },
-            );
+            let scheme = Scheme { is_polymorphic: may_generalise, ..Scheme::exactly(ty) };
+            self.bind(&name, Meaning::Variable(binder), scheme);
         }
         Ok((typed, first..self.binder_count))
     }
 
     fn pattern(&mut self, pattern: &AstPattern, ty: Ty, bound: &mut Bound) -> Outcome<Pattern> {
-        let mut fields = Vec::new();
-        match &pattern.form {
-            AstPatternForm::Any => return Ok(Pattern::Any),
+        Ok(match &pattern.form {
+            AstPatternForm::Any => Pattern::Any,
             AstPatternForm::Bind(word, inner) => {
                 let inner = self.pattern(inner, ty, bound)?;
-                return Ok(Pattern::Bind(self.pattern_variable(word, ty, bound)?, Box::new(inner)));
+                Pattern::Bind(self.pattern_variable(word, ty, bound)?, Box::new(inner))
             }
             AstPatternForm::Constant(constant) => {
                 self.expect(ty, type_of_constant(constant), pattern.span)?;
-                return Ok(Pattern::Constant(constant.clone()));
+                Pattern::Constant(constant.clone())
             }
             AstPatternForm::Variant(word, payload) => {
                 let (constructor, found, payload_type) = self.constructor(word, payload.is_some())?;
                 self.expect(ty, found, pattern.span)?;
                 let payload =
                     payload.as_ref().zip(payload_type).map(|(payload, ty)| self.pattern(payload, ty, bound));
-                return Ok(Pattern::Variant(constructor, payload.transpose()?.map(Box::new)));
+                Pattern::Variant(constructor, payload.transpose()?.map(Box::new))
             }
             AstPatternForm::Tuple(items) => {
                 let types: Vec<Ty> = items.iter().map(|_| self.fresh()).collect();
                 let found = self.store.apply(TUPLE, &types);
                 self.expect(ty, found, pattern.span)?;
+                let mut fields = Vec::new();
                 for (item, item_type) in items.iter().zip(types) {
                     fields.push((fields.len(), self.pattern(item, item_type, bound)?));
                 }
+                Pattern::Fields(fields)
             }
             AstPatternForm::Record(word, named) => {
                 let (id, found) = self.named_record(word)?;
                 self.expect(ty, found, pattern.span)?;
+                let mut fields = Vec::new();
                 for (word, field) in named {
                     let (position, field_type) = self.field(id, found, word)?;
                     fields.push((position, self.pattern(field, field_type, bound)?));
                 }
+                Pattern::Fields(fields)
             }
-        }
-        Ok(Pattern::Fields(fields))
+        })
     }
 
     fn pattern_variable(&mut self, word: &Word, ty: Ty, bound: &mut Bound) -> Outcome<Binder> {

@@ -78,6 +78,7 @@ pub struct TypeStore {
 impl TypeStore {
     pub fn new() -> TypeStore {
         let mut store = TypeStore { declarations: Vec::new(), slots: Vec::new() };
+        // The first slots are the types that `primitive` gives.
         for id in 0..PRIMITIVES.len() {
             store.apply(id, &[]);
         }

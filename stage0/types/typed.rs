@@ -22,6 +22,13 @@ pub struct Constructor {
     pub position: usize,
 }
 
+impl Constructor {
+    /// The type of its payload, as declared.
+    pub fn payload(self, types: &TypeStore) -> Option<Ty> {
+        types.declarations[self.of].constructors()[self.position].1
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
     pub of: TypeId,

@@ -65,10 +65,8 @@ impl TypeStore {
                 if left != right || lefts.len() != rights.len() {
                     return Err(Clash::Mismatch);
                 }
-                lefts
-                    .iter()
-                    .zip(&*rights)
-                    .try_for_each(|(left, right)| self.unify_counting(*left, *right, steps))
+                let mut pairs = lefts.iter().zip(&*rights);
+                pairs.try_for_each(|(left, right)| self.unify_counting(*left, *right, steps))
             }
         }
     }

@@ -16,9 +16,7 @@ use crate::stage0::types::typed::{Expr, MOST_PARAMETERS, MemberId};
 
 impl Generator<'_> {
     pub fn application(&mut self, function: &Expr, arguments: &[Expr], position: Position) -> Outcome<()> {
-        let position_before = |later: &[Expr]| {
-            if later.is_empty() { position } else { Position::Inner }
-        };
+        let position_before = |later: &[Expr]| if later.is_empty() { position } else { Position::Inner };
         let mut later = arguments;
         match function {
             Expr::Use(member, types) if (1..=later.len()).contains(&self.arity(*member)) => {

@@ -92,7 +92,6 @@ struct Walk<'a> {
     closures: Closures,
     /// The groups around the place in hand, outermost first.
     open: Vec<MemberId>,
-
     /// How many type variables the members around it quantify.
     quantified: usize,
 }

@@ -34,6 +34,7 @@ pub struct Code {
     free_locals: Vec<u32>,
 }
 
+/// A memory access at this offset from the address on the stack.
 pub fn at(offset: usize) -> MemArg {
     MemArg { offset: offset as u64, align: 0, memory_index: 0 }
 }

@@ -210,9 +210,8 @@ impl Generator<'_> {
         }
         self.derive_from_tags(operation);
         let of = self.grounds.head(ground);
-        for (position, (name, payload)) in
-            self.program.types.declarations[of].constructors().iter().enumerate()
-        {
+        let constructors = self.program.types.declarations[of].constructors();
+        for (position, (name, payload)) in constructors.iter().enumerate() {
             if payload.is_none() && operation != Operation::Write {
                 continue;
             }

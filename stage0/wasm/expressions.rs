@@ -45,6 +45,7 @@ impl Generator<'_> {
 
     pub fn variable(&mut self, variable: Variable) {
         let closures = self.closures;
+        let captured_at = self.member.and_then(|member| closures.group(member).slots.get(&variable));
         let own_environment = self.code.parameters.saturating_sub(1) as u32;
         if closures.is_empty_environment(variable) {
             self.code.constant(0);
@@ -53,8 +54,7 @@ impl Generator<'_> {
             self.code.op().i32_const(address).i64_load(at(0));
         } else if self.member.is_some_and(|member| closures.environment(member) == variable) {
             self.code.get(own_environment);
-        } else if let Some(slot) = self.member.and_then(|member| closures.group(member).slots.get(&variable))
-        {
+        } else if let Some(slot) = captured_at {
             self.code.get(own_environment).field(*slot);
         } else {
             self.read_local(variable);

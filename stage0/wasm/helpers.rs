@@ -37,6 +37,25 @@ pub enum Helper {
     Throw,
 }
 
+impl Helper {
+    fn name_and_parameters(self) -> (String, usize) {
+        match self {
+            Helper::Apply(count) => (format!("apply {count}"), count + 1),
+            Helper::Curry(count) => (format!("curry {count}"), count + 1),
+            Helper::New(count) => (format!("new {count}"), count),
+            Helper::Copy(count) => (format!("copy {count}"), 1),
+            Helper::Allocate => ("allocate".into(), 1),
+            Helper::NewStr => ("new str".into(), 1),
+            Helper::NewArray => ("new array".into(), 1),
+            Helper::Grow => ("grow".into(), 0),
+            Helper::Divide => ("divide".into(), 2),
+            Helper::Remainder => ("remainder".into(), 2),
+            Helper::Try => ("try".into(), 2),
+            Helper::Throw => ("throw".into(), 0),
+        }
+    }
+}
+
 impl Generator<'_> {
     /// Asks for the helpers whose code depends on all the rest of the program.
     pub fn request_last_helpers(&mut self) {
@@ -50,20 +69,7 @@ impl Generator<'_> {
 
     /// Gives the function's name.
     pub fn emit_helper(&mut self, helper: Helper) -> Outcome<String> {
-        let (name, parameters) = match helper {
-            Helper::Apply(count) => (format!("apply {count}"), count + 1),
-            Helper::Curry(count) => (format!("curry {count}"), count + 1),
-            Helper::New(count) => (format!("new {count}"), count),
-            Helper::Copy(count) => (format!("copy {count}"), 1),
-            Helper::Allocate => ("allocate".into(), 1),
-            Helper::NewStr => ("new str".into(), 1),
-            Helper::NewArray => ("new array".into(), 1),
-            Helper::Grow => ("grow".into(), 0),
-            Helper::Divide => ("divide".into(), 2),
-            Helper::Remainder => ("remainder".into(), 2),
-            Helper::Try => ("try".into(), 2),
-            Helper::Throw => ("throw".into(), 0),
-        };
+        let (name, parameters) = helper.name_and_parameters();
         self.code = Code::new(parameters);
         match helper {
             Helper::Apply(count) => self.emit_apply(count),
@@ -127,13 +133,8 @@ impl Generator<'_> {
     fn claim(&mut self, size: impl Fn(&mut Code) -> &mut Code) -> u32 {
         let address = self.code.take_local();
         self.code.op().global_get(HEAP).local_tee(address);
-        size(&mut self.code)
-            .op()
-            .i64_add()
-            .global_set(HEAP)
-            .global_get(HEAP)
-            .global_get(HEAP_LIMIT)
-            .i64_gt_u();
+        size(&mut self.code).op().i64_add().global_set(HEAP);
+        self.code.op().global_get(HEAP).global_get(HEAP_LIMIT).i64_gt_u();
         self.code.when();
         self.call_helper(Helper::Grow, Position::Inner);
         self.code.op().drop();

@@ -95,14 +95,8 @@ impl Generator<'_> {
             ("__str_of_byte", [byte]) => {
                 self.value(byte)?;
                 let table = self.data.one_byte_strings();
-                self.code
-                    .constant(0xFF)
-                    .op()
-                    .i64_and()
-                    .i64_const(WORD as i64)
-                    .i64_mul()
-                    .i64_const(table)
-                    .i64_add();
+                self.code.constant(0xFF).op().i64_and();
+                self.code.constant(WORD as i64).op().i64_mul().i64_const(table).i64_add();
                 Ok(())
             }
             ("__str_copy", [_, _, _, _, _]) => self.copy_bytes(arguments),

@@ -22,11 +22,13 @@ use crate::stage0::types::typed::{Binder, Constructor};
 
 pub const WORD: usize = 8;
 pub const STR_HEADER: usize = 4;
+const TAG_SHIFT: i64 = 32;
 pub const ARITY_SHIFT: i64 = 32;
 pub const SLOT_SHIFT: i64 = 40;
 
 pub const SCRATCH_ADDRESS: i64 = 16;
-pub const DATA_ADDRESS: i64 = SCRATCH_ADDRESS + 65_536;
+const SCRATCH_BYTES: i64 = 64 << 10;
+pub const DATA_ADDRESS: i64 = SCRATCH_ADDRESS + SCRATCH_BYTES;
 pub const PAGE_SHIFT: i64 = 16;
 /// Memory ends at least this far past the heap, because a read may run past a string's end.
 pub const SLACK: i64 = 16;
@@ -36,7 +38,7 @@ pub const HEAP: u32 = 0;
 pub const HEAP_LIMIT: u32 = 1;
 
 pub fn tag_bits(position: usize) -> i64 {
-    (position as i64) << 32
+    (position as i64) << TAG_SHIFT
 }
 
 pub fn closure_bits(slot: usize, arity: usize) -> i64 {
@@ -45,8 +47,7 @@ pub fn closure_bits(slot: usize, arity: usize) -> i64 {
 
 /// Whether the payload is itself an address, and so needs no word of its own.
 pub fn payload_is_inline(types: &TypeStore, constructor: Constructor) -> bool {
-    let payload = types.declarations[constructor.of].constructors()[constructor.position].1;
-    payload.is_some_and(|payload| match types.shape(payload) {
+    constructor.payload(types).is_some_and(|payload| match types.shape(payload) {
         Shape::Applied(id, _) => {
             id == TUPLE || id == STR || matches!(types.declarations[id].form, TypeForm::Record(_))
         }
@@ -75,7 +76,7 @@ impl Code {
 
     /// With the constructor's position, as an i32.
     pub fn tag(&mut self) -> &mut Code {
-        self.op().i64_const(32).i64_shr_u().i32_wrap_i64();
+        self.op().i64_const(TAG_SHIFT).i64_shr_u().i32_wrap_i64();
         self
     }
 

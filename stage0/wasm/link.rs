@@ -50,10 +50,8 @@ fn position_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> u32 {
 
 impl Module {
     pub fn word_signature(&mut self, parameters: usize, has_result: bool) -> u32 {
-        position_in(
-            &mut self.signatures,
-            (vec![ValType::I64; parameters], has_result.then_some(ValType::I64)),
-        )
+        let signature = (vec![ValType::I64; parameters], has_result.then_some(ValType::I64));
+        position_in(&mut self.signatures, signature)
     }
 
     pub fn import(&mut self, name: &str, parameters: Vec<ValType>, result: Option<ValType>) -> u32 {
@@ -175,10 +173,8 @@ fn memory_sections(data: &StaticData) -> (MemorySection, GlobalSection) {
         page_size_log2: None,
     });
     for address in [data.end(), (pages << PAGE_SHIFT) - SLACK] {
-        globals.global(
-            GlobalType { val_type: ValType::I64, mutable: true, shared: false },
-            &ConstExpr::i64_const(address),
-        );
+        let variable = GlobalType { val_type: ValType::I64, mutable: true, shared: false };
+        globals.global(variable, &ConstExpr::i64_const(address));
     }
     (memory, globals)
 }

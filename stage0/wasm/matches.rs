@@ -7,7 +7,6 @@
 use std::ops::Range;
 
 use super::Generator;
-
 use super::code::{Label, Position};
 use super::layout::{payload_is_inline, tag_bits};
 use crate::stage0::support::diagnostic::Outcome;
@@ -117,8 +116,8 @@ impl Generator<'_> {
     pub fn match_arms(&mut self, subject: &Expr, arms: &[Arm], position: Position) -> Outcome<()> {
         let subject = self.subject(subject, arms)?;
         let done = self.code.value_block();
-        for run in arms.chunk_by(|earlier, later| subject.suits_table(earlier) && subject.suits_table(later))
-        {
+        let runs = arms.chunk_by(|earlier, later| subject.suits_table(earlier) && subject.suits_table(later));
+        for run in runs {
             let patterns = run.iter().flat_map(|arm| &arm.patterns);
             let keys: Vec<Key> = patterns.filter_map(|pattern| subject.key(pattern)).collect();
             let largest = keys.iter().map(|key| key.index()).max().unwrap_or(0);
@@ -130,10 +129,8 @@ impl Generator<'_> {
                 run.chunks(1).try_for_each(|arm| self.run_of_arms(&subject, arm, None, position, done))?;
             }
         }
-        self.no_match(
-            "_fail_match",
-            arms.iter().all(|arm| arm.guard.is_some() || arm.patterns.iter().all(is_refutable)),
-        )?;
+        let may_fail = |arm: &Arm| arm.guard.is_some() || arm.patterns.iter().all(is_refutable);
+        self.no_match("_fail_match", arms.iter().all(may_fail))?;
         self.code.end().release(subject.locals);
         Ok(())
     }
@@ -168,29 +165,14 @@ impl Generator<'_> {
             starts.extend(arm.patterns.iter().skip(usize::from(keys.is_none())).map(|_| self.code.block()));
         }
         starts.reverse();
-        let mut failures = match keys {
+        let failures = match keys {
             Some(keys) => self.dispatch(subject, keys, &starts, after),
             None => [starts, vec![after]].concat(),
-        }
-        .into_iter();
-
+        };
+        let mut later_failures = &failures[..];
         for (arm, body) in arms.iter().zip(bodies.into_iter().rev()) {
-            self.open_variables(arm.binders.clone());
-            let mut guard_failure = after;
-            for (index, (pattern, failure)) in arm.patterns.iter().zip(&mut failures).enumerate() {
-                if keys.is_some() || index > 0 {
-                    self.code.end();
-                }
-                self.test_subject(pattern, subject, keys.is_some(), failure)?;
-                if let Some(body) = body {
-                    self.code.branch(body);
-                }
-                guard_failure = failure;
-            }
-            if body.is_some() {
-                self.code.end();
-            }
-            arm.guard.iter().try_for_each(|guard| self.jump(guard, false, guard_failure))?;
+            let failures = later_failures.split_off(..arm.patterns.len()).expect("one for each pattern");
+            self.test_arm(arm, subject, keys.is_some(), failures, body)?;
             // No way leads from a body to a later arm, so it may have the subject's locals.
             self.code.release(subject.locals.iter().copied());
             self.expression(&arm.body, position)?;
@@ -198,6 +180,32 @@ impl Generator<'_> {
         }
         self.code.end();
         Ok(())
+    }
+
+    /// Tests an arm's patterns and guard, and ends the blocks that lead to them. Several patterns
+    /// meet again at `body`.
+    fn test_arm(
+        &mut self,
+        arm: &Arm,
+        subject: &Subject,
+        key_is_known: bool,
+        failures: &[Label],
+        body: Option<Label>,
+    ) -> Outcome<()> {
+        self.open_variables(arm.binders.clone());
+        for (index, (pattern, failure)) in arm.patterns.iter().zip(failures).enumerate() {
+            if key_is_known || index > 0 {
+                self.code.end();
+            }
+            self.test_subject(pattern, subject, key_is_known, *failure)?;
+            if let Some(body) = body {
+                self.code.branch(body);
+            }
+        }
+        if body.is_some() {
+            self.code.end();
+        }
+        arm.guard.iter().try_for_each(|guard| self.jump(guard, false, failures[failures.len() - 1]))
     }
 
     /// Branches to the first pattern with the subject's key, and gives where each goes on failure.
@@ -227,12 +235,8 @@ impl Generator<'_> {
     ) -> Outcome<()> {
         match pattern {
             Pattern::Fields(items) if subject.is_spread => items.iter().try_for_each(|(position, item)| {
-                self.test(
-                    item,
-                    Source::Local(subject.locals[*position]),
-                    key_is_known && *position == 0,
-                    failure,
-                )
+                let source = Source::Local(subject.locals[*position]);
+                self.test(item, source, key_is_known && *position == 0, failure)
             }),
             _ => self.test(pattern, Source::Local(subject.locals[0]), key_is_known, failure),
         }

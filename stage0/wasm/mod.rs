@@ -72,23 +72,7 @@ struct Generator<'a> {
 
 pub fn generate(program: &TypedProgram) -> Outcome<Vec<u8>> {
     let closures = closures::analyse(program);
-    let mut generator = Generator {
-        program,
-        closures: &closures,
-        grounds: Grounds::new(&program.types),
-        data: StaticData::default(),
-        module: Module::default(),
-        requested: HashMap::new(),
-        pending: Vec::new(),
-        instances: vec![0; program.members.len()],
-        copies: 0,
-        widest_closure: 0,
-        code: Code::new(0),
-        member: None,
-        substitution: Substitution::default(),
-        locals: vec![0; closures.variable_count()],
-        reads_left: vec![0; closures.variable_count()],
-    };
+    let mut generator = Generator::new(program, &closures);
     let parts = generator.top_level()?;
     let flush = generator.entry_point("<flush>", &[])?;
     let start = generator.entry_point("<start>", &parts)?;
@@ -98,7 +82,27 @@ pub fn generate(program: &TypedProgram) -> Outcome<Vec<u8>> {
     Ok(generator.module.link(&generator.data, start, flush))
 }
 
-impl Generator<'_> {
+impl<'a> Generator<'a> {
+    fn new(program: &'a TypedProgram, closures: &'a Closures) -> Self {
+        Generator {
+            program,
+            closures,
+            grounds: Grounds::new(&program.types),
+            data: StaticData::default(),
+            module: Module::default(),
+            requested: HashMap::new(),
+            pending: Vec::new(),
+            instances: vec![0; program.members.len()],
+            copies: 0,
+            widest_closure: 0,
+            code: Code::new(0),
+            member: None,
+            substitution: Substitution::default(),
+            locals: vec![0; closures.variable_count()],
+            reads_left: vec![0; closures.variable_count()],
+        }
+    }
+
     /// The functions that run the definitions and print the result, in order.
     fn top_level(&mut self) -> Outcome<Vec<u32>> {
         let mut parts = Vec::new();
@@ -191,21 +195,14 @@ impl Generator<'_> {
         self.within(code.len(), limits::FUNCTION_BYTES, &subject, "bytes of code")?;
         self.module.define(function, Function { name, code });
         self.within(self.module.function_count(), limits::FUNCTIONS, "the program needs", "functions")?;
-        self.within(
-            self.module.code_bytes() + self.data.len(),
-            limits::MODULE_BYTES,
-            "the program needs",
-            "bytes",
-        )
+        let bytes = self.module.code_bytes() + self.data.len();
+        self.within(bytes, limits::MODULE_BYTES, "the program needs", "bytes")
     }
 
     fn within(&self, amount: usize, limit: usize, subject: &str, unit: &str) -> Outcome<()> {
         if amount > limit {
-            return Err(refuse(
-                diagnostic::Code::Limit,
-                self.span(),
-                format!("{subject} more than {limit} {unit}"),
-            ));
+            let message = format!("{subject} more than {limit} {unit}");
+            return Err(refuse(diagnostic::Code::Limit, self.span(), message));
         }
         Ok(())
     }

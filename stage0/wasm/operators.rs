@@ -1,7 +1,7 @@
 //! Code for binary operators: the operator and its operands in, code that leaves the result out.
 
 use super::Generator;
-use super::code::{Position, at};
+use super::code::Position;
 use super::derive::Operation;
 use super::helpers::Helper;
 use super::layout::{STR_HEADER, WORD};
@@ -89,14 +89,7 @@ impl Generator<'_> {
                 let bytes = text.iter().rfold(0, |later: i64, byte| later << 8 | i64::from(*byte));
                 let unused_bits = 8 * (WORD - STR_HEADER - text.len()) as i64;
                 let word = (bytes << (8 * STR_HEADER) | text.len() as i64) << unused_bits;
-                self.code
-                    .address()
-                    .op()
-                    .i64_load(at(0))
-                    .i64_const(unused_bits)
-                    .i64_shl()
-                    .i64_const(word)
-                    .i64_eq();
+                self.code.field(0).constant(unused_bits).op().i64_shl().i64_const(word).i64_eq();
             }
             Constant::Str(text) => {
                 let (address, equal) = (self.data.string(text), self.hook("_equal_str", 2, None)?);

@@ -87,10 +87,8 @@ impl Grounds {
         let ground = match store.resolve(ty) {
             (variable, Shape::Variable { .. }) => look_up(chosen, variable),
             (_, Shape::Applied(head, parts)) => {
-                let arguments = parts
-                    .iter()
-                    .map(|part| self.of(store, *part, chosen, steps))
-                    .collect::<Result<_, _>>()?;
+                let arguments = parts.iter().map(|part| self.of(store, *part, chosen, steps));
+                let arguments = arguments.collect::<Result<_, _>>()?;
                 self.intern(head, arguments)
             }
         };
@@ -147,11 +145,8 @@ impl Generator<'_> {
         let found =
             program.library.get(name).filter(|member| program.members[**member].parameters.len() == arity);
         let Some(&member) = found else {
-            return Err(refuse(
-                Code::Name,
-                Span::NOWHERE,
-                format!("the runtime has no function `{name}` of arity {arity}"),
-            ));
+            let message = format!("the runtime has no function `{name}` of arity {arity}");
+            return Err(refuse(Code::Name, Span::NOWHERE, message));
         };
         let mut chosen = Substitution::new();
         if let Some(ground) = subject {
