@@ -7,10 +7,11 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use crate::compiler::NativeCompiler;
+use crate::mere;
 
 pub(crate) fn stage0(name: &str) -> Result<Arc<dyn NativeCompiler>> {
     match name {
-        "mere" => Ok(Arc::new(crate::mere::Stage0)),
-        _ => bail!("no stage0 called `{name}` is built in: the only one is \"mere\""),
+        mere::NAME => Ok(Arc::new(mere::Stage0)),
+        _ => bail!("no stage0 called `{name}` is built in: the only one is {:?}", mere::NAME),
     }
 }

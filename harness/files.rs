@@ -5,7 +5,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use glob::{MatchOptions, Pattern};
 use tempfile::{NamedTempFile, TempDir};
 use walkdir::WalkDir;
@@ -38,34 +38,62 @@ impl Staged {
             file.as_file().sync_all()?;
             std::io::Result::Ok(Staged { file, destination })
         };
-        write().with_context(|| format!("cannot write {}", destination.display()))
+        write().with_context(|| cannot_write(destination))
     }
 
     pub(crate) fn commit(self) -> Result<()> {
         let placed = self.file.persist(&self.destination).map(drop);
-        placed.with_context(|| format!("cannot write {}", self.destination.display()))
+        placed.with_context(|| cannot_write(&self.destination))
     }
 }
 
 /// Replaces the file at `path` in one step, so that a failure leaves the old
 /// content. Missing folders are made; a device or pipe is simply written to.
 pub fn write(path: &Path, content: &[u8]) -> Result<()> {
-    let cannot_write = || format!("cannot write {}", path.display());
-    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
-        return fs::write(path, content).with_context(cannot_write);
+    if is_special(path) {
+        return fs::write(path, content).with_context(|| cannot_write(path));
     }
-    if let Some(folder) = path.parent() {
-        fs::create_dir_all(folder).with_context(cannot_write)?;
-    }
-    Staged::write(path, content)?.commit()
+    stage(path, content)?.commit()
 }
 
-/// Removes the plain file at `path`, if there is one, so that an earlier run's result cannot pass for this one's.
-pub fn remove_stale(path: &Path) -> Result<()> {
-    if path.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
-        fs::remove_file(path).with_context(|| format!("cannot replace {}", path.display()))?;
+/// Fails as [`write()`] would for want of a folder or of permission, before long work is lost to that.
+pub fn ensure_writable(path: &Path) -> Result<()> {
+    ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
+    if is_special(path) {
+        return Ok(());
     }
-    Ok(())
+    stage(path, b"").map(drop)
+}
+
+fn is_special(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
+}
+
+fn stage(path: &Path, content: &[u8]) -> Result<Staged> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder).with_context(|| cannot_write(path))?;
+    }
+    Staged::write(path, content)
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// Removes the plain file at `path`, or empties the one that a link there leads to,
+/// so that an earlier run's result cannot pass for this one's.
+pub fn remove_stale(path: &Path) -> Result<()> {
+    let removed = match (path.is_file(), path.is_symlink()) {
+        (false, _) => Ok(()),
+        (true, false) => fs::remove_file(path),
+        (true, true) => fs::write(path, b""),
+    };
+    removed.with_context(|| format!("cannot replace {}", path.display()))
+}
+
+/// `path` with every link resolved; an error names the file.
+pub(crate) fn real_path(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// The files that a list of globs selects.

@@ -77,9 +77,9 @@ impl Project {
     pub(crate) fn write_blessed(&self, module: &Artifact) -> Result<()> {
         let folder = self.lock_folder()?;
         fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
-        let turn = File::open(self.manifest_path())?;
+        let turn = File::open(self.manifest_path()).context("cannot open the manifest")?;
         turn.lock().context("cannot lock the manifest")?;
-        remove_leftovers(&folder)?;
+        remove_leftovers(&folder).with_context(|| format!("cannot write in {}", folder.display()))?;
         let staged_module = Staged::write(&folder.join(MODULE_FILE), module.bytes())?;
         let staged_lock = Staged::write(&folder.join(LOCK_FILE), Lock::text_for(module).as_bytes())?;
         staged_module.commit()?;

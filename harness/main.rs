@@ -7,7 +7,7 @@ mod commands;
 
 use std::process::ExitCode;
 
-use anstyle::AnsiColor;
+use commands::output;
 
 /// Cranelift and stage0 spend much of their time allocating.
 #[global_allocator]
@@ -16,10 +16,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     set_signals();
     commands::run().unwrap_or_else(|error| {
-        let style = AnsiColor::Red.on_default().bold();
-        let message = fixpoint::text::printable(&format!("{error:#}"));
-        anstream::eprintln!("{style}error:{style:#} {message}");
-        ExitCode::from(2)
+        output::error(format_args!("{error:#}"));
+        ExitCode::from(output::TROUBLE)
     })
 }
 

@@ -13,7 +13,6 @@ use crate::digest::Digest;
 use crate::engine::Engine;
 use crate::files::{self, slash_separated};
 use crate::host::Host;
-use crate::invocation::Limits;
 use crate::manifest::{Manifest, SuiteTable};
 use crate::mounts::Mount;
 use crate::quantity::Size;
@@ -41,7 +40,7 @@ impl Project {
     /// Opens the project whose manifest is at `path`.
     pub fn open(path: impl AsRef<Path>, engine: impl Into<Arc<Engine>>) -> Result<Project> {
         let manifest = Manifest::load(path.as_ref())?;
-        let manifest_path = path.as_ref().canonicalize()?;
+        let manifest_path = files::real_path(path.as_ref())?;
         let root = manifest_path.parent().context("a manifest lies in a folder")?;
         let sources = list_sources(&manifest, root)?;
         Ok(Project {
@@ -133,7 +132,7 @@ impl Project {
             content: self.sources_digest,
             flags: Vec::new(),
             mounts: Vec::new(),
-            limits: self.limits(),
+            limits: self.manifest.limits.with_default_stack(COMPILER_STACK),
             host: Host::of(&table.runner),
             varied: Vec::new(),
             cached: true,
@@ -144,13 +143,12 @@ impl Project {
     /// The job of building the program at `path` as the corpus is built.
     /// A relative path starts from the current folder, and any path will do.
     pub fn program_job(&self, path: &Path) -> Result<Job> {
-        let corpus = self.manifest.corpus.as_ref().or(self.manifest.probes.as_ref());
-        let corpus = corpus.context("the manifest has no [corpus] table to say how a program is built")?;
-        let real = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
+        let suite = self.manifest.suite_for_programs()?;
+        let real = files::real_path(path)?;
         if let Ok(inside) = real.strip_prefix(self.root()) {
-            return self.suite_job(corpus.get_ref(), &slash_separated(inside));
+            return self.suite_job(suite, &slash_separated(inside));
         }
-        let mut job = self.suite_job(corpus.get_ref(), &slash_separated(&real))?;
+        let mut job = self.suite_job(suite, &slash_separated(&real))?;
         if !matches!(job.host, Host::Runner(_)) {
             job.input = Some(format!("{HOST_FILES}{}", slash_separated(&real)));
             job.mounts.push(Mount::read_only(Path::new("/"), HOST_FILES)?);
@@ -166,10 +164,6 @@ impl Project {
             content: Digest::of(text::read_bytes(&self.root().join(program))?),
             ..self.compiler_job()
         })
-    }
-
-    fn limits(&self) -> Limits {
-        self.manifest.limits.with_default_stack(COMPILER_STACK)
     }
 
     /// The files under the root that `build` read, though `sources` does not list them.
@@ -252,8 +246,7 @@ fn sandbox(manifest: &Manifest, root: &Path, sources: &[String], engine: Arc<Eng
 /// What the manifest's own files lead to outside the root, through links or `..`.
 /// Listing a file is what lets a stage reach it; any other link out of the root is refused.
 fn linked_from_outside(manifest: &Manifest, root: &Path, sources: &[String]) -> Result<BTreeSet<PathBuf>> {
-    let suites = [&manifest.corpus, &manifest.probes].into_iter().flatten();
-    let globs = suites.flat_map(|suite| &suite.get_ref().programs).map(String::as_str);
+    let globs = manifest.suites().flat_map(|suite| &suite.get_ref().programs).map(String::as_str);
     let programs = files::select(root, globs.filter(|glob| !glob.starts_with('!')))?.files;
     let mut ways: BTreeSet<&Path> = BTreeSet::new();
     for name in sources.iter().chain(&programs).map(Path::new) {
@@ -261,7 +254,7 @@ fn linked_from_outside(manifest: &Manifest, root: &Path, sources: &[String]) -> 
     }
     let mut targets = BTreeSet::new();
     for way in ways {
-        let real = root.join(way).canonicalize()?;
+        let real = files::real_path(&root.join(way))?;
         if !real.starts_with(root) && !targets.iter().any(|target| real.starts_with(target)) {
             targets.insert(real);
         }

@@ -5,6 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 
+/// The characters of a line that [`clip`] keeps.
+const WIDEST_LINE: usize = 200;
+
 /// `bytes` without a UTF-8 byte-order mark, and with CRLF read as LF.
 pub fn normalise(bytes: &[u8]) -> Vec<u8> {
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
@@ -53,7 +56,7 @@ pub fn excerpt(bytes: &[u8], most_lines: usize) -> String {
 
 /// One line, cut to a width that a log can bear.
 pub fn clip(line: &str) -> String {
-    match line.char_indices().nth(200) {
+    match line.char_indices().nth(WIDEST_LINE) {
         Some((end, _)) => format!("{}...", &line[..end]),
         None => line.to_owned(),
     }
@@ -73,6 +76,11 @@ pub fn count(number: usize, noun: &str) -> String {
 /// `word` as one word of a shell command.
 pub fn shell_word(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), |quoted| quoted.into_owned())
+}
+
+/// `words` as part of a shell command.
+pub(crate) fn shell_words(words: &[String]) -> String {
+    words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

@@ -8,13 +8,11 @@ use super::stopwatch::{median, summarise};
 use crate::compiler::{Build, Job};
 use crate::{files, mere, text};
 
-/// To the compiler these files are data, so their lines are not counted.
-const RUNTIME_FOLDER: &str = "stage1/runtime/";
-
 impl Bench<'_> {
     pub(super) fn throughput(&self) -> Result<Vec<Throughput>> {
         let mut lines = 0;
-        for source in self.project.sources().iter().filter(|name| !name.starts_with(RUNTIME_FOLDER)) {
+        // To the compiler the runtime is data, so its lines are not counted.
+        for source in self.project.sources().iter().filter(|name| !name.starts_with(mere::RUNTIME_FOLDER)) {
             lines += text::read(&self.project.root().join(source))?.lines().count();
         }
         let mut job = Job { cached: false, ..self.project.compiler_job() };

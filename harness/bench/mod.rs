@@ -117,10 +117,7 @@ impl Bench<'_> {
     fn fixpoint(&self, args: &[&str]) -> Vec<String> {
         let command = self.plan.command.to_string_lossy();
         let cache = self.scratch_file("cache");
-        [&[&*command, "--cache-dir", &cache.to_string_lossy()], args]
-            .concat()
-            .into_iter()
-            .map(str::to_owned)
-            .collect()
+        let start = [&*command, "--cache-dir", &cache.to_string_lossy()].map(str::to_owned);
+        start.into_iter().chain(args.iter().map(|arg| arg.to_string())).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! Each NAME.mere of a folder in; its times under stage2, ocamlopt and the peers out.
 
+use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -9,7 +10,7 @@ use anyhow::{Context, Result};
 use super::Bench;
 use super::report::{Cell, Comparison, Row};
 use super::stopwatch::{Entry, execute};
-use crate::{files, mere, text};
+use crate::{files, mere, steps, text};
 
 pub(super) const OCAML: &str = "ocamlopt";
 
@@ -47,6 +48,10 @@ pub(super) fn sources_in(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     }
     sources.sort();
     Ok(sources)
+}
+
+fn not_built(failure: impl Display) -> Entry {
+    Err(format!("was not built: the compiler {failure}"))
 }
 
 impl Bench<'_> {
@@ -89,7 +94,7 @@ impl Bench<'_> {
     pub(super) fn build_with_stage2(&self, source: &Path) -> Result<Entry> {
         match mere::compile(self.engine.clone(), self.stage2, source, &[], true)?.module() {
             Ok(module) => self.runner_of("program.wasm", module.bytes()).map(Ok),
-            Err(failure) => Ok(Err(format!("was not built: the compiler {failure}"))),
+            Err(failure) => Ok(not_built(failure)),
         }
     }
 
@@ -104,7 +109,7 @@ impl Bench<'_> {
         let outcome =
             execute(&[OCAML, "-O3", "twin.ml", "-o", "twin"].map(str::to_owned), self.scratch.path())?;
         if !outcome.ending.is_success() {
-            return Ok(Err(format!("was not built: the compiler {}", outcome.describe())));
+            return Ok(not_built(outcome.describe()));
         }
         Ok(Ok(vec![self.scratch_file("twin").to_string_lossy().into_owned()]))
     }
@@ -114,20 +119,20 @@ impl Bench<'_> {
         // It need not exist yet; an earlier program must not stand in for this one.
         let _ = fs::remove_file(output);
         let (input, path) = (source.to_string_lossy(), output.to_string_lossy());
-        let fill = |word: &String| word.replace("{output}", &path).replace("{input}", &input);
+        let fill = |word: &String| steps::fill(word, &[("{input}", &input), ("{output}", &path)]);
         let outcome = execute(&peer.words.iter().map(fill).collect::<Vec<_>>(), &std::env::current_dir()?)?;
         if !outcome.ending.is_success() {
-            return Ok(Err(format!("was not built: the compiler {}", outcome.describe())));
+            return Ok(not_built(outcome.describe()));
         }
         let Ok(built) = fs::read(output) else {
-            return Ok(Err("was not built: the compiler wrote nothing".to_owned()));
+            return Ok(not_built("wrote nothing"));
         };
         if !wat::Detect::from_bytes(&built).is_wasm() {
             return Ok(Ok(vec![path.into_owned()]));
         }
         match wat::parse_bytes(&built) {
             Ok(module) => self.runner_of(&format!("{path}.wasm"), &module).map(Ok),
-            Err(error) => Ok(Err(format!("was not built: the compiler wrote invalid text: {error}"))),
+            Err(error) => Ok(not_built(format!("wrote invalid text: {error}"))),
         }
     }
 }

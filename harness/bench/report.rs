@@ -155,7 +155,7 @@ impl Comparison {
 pub(super) struct Failure {
     pub(super) account: String,
     /// A peer's failure is a finding, and not a fault of this project.
-    is_peers: bool,
+    is_of_peer: bool,
 }
 
 impl Report {
@@ -170,14 +170,14 @@ impl Report {
 
     /// Whether everything but the peers gave its right result.
     pub fn holds(&self) -> bool {
-        self.failures().iter().all(|failure| failure.is_peers)
+        self.failures().iter().all(|failure| failure.is_of_peer)
     }
 
     pub(super) fn failures(&self) -> Vec<Failure> {
         let mut failures = Vec::new();
-        let mut check = |place: String, cell: &Cell, is_peers| {
+        let mut check = |place: String, cell: &Cell, is_of_peer| {
             if let Cell::Failed(reason) = cell {
-                failures.push(Failure { account: format!("{place} {reason}"), is_peers });
+                failures.push(Failure { account: format!("{place} {reason}"), is_of_peer });
             }
         };
         if let Some(table) = &self.programs {

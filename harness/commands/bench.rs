@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use fixpoint::bench::{self, Part, Peer, Plan};
-use fixpoint::{files, text};
+use fixpoint::{files, mere};
 
-use super::{Global, status};
+use super::{Global, output, status};
 
 /// Time the Mere compiler and its output, beside ocamlopt and other Mere compilers
 #[derive(clap::Args)]
@@ -51,9 +51,8 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     }
     let engine = global.engine()?;
     let project = global.project_on(engine.clone())?;
-    let is_mere = project.manifest().stage0.get_ref().builtin.is_some();
     ensure!(
-        is_mere,
+        mere::is_language_of(&project),
         "the benchmark is for the Mere compiler, and {} describes another",
         project.manifest_path().display()
     );
@@ -67,19 +66,16 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     };
     let draws_nothing = arguments.chart.is_some() && !plan.takes(Part::Programs);
     ensure!(!draws_nothing, "--chart draws the part `programs`, which was not asked for");
-    let stage2 = match project.stage(2)? {
-        Ok(stage2) => stage2,
-        Err(broken) => {
-            eprintln!("error: {broken}");
-            return Ok(ExitCode::FAILURE);
-        }
+    arguments.json.iter().chain(&arguments.chart).try_for_each(|path| files::ensure_writable(path))?;
+    let Ok(stage2) = project.stage(2)?.inspect_err(|broken| output::error(broken)) else {
+        return Ok(ExitCode::FAILURE);
     };
-    let announce = |row: &str| eprintln!("timing {}", text::printable(row));
+    let announce = |row: &str| output::remark(format_args!("timing {row}"));
     let report = bench::run(&project, engine, &stage2, &plan, &announce)?;
     ensure!(!report.is_empty(), "there is nothing to measure: no row's name holds `{}`", plan.filter);
-    print!("{report}");
+    output::show(&report.to_string());
     if let Some(path) = &arguments.json {
-        files::write(path, &serde_json::to_vec_pretty(&report)?)?;
+        files::write(path, &output::json(&report)?)?;
     }
     if let Some(path) = &arguments.chart {
         let programs = report.programs.as_ref().context("no program was measured, so there is no chart")?;

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use fixpoint::hunt;
 
-use super::{Global, status};
+use super::{Global, output, status};
 
 /// Find the pass, and then the decision or function, behind a failure
 #[derive(clap::Args)]
@@ -25,15 +25,15 @@ pub struct Arguments {
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     let say = |text: &str| match arguments.json {
-        true => eprintln!("{text}"),
-        false => println!("{text}"),
+        true => output::remark(text),
+        false => output::say(text),
     };
     let found = hunt::bisect(&global.project()?, arguments.file.as_deref(), &say)?;
     if found.is_none() {
         say("nothing that stage1 builds fails, and stage2 agrees with it: there is nothing to bisect");
     }
     if arguments.json {
-        println!("{}", serde_json::to_string_pretty(&found)?);
+        output::emit_json(&found)?;
     }
     Ok(status(found.is_none()))
 }

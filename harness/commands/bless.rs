@@ -2,14 +2,14 @@
 
 use std::process::ExitCode;
 
-use anstream::println;
 use anyhow::Result;
 use fixpoint::lock::{LOCK_FILE, MODULE_FILE};
 use fixpoint::text::printable;
 
+use super::Global;
 use super::console::{self, Console};
+use super::output::say;
 use super::verify::SecondEngine;
-use super::{Global, status};
 
 /// Verify, then make the fixpoint the blessed compiler
 #[derive(clap::Args)]
@@ -26,22 +26,15 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     let node = arguments.second_engine.find()?;
     let (verified, is_blessed) = Console::watch(false, |console| fixpoint::bless(&project, node, console))?;
     let report = &verified.report;
-    match verified.chain.fixpoint().filter(|_| is_blessed) {
-        Some(fixpoint) => {
-            if !report.holds() {
-                println!("went past the verdict `{}` ({})", report.verdict, printable(&report.cause));
-            }
-            let folder = project.lock_folder()?;
-            println!(
-                "blessed {}: wrote {MODULE_FILE} and {LOCK_FILE} in {}",
-                fixpoint.module.digest(),
-                folder.display()
-            );
-        }
-        None => {
-            console::conclude(report, false);
-            println!("nothing was blessed");
-        }
+    let Some(fixpoint) = verified.chain.fixpoint().filter(|_| is_blessed) else {
+        console::conclude(report, false);
+        say("nothing was blessed");
+        return Ok(ExitCode::FAILURE);
+    };
+    if !report.holds() {
+        say(format_args!("went past the verdict `{}` ({})", report.verdict, printable(&report.cause)));
     }
-    Ok(status(is_blessed))
+    let (digest, folder) = (fixpoint.module.digest(), project.lock_folder()?);
+    say(format_args!("blessed {digest}: wrote {MODULE_FILE} and {LOCK_FILE} in {}", folder.display()));
+    Ok(ExitCode::SUCCESS)
 }

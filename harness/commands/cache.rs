@@ -6,6 +6,7 @@ use anyhow::Result;
 use bytesize::ByteSize;
 
 use super::Global;
+use super::output::say;
 
 /// Show or clear the cache of stages and native code
 #[derive(clap::Args)]
@@ -30,9 +31,9 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     match arguments.action {
         Some(Action::Clear) => {
             cache.clear()?;
-            println!("removed {size} from {folder}");
+            say(format_args!("removed {size} from {folder}"));
         }
-        None => println!("{size} of at most {} in {folder}", global.cache_limit),
+        None => say(format_args!("{size} of at most {} in {folder}", global.cache_limit)),
     }
     Ok(ExitCode::SUCCESS)
 }

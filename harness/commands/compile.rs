@@ -1,18 +1,15 @@
 //! What `build`, `check`, `run` and `explain` share: a file and the compiler's options in, a module out.
 
-use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::{Context, Result};
-use fixpoint::compiler::{Build, Code, Job};
-use fixpoint::invocation::{Ending, Outcome};
-use fixpoint::report::{Table, terminal};
-use fixpoint::text::printable;
+use anyhow::{Context, Result, bail, ensure};
+use fixpoint::compiler::{Build, Job};
+use fixpoint::invocation::Ending;
+use fixpoint::report::terminal;
 use fixpoint::{Engine, mere};
 
-use super::Global;
+use super::{Global, output, timings};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Compiler options", about = None, long_about = None)]
@@ -67,8 +64,41 @@ pub struct Purpose<'a> {
 }
 
 impl Compile {
-    /// Compiles `file` and passes on what the compiler printed. `None` means that it failed, and that the user has been told.
+    /// Compiles `file` and passes on what the compiler printed.
+    /// `None` means that it failed, and that the user has been told.
     pub fn build(
+        &self,
+        global: &Global,
+        engine: &Arc<Engine>,
+        file: &Path,
+        purpose: Purpose,
+    ) -> Result<Option<Build>> {
+        let Some(mut build) = self.invoke(global, engine, file, purpose)? else {
+            return Ok(None);
+        };
+        let timings = self.timings.then(|| timings::take_passes(&mut build.outcome));
+        output::emit(&build.outcome.stdout);
+        let diagnostics = std::mem::take(&mut build.outcome.stderr);
+        if !diagnostics.is_empty() {
+            let text = String::from_utf8_lossy(&diagnostics);
+            output::remark(text.strip_suffix('\n').unwrap_or(&text));
+        }
+        if let Some(table) = timings {
+            output::remark(terminal::table(&table));
+        }
+        let only_prints = (self.dump.is_some() || self.list_passes) && build.output.is_none();
+        match (&build.outcome.ending, build.module()) {
+            (_, Ok(_)) => return Ok(Some(build)),
+            (Ending::Exited(0), _) if only_prints => return Ok(Some(build)),
+            (Ending::Exited(1), _) => {}
+            (Ending::Exited(2), _) => bail!("the compiler does not take these options"),
+            (_, Err(failure)) => output::error(format_args!("the compiler {failure}")),
+        }
+        Ok(None)
+    }
+
+    /// `None` if the stage that was asked for is broken.
+    fn invoke(
         &self,
         global: &Global,
         engine: &Arc<Engine>,
@@ -77,61 +107,23 @@ impl Compile {
     ) -> Result<Option<Build>> {
         let mut flags = self.flags();
         flags.extend(purpose.flags.iter().map(|flag| flag.to_string()));
-        let Some(mut build) = self.invoke(global, engine, file, &flags, purpose.cached && !self.timings)?
-        else {
-            return Ok(None);
-        };
-        let timings = self.timings.then(|| take_timings(&mut build.outcome));
-        std::io::stdout().write_all(&build.outcome.stdout)?;
-        std::io::stdout().flush()?;
-        eprint!("{}", printable(&String::from_utf8_lossy(&std::mem::take(&mut build.outcome.stderr))));
-        if let Some(table) = timings {
-            eprintln!("{}", terminal::table(&table));
-        }
-        let only_prints = (self.dump.is_some() || self.list_passes) && build.output.is_none();
-        match (&build.outcome.ending, build.module()) {
-            (_, Ok(_)) => return Ok(Some(build)),
-            (Ending::Exited(0), _) if only_prints => return Ok(Some(build)),
-            (Ending::Exited(1), _) => {}
-            (Ending::Exited(2), _) => anyhow::bail!("the compiler does not take these options"),
-            (_, Err(failure)) => eprintln!("error: the compiler {failure}"),
-        }
-        Ok(None)
-    }
-
-    fn invoke(
-        &self,
-        global: &Global,
-        engine: &Arc<Engine>,
-        file: &Path,
-        flags: &[String],
-        cached: bool,
-    ) -> Result<Option<Build>> {
+        let cached = purpose.cached && !self.timings;
+        let as_mere = |compiler| mere::compile(engine.clone(), &compiler, file, &flags, cached).map(Some);
         let Some(number) = self.stage else {
             let missing = "this command was built before the first `fixpoint bless`: add --stage 2";
-            return mere::compile(engine.clone(), &mere::blessed().context(missing)?, file, flags, cached)
-                .map(Some);
+            return as_mere(mere::blessed().context(missing)?);
         };
         let project = global.project_on(engine.clone())?;
-        anyhow::ensure!(number <= project.last_stage(), "the last stage is {}", project.last_stage());
-        anyhow::ensure!(
-            number > 0 || flags.is_empty(),
-            "stage0 takes no options, such as {}",
-            flags.join(" ")
-        );
-        let compiler = match project.stage(number)? {
-            Ok(compiler) => compiler,
-            Err(broken) => {
-                eprintln!("error: {broken}");
-                return Ok(None);
-            }
+        ensure!(number <= project.last_stage(), "the last stage is {}", project.last_stage());
+        ensure!(number > 0 || flags.is_empty(), "stage0 takes no options, such as {}", flags.join(" "));
+        let Ok(compiler) = project.stage(number)?.inspect_err(|broken| output::error(broken)) else {
+            return Ok(None);
         };
-        match project.stage0().code {
-            Code::Native(_) => mere::compile(engine.clone(), &compiler, file, flags, cached).map(Some),
-            _ => project
-                .compile(&compiler, &Job { cached, ..project.program_job(file)?.with_flags(flags) })
-                .map(Some),
+        if mere::is_language_of(&project) {
+            return as_mere(compiler);
         }
+        let job = Job { cached, ..project.program_job(file)?.with_flags(&flags) };
+        project.compile(&compiler, &job).map(Some)
     }
 
     fn flags(&self) -> Vec<String> {
@@ -155,33 +147,4 @@ impl Compile {
         let policy = self.tail_calls.iter().map(|policy| format!("--tail-calls={policy}"));
         switches.chain(values.flatten()).chain(policy).chain(self.flag.clone()).collect()
     }
-}
-
-/// Takes the compiler's `pass NAME` lines out of its stderr, and times each pass from its line to the next.
-fn take_timings(outcome: &mut Outcome) -> Table {
-    let mut starts = vec![("start-up".to_owned(), Duration::ZERO)];
-    let (mut rest, mut offset) = (Vec::new(), 0);
-    for line in outcome.stderr.split_inclusive(|byte| *byte == b'\n') {
-        offset += line.len();
-        let written = outcome.stderr_times.iter().find(|(length, _)| *length >= offset);
-        match line.strip_prefix(b"pass ").zip(written) {
-            Some((name, (_, time))) => starts.push((String::from_utf8_lossy(name).trim().to_owned(), *time)),
-            None => rest.extend_from_slice(line),
-        }
-    }
-    outcome.stderr = rest;
-    let ends = starts.iter().skip(1).map(|(_, time)| *time).chain([outcome.elapsed]);
-    let passes =
-        starts.iter().zip(ends).map(|((name, start), end)| (name.clone(), end.saturating_sub(*start)));
-    let passes = passes.filter(|_| starts.len() > 1).chain([("total".to_owned(), outcome.elapsed)]);
-    time_table("pass", passes, outcome.elapsed)
-}
-
-/// Named spans of time, with each one's share of `total`.
-pub fn time_table(heading: &str, spans: impl Iterator<Item = (String, Duration)>, total: Duration) -> Table {
-    let row = |(name, time): (String, Duration)| {
-        let share = 100.0 * time.div_duration_f64(total);
-        vec![printable(&name), format!("{:.1} ms", 1000.0 * time.as_secs_f64()), format!("{share:.1}%")]
-    };
-    Table { columns: [heading, "time", "share"].map(String::from).into(), rows: spans.map(row).collect() }
 }

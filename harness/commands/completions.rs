@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::CommandLine;
+use super::{CommandLine, output};
 
 /// Print a completion script for a shell
 #[derive(clap::Args)]
@@ -19,6 +19,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    clap_complete::generate(arguments.shell, &mut CommandLine::command(), "fixpoint", &mut std::io::stdout());
+    let mut script = Vec::new();
+    clap_complete::generate(arguments.shell, &mut CommandLine::command(), "fixpoint", &mut script);
+    output::emit(&script);
     Ok(ExitCode::SUCCESS)
 }

@@ -1,13 +1,18 @@
-//! A run of the gate as the user sees it: a line for each stage and check, and on a terminal a spinner between them.
+//! A run of the gate as the user sees it: a line for each stage and check, and on a
+//! terminal a spinner between them.
 
 use std::time::Duration;
 
-use anstream::println;
 use anyhow::Result;
-use fixpoint::report::{Check, Report, StageRecord, Table, github, terminal};
+use fixpoint::report::{Check, Report, StageRecord, terminal};
 use fixpoint::text::printable;
 use fixpoint::verify::Observer;
 use indicatif::ProgressBar;
+
+use super::output::say;
+use super::timings;
+
+const SPIN_INTERVAL: Duration = Duration::from_millis(100);
 
 pub struct Console {
     /// It draws nothing unless stderr is a terminal.
@@ -19,7 +24,7 @@ impl Console {
     /// Runs `gate` in view of the user. A check that passes shows its table only `with_tables`.
     pub fn watch<T>(with_tables: bool, gate: impl FnOnce(&Console) -> Result<T>) -> Result<T> {
         let console = Console { spinner: ProgressBar::new_spinner(), with_tables };
-        console.spinner.enable_steady_tick(Duration::from_millis(100));
+        console.spinner.enable_steady_tick(SPIN_INTERVAL);
         let result = gate(&console);
         console.spinner.finish_and_clear();
         result
@@ -32,46 +37,18 @@ impl Observer for Console {
     }
 
     fn stage(&self, stage: &StageRecord) {
-        self.spinner.suspend(|| println!("{}", terminal::stage(stage)));
+        self.spinner.suspend(|| say(terminal::stage(stage)));
     }
 
     fn check(&self, check: &Check) {
-        self.spinner.suspend(|| say(&terminal::check(check, self.with_tables)));
+        self.spinner.suspend(|| say(terminal::check(check, self.with_tables)));
     }
 }
 
 /// Prints the verdict, after the times if they are wanted.
 pub fn conclude(report: &Report, with_timings: bool) {
     if with_timings {
-        println!("{}", terminal::table(&timings(report)));
+        say(terminal::table(&timings::of_gate(report)));
     }
-    say(&terminal::conclusion(report));
-}
-
-/// A stage's time is its builder's run, and the rest: mostly turning that builder into native code.
-fn timings(report: &Report) -> Table {
-    let seconds = |seconds: f64| format!("{seconds:.3} s");
-    let stages = report.stages.iter().map(|stage| {
-        let running = if stage.cached { 0.0 } else { stage.compile_seconds };
-        vec![stage.name.clone(), seconds(stage.seconds), seconds(running), seconds(stage.seconds - running)]
-    });
-    let checks = report.checks.iter().filter(|check| check.name != "stages");
-    let checks =
-        checks.map(|check| vec![check.name.to_owned(), seconds(check.seconds), String::new(), String::new()]);
-    Table {
-        columns: ["timings", "in all", "compiler", "Cranelift, cache"].map(String::from).into(),
-        rows: stages.chain(checks).collect(),
-    }
-}
-
-pub fn is_on_github() -> bool {
-    std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
-}
-
-/// Prints text that may quote a compiler or a program.
-fn say(text: &str) {
-    match is_on_github() {
-        true => println!("{}", github::inert(text)),
-        false => println!("{text}"),
-    }
+    say(terminal::conclusion(report));
 }

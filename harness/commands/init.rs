@@ -7,8 +7,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use fixpoint::manifest::{FILE_NAME, TEMPLATE};
+use fixpoint::text::shell_word;
 
-use super::Global;
+use super::{Global, output};
 
 /// Write a fixpoint.toml to start from, for your own compiler
 #[derive(clap::Args)]
@@ -21,6 +22,8 @@ pub fn run(global: &Global, _: Arguments) -> Result<ExitCode> {
     let path = global.named_manifest().unwrap_or_else(|| PathBuf::from(FILE_NAME));
     let written = File::create_new(&path).and_then(|mut file| file.write_all(TEMPLATE.as_bytes()));
     written.with_context(|| format!("cannot create {}", path.display()))?;
-    println!("wrote {}: edit it, then run `fixpoint bootstrap`", path.display());
+    let name = path.to_string_lossy();
+    let option = if name == FILE_NAME { String::new() } else { format!(" --manifest {}", shell_word(&name)) };
+    output::say(format_args!("wrote {name}: edit it, then run `fixpoint bootstrap{option}`"));
     Ok(ExitCode::SUCCESS)
 }

@@ -1,4 +1,5 @@
-//! The table of subcommands, and the options that they share. Each subcommand is a file.
+//! The table of subcommands, and the options that they share. Each subcommand is a module;
+//! `compile`, `console`, `output` and `timings` serve several of them.
 
 mod bench;
 mod bisect;
@@ -13,9 +14,11 @@ mod console;
 mod diff;
 mod explain;
 mod init;
+pub mod output;
 mod probe;
 mod reduce;
 mod run;
+mod timings;
 mod verify;
 
 use std::num::NonZeroUsize;
@@ -96,7 +99,7 @@ pub fn run() -> Result<ExitCode> {
 
 fn print_version() -> ExitCode {
     let blessed = mere::blessed().map_or_else(|| "none".to_owned(), |compiler| compiler.identity());
-    println!("fixpoint {}\nblessed compiler: {blessed}", env!("CARGO_PKG_VERSION"));
+    output::say(format_args!("fixpoint {}\nblessed compiler: {blessed}", env!("CARGO_PKG_VERSION")));
     ExitCode::SUCCESS
 }
 
@@ -121,7 +124,8 @@ pub struct Global {
     #[arg(long, global = true, value_name = "DIR", env = "FIXPOINT_CACHE_DIR")]
     cache_dir: Option<PathBuf>,
     /// The most that the cache keeps
-    #[arg(long, global = true, value_name = "SIZE", env = "FIXPOINT_CACHE_LIMIT", default_value_t = Cache::DEFAULT_LIMIT)]
+    #[arg(long, global = true, value_name = "SIZE", env = "FIXPOINT_CACHE_LIMIT")]
+    #[arg(default_value_t = Cache::DEFAULT_LIMIT)]
     cache_limit: Size,
 }
 
@@ -159,9 +163,8 @@ impl Global {
 
     fn project_on(&self, engine: Arc<Engine>) -> Result<Project> {
         let Some(path) = self.manifest_path()? else {
-            eprintln!(
-                "note: there is no {FILE_NAME} here or above, so this uses the built-in Mere compiler's sources"
-            );
+            let instead = "so this uses the built-in Mere compiler's sources";
+            output::remark(format_args!("note: there is no {FILE_NAME} here or above, {instead}"));
             return mere::project(engine);
         };
         Project::open(path, engine)

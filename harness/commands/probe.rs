@@ -8,7 +8,7 @@ use fixpoint::report::terminal;
 use fixpoint::verify::{Scope, Selection};
 
 use super::console::{self, Console};
-use super::{Global, status};
+use super::{Global, output, status};
 
 /// Run the tail-call probes, as built by each stage
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     if !report.holds() {
         console::conclude(&report, false);
     } else if let Some(line) = terminal::partiality(&report) {
-        anstream::println!("{line}");
+        output::say(line);
     }
     Ok(status(report.holds()))
 }

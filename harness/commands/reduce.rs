@@ -9,6 +9,7 @@ use fixpoint::quantity::Time;
 use fixpoint::text::{self, count};
 
 use super::Global;
+use super::output::say;
 
 /// How many lines of the case are shown.
 const SHOWN_LINES: usize = 40;
@@ -31,20 +32,18 @@ pub struct Arguments {
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     let options = ReduceOptions { output: arguments.output, time_limit: Some(arguments.time_limit.0) };
-    let reduction = hunt::reduce(&global.project()?, &arguments.file, &options, &|text| println!("{text}"))?;
+    let reduction = hunt::reduce(&global.project()?, &arguments.file, &options, &|text| say(text))?;
     let (before, after) = (reduction.original_lines, count(reduction.text.lines().count(), "line"));
-    println!("\n{}\n", text::indent(&text::excerpt(reduction.text.as_bytes(), SHOWN_LINES), 4));
-    println!("reduced from {before} to {after} in {}", count(reduction.tests, "test"));
+    say(format_args!("\n{}\n", text::indent(&text::excerpt(reduction.text.as_bytes(), SHOWN_LINES), 4)));
+    say(format_args!("reduced from {before} to {after} in {}", count(reduction.tests, "test")));
     if reduction.ran_out_of_time {
-        println!("the time limit ended the search: reduce the result again, or raise --time-limit");
+        say("the time limit ended the search: reduce the result again, or raise --time-limit");
     }
     if !reduction.has_expectation {
-        println!(
-            "no stage handles it, so say what is expected: add a .out file or an `expect-error` directive"
-        );
+        say("no stage handles it, so say what is expected: add a .out file or an `expect-error` directive");
     }
     let here = std::env::current_dir().unwrap_or_default();
     let path = reduction.path.strip_prefix(here).unwrap_or(&reduction.path);
-    println!("wrote {}", text::printable(&path.display().to_string()));
+    say(format_args!("wrote {}", text::printable(&path.to_string_lossy())));
     Ok(ExitCode::SUCCESS)
 }

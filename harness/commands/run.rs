@@ -12,10 +12,8 @@ use fixpoint::quantity::{Size, Time};
 use fixpoint::report::terminal;
 use fixpoint::{files, text};
 
-use super::Global;
-use super::compile::{Compile, Purpose, time_table};
-
-const FUNCTIONS_SHOWN: usize = 15;
+use super::compile::{Compile, Purpose};
+use super::{Global, output, timings};
 
 /// Run a Mere program, or a .wasm file that is a WASI command
 #[derive(clap::Args)]
@@ -47,7 +45,8 @@ pub struct Arguments {
     #[arg(long)]
     backtrace: bool,
     /// Show where the time goes, and write a profile for profiler.firefox.com
-    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = "profile.json")]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "profile.json")]
     profile: Option<PathBuf>,
     #[command(flatten)]
     compile: Compile,
@@ -56,6 +55,7 @@ pub struct Arguments {
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     let (engine, file) = (global.engine()?, &arguments.file);
     let invocation = invocation(&arguments)?;
+    arguments.profile.as_deref().map(files::ensure_writable).transpose()?;
     let module = if file.extension().is_some_and(|extension| extension == "wasm") {
         Artifact::new(text::read_bytes(file)?)
     } else {
@@ -116,11 +116,9 @@ fn mounts_for(folder: &str) -> Result<Vec<Mount>> {
 }
 
 fn show_profile(profile: &Profile, path: &Path) -> Result<()> {
-    let total = profile.functions.iter().map(|(_, time)| *time).sum();
-    let longest = profile.functions.iter().take(FUNCTIONS_SHOWN).cloned();
-    eprintln!("{}", terminal::table(&time_table("function", longest, total)));
+    output::remark(terminal::table(&timings::of_profile(profile)));
     files::write(path, &profile.json)?;
-    eprintln!("wrote {}", path.display());
+    output::remark(format_args!("wrote {}", path.display()));
     Ok(())
 }
 
@@ -131,14 +129,13 @@ fn conclude(outcome: &Outcome, arguments: &Arguments) -> ExitCode {
         // The host has eight bits for a status, and a failure must not wrap round to success.
         Ending::Exited(status) => ExitCode::from((*status as u8).max(1)),
         ending => {
-            let message = format!("{} {ending}{}", arguments.file.display(), option_for(ending));
-            eprintln!("error: {}", text::printable(&message));
+            output::error(format_args!("{} {ending}{}", arguments.file.display(), option_for(ending)));
             ExitCode::FAILURE
         }
     };
     let is_crash = matches!(outcome.ending, Ending::Trapped(_) | Ending::StackOverflow(_));
     if (arguments.backtrace || is_crash) && !outcome.backtrace.is_empty() {
-        eprintln!("{}", outcome.describe_backtrace());
+        output::remark(outcome.describe_backtrace());
     }
     status
 }

@@ -13,7 +13,7 @@ use fixpoint::verify::{Selection, Shard};
 use fixpoint::{Options, Project, Report, files, mere};
 
 use super::console::{self, Console};
-use super::{Global, status};
+use super::{Global, output, status};
 
 /// Bootstrap, and run every check: the gate for CI
 #[derive(clap::Args)]
@@ -54,6 +54,7 @@ pub struct Arguments {
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     for path in [&arguments.json, &arguments.junit].into_iter().flatten() {
         files::remove_stale(path)?;
+        files::ensure_writable(path)?;
     }
     let project = match arguments.builtin {
         true => mere::project(global.engine()?)?,
@@ -72,12 +73,12 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     };
     let report = Console::watch(true, |console| fixpoint::verify(&project, &options, console))?.report;
     if let Some(path) = &arguments.json {
-        files::write(path, format!("{}\n", serde_json::to_string_pretty(&report)?).as_bytes())?;
+        files::write(path, &output::json(&report)?)?;
     }
     if let Some(path) = &arguments.junit {
         files::write(path, &junit::render(&report)?)?;
     }
-    if console::is_on_github() {
+    if output::is_on_github() {
         tell_github(&project, &report)?;
     }
     console::conclude(&report, arguments.timings);
@@ -88,7 +89,7 @@ fn tell_github(project: &Project, report: &Report) -> Result<()> {
     let workspace = env::var_os("GITHUB_WORKSPACE").and_then(|path| Path::new(&path).canonicalize().ok());
     let folder = workspace.and_then(|workspace| project.root().strip_prefix(workspace).ok());
     for annotation in github::annotations(report, folder.unwrap_or(Path::new(""))) {
-        println!("{annotation}");
+        output::emit(format!("{annotation}\n").as_bytes());
     }
     let Some(path) = env::var_os("GITHUB_STEP_SUMMARY") else {
         return Ok(());

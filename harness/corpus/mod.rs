@@ -7,16 +7,19 @@ pub use directives::Directives;
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::artifact::Artifact;
 use crate::compiler::{Build, Job};
 use crate::host::Host;
-use crate::invocation::{Effort, Ending, Invocation, Outcome, Streams, World};
+use crate::invocation::{Effort, Ending, Invocation, Limits, Outcome, Streams, World};
 use crate::manifest::SuiteTable;
 use crate::mounts::Mount;
 use crate::project::Project;
 use crate::{files, text};
+
+/// How much is shown of a stream that lacks what was expected.
+const LINES_QUOTED: usize = 12;
 
 /// One program, and what is expected of it.
 #[derive(Clone, Debug, Default)]
@@ -33,11 +36,10 @@ impl Case {
     /// Reads the program at `path` and the files beside it, and demands that something is expected.
     pub fn load(path: &Path) -> Result<Case> {
         let case = Case::read(path)?;
-        let is_checked = case.stdout.is_some() || case.must_be_refused();
         let wanted = path.with_extension("out");
         let wanted = wanted.file_name().unwrap_or_default().display();
-        anyhow::ensure!(
-            is_checked,
+        ensure!(
+            case.has_expectation(),
             "nothing is expected of it: it needs {wanted} or an `expect-error` directive"
         );
         Ok(case)
@@ -54,6 +56,11 @@ impl Case {
             stdout: beside("out")?,
             stdin: text::normalise(&beside("in")?.unwrap_or_default()),
         })
+    }
+
+    /// Whether anything says what it should do.
+    pub(crate) fn has_expectation(&self) -> bool {
+        self.stdout.is_some() || self.must_be_refused()
     }
 
     /// Whether the compiler must turn it down.
@@ -89,7 +96,7 @@ impl Case {
 
     /// How the program is run, short of its folder.
     pub fn invocation(&self, suite: &SuiteTable) -> Invocation {
-        let mut limits = suite.limits.with_default_stack(Invocation::default().limits.stack);
+        let mut limits = suite.limits.with_default_stack(Limits::default().stack);
         limits.stack = self.directives.run_stack.unwrap_or(limits.stack);
         let args = self.directives.run_args.iter().cloned();
         Invocation {
@@ -125,7 +132,7 @@ impl Case {
 fn lacking(complaint: &str, written: &[u8], wanted: &[String]) -> Option<String> {
     let text = String::from_utf8_lossy(written);
     let missing = wanted.iter().find(|wanted| !text.contains(wanted.as_str()))?;
-    Some(format!("{complaint} `{missing}`:\n{}", text::indent(&text::excerpt(written, 12), 2)))
+    Some(format!("{complaint} `{missing}`:\n{}", text::indent(&text::excerpt(written, LINES_QUOTED), 2)))
 }
 
 /// The first line at which `printed` departs from an expected file, which an editor

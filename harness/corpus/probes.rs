@@ -19,6 +19,9 @@ use crate::project::Project;
 use crate::quantity::Size;
 use crate::text;
 
+/// How many functions a fault names.
+const MOST_NAMES: usize = 4;
+
 /// What a probe may use up: a stack of 64 KiB, unless the manifest says otherwise.
 pub fn limits(suite: &SuiteTable) -> Limits {
     suite.limits.with_default_stack(Size::kib(64))
@@ -55,15 +58,11 @@ impl Batch {
             if line.is_empty() {
                 continue;
             }
+            let place = format!("{}:{number}", list.display());
             let Some(probe) = Probe::parse(line) else {
-                bail!("{}:{number}: a probe is `POSITION/KIND EXPECTED`, not `{line}`", list.display());
+                bail!("{place}: a probe is `POSITION/KIND EXPECTED`, not `{line}`");
             };
-            ensure!(
-                names.insert(probe.name.clone()),
-                "{}:{number}: {} is listed twice",
-                list.display(),
-                probe.name
-            );
+            ensure!(names.insert(probe.name.clone()), "{place}: {} is listed twice", probe.name);
             probes.push(probe);
         }
         ensure!(!probes.is_empty(), "{} lists no probe", list.display());
@@ -169,15 +168,20 @@ impl Probe {
     }
 }
 
-/// Names the function that recursed, and looks for the tail call that was left a plain call.
-fn explain_overflow(outcome: &Outcome, module: &Artifact) -> String {
+/// The functions that fill a backtrace. The members of a cycle may be one frame apart.
+fn recursing(backtrace: &[String]) -> Vec<&str> {
     let mut frames: BTreeMap<&str, usize> = BTreeMap::new();
-    for name in &outcome.backtrace {
+    for name in backtrace {
         *frames.entry(name).or_default() += 1;
     }
     let most = frames.values().copied().max().unwrap_or_default();
     frames.retain(|_, count| *count + 1 >= most && (*count > 1 || most == 1));
-    let recursing: Vec<&str> = frames.into_keys().collect();
+    frames.into_keys().collect()
+}
+
+/// Names the function that recursed, and looks for the tail call that was left a plain call.
+fn explain_overflow(outcome: &Outcome, module: &Artifact) -> String {
+    let recursing = recursing(&outcome.backtrace);
     let place = match recursing.is_empty() {
         true => String::new(),
         false => format!(" in {}", quoted(&recursing)),
@@ -199,7 +203,8 @@ fn explain_overflow(outcome: &Outcome, module: &Artifact) -> String {
 }
 
 fn quoted(names: &[&str]) -> String {
-    let shown: Vec<String> = names.iter().take(4).map(|name| format!("`{}`", text::clip(name))).collect();
+    let shown: Vec<String> =
+        names.iter().take(MOST_NAMES).map(|name| format!("`{}`", text::clip(name))).collect();
     match names.len() - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

@@ -203,6 +203,7 @@ fn lone_windows<T: Copy + Into<u64>>(
         if let Some(left) = end.checked_sub(window) {
             hash = hash.wrapping_sub(elements[left].into().wrapping_mul(leaving_weight));
         }
+        // A product's high bits are its best mixed.
         let is_chosen = (hash >> 40) as usize & (stride - 1) == 0;
         if is_chosen && let Some(start) = (end + 1).checked_sub(window) {
             let repeats_at_once = previous.replace(hash) == Some(hash);

@@ -10,6 +10,7 @@ use super::shifts::Shifts;
 
 /// Code that is nested deeper is not indented further.
 const DEEPEST_INDENT: usize = 24;
+const HASH_MULTIPLIER: u64 = 0x517c_c1b7_2722_0a95;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likeness {
@@ -157,7 +158,7 @@ fn split_lines(item: &Item) -> Box<dyn Iterator<Item = ShapeLine<'_>> + '_> {
 fn line_key((text, operands): ShapeLine, identity: impl Fn(Operand) -> u64) -> u64 {
     let indices = operands.iter().filter(|operand| matches!(operand, Operand::Index(..)));
     let parts = text.bytes().map(u64::from).chain(indices.map(|&operand| identity(operand)));
-    parts.fold(0, |hash: u64, part| (hash.rotate_left(5) ^ part).wrapping_mul(0x517c_c1b7_2722_0a95))
+    parts.fold(0, |hash: u64, part| (hash.rotate_left(5) ^ part).wrapping_mul(HASH_MULTIPLIER))
 }
 
 /// An item as WAT with names, written out a line at a time.

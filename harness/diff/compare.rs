@@ -9,15 +9,16 @@ use wasm_encoder::SectionId;
 use super::Options;
 use super::code::{Judge, Likeness};
 use super::data::{self, DataLimits};
+use super::fate::{Fate, fates};
 use super::items::{Item, ItemKind};
 use super::matching::Matching;
 use super::module::{Module, title};
-use super::names::source_name;
-use super::report::{Changes, Entry, ItemDiff, Kind, Renaming, Report, SectionChange, Side};
+use super::report::{Changes, Entry, ItemDiff, Kind, Report, SectionChange, Side};
 use super::sections::Section;
 use super::shifts::Shifts;
 
 const NAME_SECTION: &str = "custom \"name\"";
+/// How many bytes of changed data are shown for each line that a diff may have.
 const BYTES_PER_LINE: usize = 2;
 
 /// Compares two modules, each given with a label. Any bytes at all are accepted.
@@ -89,54 +90,6 @@ fn section_changes(old: &Module, new: &Module) -> Vec<SectionChange> {
         .collect()
 }
 
-/// What became of one item.
-struct Fate<'a> {
-    old: Option<&'a Item>,
-    new: Option<&'a Item>,
-    /// The new side's item, or else the old side's.
-    latest: &'a Item,
-    likeness: Likeness,
-    /// About how many lines changed.
-    size: usize,
-}
-
-impl Fate<'_> {
-    fn is_changed_pair(&self) -> bool {
-        self.likeness == Likeness::Changed && self.old.is_some() && self.new.is_some()
-    }
-
-    /// Whether `wanted` is the item's title on either side, or the source name in that.
-    fn is_called(&self, wanted: &str) -> bool {
-        let mut titles = self.old.into_iter().chain(self.new).map(title);
-        titles.any(|title| title == wanted || source_name(&title) == wanted)
-    }
-}
-
-/// Every item's fate, smallest change first.
-fn fates<'a>(judge: &Judge<'a>) -> Vec<Fate<'a>> {
-    let (old_items, new_items) = (&judge.old.list, &judge.new.list);
-    let alone = |old, new, latest| Fate { old, new, latest, likeness: Likeness::Changed, size: 0 };
-    let of_old = |(old, partner): (&'a Item, &Option<usize>)| {
-        let Some(new) = partner.map(|new| &new_items[new]) else {
-            return alone(Some(old), None, old);
-        };
-        let likeness = judge.likeness(old, new);
-        let size = if likeness == Likeness::Changed { judge.estimate(old, new) } else { 0 };
-        Fate { old: Some(old), new: Some(new), latest: new, likeness, size }
-    };
-    let mut fates: Vec<Fate> = old_items.par_iter().zip(&judge.matching.new_of_old).map(of_old).collect();
-    let added = new_items.iter().zip(&judge.matching.old_of_new).filter(|(_, old)| old.is_none());
-    fates.extend(added.map(|(new, _)| alone(None, Some(new), new)));
-    fates.retain(|fate| !fate.old.iter().chain(&fate.new).all(|item| is_placed_data(item)));
-    fates.sort_by_key(|fate| fate.size);
-    fates
-}
-
-/// Segments at fixed addresses are compared as the memory that they make, not one by one.
-fn is_placed_data(item: &Item) -> bool {
-    item.shape.starts_with("(data (i32.const \u{1}) ") || item.shape.starts_with("(data (i64.const \u{1}) ")
-}
-
 struct Comparison<'a> {
     old: &'a Module<'a>,
     new: &'a Module<'a>,
@@ -181,7 +134,7 @@ impl Comparison<'_> {
                 (Some(old), Some(new), _) if self.is_reencoded(old, new) => changes.reencoded.push(name()),
                 _ => changes.same += 1,
             }
-            changes.renamed.extend(renaming(fate));
+            changes.renamed.extend(fate.renaming());
         }
         changes
     }
@@ -214,16 +167,11 @@ impl Comparison<'_> {
         if report.first_difference.is_none() {
             return vec![Kind::Identical];
         }
-        let changed = |of_data: bool| {
-            self.fates.iter().any(|fate| {
-                fate.likeness == Likeness::Changed
-                    && matches!(fate.latest.kind, ItemKind::Memory | ItemKind::Data) == of_data
-                    && !self.is_beyond_reading(fate)
-            })
-        };
-        let (partial, code) = (self.is_partial(), changed(false));
+        let holds_data = |kind| matches!(kind, ItemKind::Memory | ItemKind::Data);
+        let (partial, code) = (self.is_partial(), self.has_changed(|kind| !holds_data(kind)));
         let bytes = &report.data;
-        let data = changed(true) || bytes.places + bytes.shifted_bytes > 0 || bytes.layout_differs;
+        let data =
+            self.has_changed(holds_data) || bytes.places + bytes.shifted_bytes > 0 || bytes.layout_differs;
         // With the data in place, what shifted can only be table slots.
         let shifted = self.fates.iter().any(|fate| fate.likeness == Likeness::Shifted);
         let order = self.is_reordered() || shifted && !data && !code;
@@ -247,18 +195,17 @@ impl Comparison<'_> {
         all.into_iter().filter_map(|(applies, kind)| applies.then_some(kind)).collect()
     }
 
+    /// Whether an item of a `wanted` kind changed, came or went.
+    fn has_changed(&self, wanted: impl Fn(ItemKind) -> bool) -> bool {
+        let mut changed = self.fates.iter().filter(|fate| fate.likeness == Likeness::Changed);
+        changed.any(|fate| wanted(fate.latest.kind) && !self.is_beyond_reading(fate))
+    }
+
     /// Items that are only pushed along by an insertion keep their order.
     fn is_reordered(&self) -> bool {
         let pairs = self.judge.matching.pairs();
-        let listed = pairs.filter(|&(old, _)| !is_placed_data(&self.old.items.list[old]));
+        let listed = pairs.filter(|&(old, _)| !self.old.items.list[old].is_placed_data());
         !listed.map(|(_, new)| new).is_sorted()
             || self.fates.iter().any(|fate| fate.likeness == Likeness::Permuted)
     }
-}
-
-/// A copy of a function that only has another suffix is not renamed.
-fn renaming(fate: &Fate) -> Option<Renaming> {
-    let (old, new) = (fate.old?, fate.new?);
-    let differs = source_name(old.name.as_ref()?) != source_name(new.name.as_ref()?);
-    differs.then(|| Renaming { old: title(old), new: title(new) })
 }

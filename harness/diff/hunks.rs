@@ -2,6 +2,7 @@
 
 use super::align::{self, Gap};
 use super::matching::hash_of;
+use super::prose::cut_to;
 use super::report::{Hunk, Line, Listing, Mark};
 
 const CONTEXT: usize = 3;
@@ -55,7 +56,7 @@ fn hunk(old: &dyn Lines, new: &dyn Lines, gaps: &[Gap], room: usize) -> Hunk {
     let lead = gaps[0].new.start.min(CONTEXT);
     let mut context_from = gaps[0].new.start - lead;
     let mut lines = Vec::new();
-    let line = |mark, side: &dyn Lines, number| Line { mark, text: shortened(side.text(number)) };
+    let line = |mark, side: &dyn Lines, number| Line { mark, text: cut_to(&side.text(number), LONGEST_LINE) };
     for gap in gaps {
         lines.extend((context_from..gap.new.start).map(|number| line(Mark::Context, new, number)));
         // When a gap does not fit, both sides get a share of what is left.
@@ -73,12 +74,4 @@ fn hunk(old: &dyn Lines, new: &dyn Lines, gaps: &[Gap], room: usize) -> Hunk {
     let trail = (context_from..new.count()).take(CONTEXT);
     lines.extend(trail.map(|number| line(Mark::Context, new, number)));
     Hunk { old_start: gaps[0].old.start - lead + 1, new_start: gaps[0].new.start - lead + 1, lines }
-}
-
-fn shortened(mut text: String) -> String {
-    if text.len() > LONGEST_LINE {
-        text.truncate(text.floor_char_boundary(LONGEST_LINE));
-        text.push_str("...");
-    }
-    text
 }

@@ -71,9 +71,7 @@ impl Image {
     pub fn location(&self, position: usize) -> String {
         match (self.address(position), self.segment_at(position)) {
             (Some(address), _) => format!("{address:#x}"),
-            (None, Some(segment)) => {
-                format!("data[{}]+{:#x}", segment.index, position - segment.start)
-            }
+            (None, Some(segment)) => format!("data[{}]+{:#x}", segment.index, position - segment.start),
             (None, None) => "no data".to_owned(),
         }
     }

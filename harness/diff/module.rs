@@ -10,6 +10,7 @@ use wasmparser::{Validator, WasmFeatures};
 use super::image::Image;
 use super::items::{Item, ItemKind, Items, Operand};
 use super::names::{SourcePlace, names, source_places};
+use super::reader;
 use super::report::Problem;
 use super::sections::{self, Section};
 
@@ -111,7 +112,7 @@ fn read_items(bytes: &[u8], sections: &[Section]) -> (Items, Option<usize>) {
     let mut ends: Vec<usize> = ends.take(MOST_SECTIONS).collect();
     ends.push(sections.len());
     for &end in ends.iter().rev().filter(|&&end| end > 0) {
-        if let Some(items) = Items::read(&sections::for_printing(bytes, &sections[..end])) {
+        if let Some(items) = reader::read(&sections::for_printing(bytes, &sections[..end])) {
             let reached = sections[end - 1].range.end;
             let stopped_at = items.stopped_at.map(|offset| offset.min(reached));
             return (items, stopped_at.or((reached < bytes.len()).then_some(reached)));

@@ -6,6 +6,8 @@ use super::report::{Changes, DataChanges, Entry, Kind, Report, SectionChange, Si
 
 /// Longer names are cut.
 const LONGEST_NAME: usize = 160;
+/// So many sections are always listed, which is all that an ordinary module has.
+const SECTIONS_IN_FULL: usize = 16;
 
 /// Text from a module, made safe to show: control characters, and those that
 /// reorder or hide text, are written as escapes.
@@ -68,7 +70,7 @@ pub fn rows(report: &Report, most_names: usize) -> Vec<(&'static str, String)> {
     let Some(offset) = report.first_difference else {
         return rows;
     };
-    let sections = listed(report.sections.iter().map(section), most_names.max(16));
+    let sections = listed(report.sections.iter().map(section), most_names.max(SECTIONS_IN_FULL));
     rows.push(("sections", sections));
     rows.push(("functions", counts(&report.functions)));
     let both = [&report.functions, &report.declarations];
@@ -149,10 +151,15 @@ fn listed(mut names: impl Iterator<Item = String>, most: usize) -> String {
 }
 
 pub fn shortened(name: &str) -> String {
-    if name.len() <= LONGEST_NAME {
-        return name.to_owned();
+    cut_to(name, LONGEST_NAME)
+}
+
+/// `text`, or its first `most_bytes` and three dots.
+pub fn cut_to(text: &str, most_bytes: usize) -> String {
+    if text.len() <= most_bytes {
+        return text.to_owned();
     }
-    format!("{}...", &name[..name.floor_char_boundary(LONGEST_NAME)])
+    format!("{}...", &text[..text.floor_char_boundary(most_bytes)])
 }
 
 /// How many changed functions and declarations the report has no diff for.

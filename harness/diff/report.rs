@@ -1,10 +1,10 @@
 //! What a comparison finds, as plain data. It serialises to the `--json` form.
 
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 use wasm_encoder::SectionId;
 
 use super::sections;
+use crate::digest::Digest;
 
 /// How two modules differ.
 #[derive(Debug, Serialize)]
@@ -80,7 +80,7 @@ impl Side {
             size: bytes.len(),
             code_size: size_of(SectionId::Code),
             data_size: size_of(SectionId::Data),
-            sha256: format!("{:x}", Sha256::digest(bytes)),
+            sha256: Digest::of(bytes).to_string(),
             problem: None,
         }
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::dumps::{self, Pass};
-use super::filled;
+use super::{filled, run_traced_compiler};
 use crate::artifact::Artifact;
 use crate::compiler::{Build, Compiler, Job};
 use crate::corpus::Case;
@@ -18,6 +18,10 @@ use crate::project::Project;
 use crate::quantity::Time;
 use crate::{files, text};
 
+/// An attempt may take this many times as long as usual, and a little more.
+const PATIENCE: u32 = 20;
+const LEAST_WAIT: Duration = Duration::from_millis(500);
+
 /// A compiler, and flags to give it.
 #[derive(Clone)]
 pub struct Builder {
@@ -28,9 +32,15 @@ pub struct Builder {
 }
 
 impl Builder {
+    /// `None` if the stage cannot be built.
     pub fn stage(project: &Project, number: usize) -> Result<Option<Self>> {
         let compiler = project.stage(number)?.ok();
         Ok(compiler.map(|compiler| Self { compiler, number, flags: Vec::new() }))
+    }
+
+    /// Stage1, without which there is nothing to hunt with.
+    pub fn stage1(project: &Project) -> Result<Self> {
+        Ok(Self { compiler: project.stage(1)??, number: 1, flags: Vec::new() })
     }
 
     pub fn blessed(project: &Project) -> Result<Option<Self>> {
@@ -56,8 +66,7 @@ impl Builder {
     }
 
     pub fn label(&self) -> String {
-        let flags = self.flags.iter().map(|flag| format!(" {}", text::shell_word(flag)));
-        self.compiler.name.clone() + &flags.collect::<String>()
+        format!("{} {}", self.compiler.name, text::shell_words(&self.flags)).trim_end().to_owned()
     }
 }
 
@@ -73,8 +82,7 @@ pub struct Program<'a> {
 impl<'a> Program<'a> {
     pub fn read(project: &'a Project, path: &Path) -> Result<Self> {
         let job = project.program_job(path)?;
-        let suite = project.manifest().corpus.as_ref().or(project.manifest().probes.as_ref());
-        let suite = suite.context("the manifest has no [corpus] table")?.get_ref();
+        let suite = project.manifest().suite_for_programs()?;
         let case = Case::read(path).with_context(|| format!("in {}", path.display()))?;
         Ok(Self { project, suite, job, case })
     }
@@ -118,13 +126,19 @@ impl<'a> Program<'a> {
     }
 }
 
+/// A job that a build of the compiler must do as stage1 did.
+pub struct CompilerTest {
+    pub job: Job,
+    pub expected: Build,
+}
+
 /// What is built, and how it is judged.
 pub enum Subject<'a> {
     Program(Box<Program<'a>>),
-    /// The compiler, which must do `job` as stage1 does; without a job it need only be built.
+    /// The compiler. Without a test it need only be built.
     Compiler {
         project: &'a Project,
-        test: Option<Box<(Job, Build)>>,
+        test: Option<Box<CompilerTest>>,
     },
 }
 
@@ -162,7 +176,7 @@ impl Subject<'_> {
             Subject::Compiler { test: None, .. } => true,
             Subject::Compiler { project, test: Some(test) } => {
                 let candidate = Compiler::from_wasm("candidate", module.clone());
-                same_result(project, &project.compile(&candidate, &test.0)?, &test.1)
+                same_result(project, &project.compile(&candidate, &test.job)?, &test.expected)
             }
         })
     }
@@ -174,9 +188,8 @@ impl Subject<'_> {
                 program.run(module, |invocation| invocation.exchange = Some(exchange))
             }
             Subject::Compiler { project, test } => {
-                let job = test.as_ref().map_or_else(|| project.compiler_job(), |test| test.0.clone());
-                let job = Job { exchange: Some(exchange), ..job };
-                Ok(project.compile(&Compiler::from_wasm("traced", module.clone()), &job)?.outcome)
+                let job = test.as_ref().map_or_else(|| project.compiler_job(), |test| test.job.clone());
+                run_traced_compiler(project, module, &job, exchange)
             }
         }
     }
@@ -194,6 +207,6 @@ pub fn same_result(project: &Project, one: &Build, other: &Build) -> bool {
 /// Shortens a time limit to what is ample for work that takes `usual`, so that an
 /// attempt that never ends costs little.
 pub fn shorten(limits: &mut Limits, usual: Duration) {
-    let ample = usual * 20 + Duration::from_millis(500);
+    let ample = usual * PATIENCE + LEAST_WAIT;
     limits.timeout = Some(Time(limits.timeout.map_or(ample, |limit| limit.0.min(ample))));
 }

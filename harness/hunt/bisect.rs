@@ -15,7 +15,7 @@ use super::attempt::{Builder, Subject};
 use super::dumps::{self, first_differing_dump};
 use super::splice::Splicer;
 use super::trace::{Suspect, trace};
-use super::{failing, filled};
+use super::{failing, filled, untraced_patterns};
 use crate::artifact::Artifact;
 use crate::diff::names::function_names;
 use crate::diff::{self, grouped, printable};
@@ -52,7 +52,11 @@ fn first_failing(most: usize, passes: impl Fn(usize) -> Result<bool>) -> Result<
     let (mut good, mut bad) = (0, most);
     while bad - good > 1 {
         let middle = good.midpoint(bad);
-        *(if passes(middle)? { &mut good } else { &mut bad }) = middle;
+        if passes(middle)? {
+            good = middle;
+        } else {
+            bad = middle;
+        }
     }
     Ok(bad)
 }
@@ -94,14 +98,14 @@ impl Bisector<'_> {
         if limit.is_empty() || decisions == self.decisions(good)? || !self.subject.passes(&limited(0))? {
             return Ok(false);
         }
-        let last = decisions.keys().last().copied().unwrap_or(1);
+        let last = decisions.keys().last().copied().unwrap_or_default().max(1);
         let id = first_failing(last, |count| self.subject.passes(&limited(count)))?;
         let row = decisions.remove(&id).unwrap_or_default();
         let cure = filled(limit, "{count}", &(id - 1).to_string()).join(" ");
         (self.say)(&format!("decision at fault: {id} of {} (it passes with {cure})", grouped(last as u64)));
-        for (column, value) in
-            row.iter().filter(|(column, value)| column != "id" && !matches!(value.as_str(), "" | "-"))
-        {
+        let says_something =
+            |(column, value): &&(String, String)| column != "id" && !matches!(&**value, "" | "-");
+        for (column, value) in row.iter().filter(says_something) {
             (self.say)(&printable(&format!("  {column:<10} {value}")));
         }
         self.found.decision = Some(row.into_iter().collect());
@@ -194,17 +198,21 @@ impl Bisector<'_> {
     }
 
     fn trace(&mut self, good: &Builder, bad: &Builder) -> Result<()> {
-        let debug = &self.project.manifest().debug;
+        let trace_flags = &self.project.manifest().debug.trace_flags;
         let build = |builder: &Builder| match builder.number {
             0 => self.subject.build(builder),
-            _ => self.subject.build(&builder.with_flags(&debug.trace_flags)),
+            _ => self.subject.build(&builder.with_flags(trace_flags)),
         };
         let (good, bad) = (build(good)?, build(bad)?);
         let (Ok(good), Ok(bad)) = (good.module(), bad.module()) else {
             return Ok(());
         };
         let run = |module: &Artifact, exchange| self.subject.run_traced(module, exchange);
-        match trace([("the good build", good), ("the bad build", bad)], &debug.untraced_patterns()?, &run) {
+        match trace(
+            [("the good build", good), ("the bad build", bad)],
+            &untraced_patterns(self.project)?,
+            &run,
+        ) {
             Ok(trace) => {
                 (self.say)(&trace.to_string());
                 self.found.function = trace.suspects.into_iter().next();

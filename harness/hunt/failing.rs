@@ -4,13 +4,16 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::attempt::{Builder, Program, Subject, same_result, shorten};
+use super::attempt::{Builder, CompilerTest, Program, Subject, same_result, shorten};
 use crate::compiler::{Build, Job};
 use crate::corpus::probes::{self, Batch};
 use crate::invocation::Ending;
 use crate::manifest::SuiteTable;
+use crate::parallel;
 use crate::project::Project;
-use crate::{files, parallel};
+
+/// So many programs for each thread are tried at once, before the search can stop.
+const PROGRAMS_A_ROUND: usize = 4;
 
 /// `builder`'s build of `subject` does not work.
 pub struct Failing<'a> {
@@ -24,7 +27,7 @@ pub struct Failing<'a> {
 /// Stage1 is the builder throughout: stage0 built it, so it does what the sources say.
 /// Where stage2 does otherwise, it is stage1's build of the compiler that is wrong.
 pub fn find<'a>(project: &'a Project, file: Option<&Path>) -> Result<Option<Failing<'a>>> {
-    let stage1 = Builder { compiler: project.stage(1)??, number: 1, flags: Vec::new() };
+    let stage1 = Builder::stage1(project)?;
     let finder = Finder { project, stage2: Builder::stage(project, 2)?, stage1 };
     if let Some(file) = file {
         return finder.in_file(file);
@@ -32,12 +35,10 @@ pub fn find<'a>(project: &'a Project, file: Option<&Path>) -> Result<Option<Fail
     if let Some(failing) = finder.in_bootstrap()? {
         return Ok(Some(failing));
     }
-    for suite in [&project.manifest().corpus, &project.manifest().probes].into_iter().flatten() {
-        let paths = files::select(project.root(), suite.get_ref().programs.iter().map(String::as_str))?.files;
-        for batch in paths.chunks(4 * project.engine().jobs()) {
-            let found = parallel::map(project.engine().jobs(), batch, |path| {
-                finder.in_file(&project.root().join(path))
-            });
+    let (root, jobs) = (project.root(), project.engine().jobs());
+    for suite in project.manifest().suites() {
+        for round in suite.get_ref().select(root)?.files.chunks(PROGRAMS_A_ROUND * jobs) {
+            let found = parallel::map(jobs, round, |path| finder.in_file(&root.join(path)));
             if let Some(failing) = found.into_iter().find_map(Result::transpose) {
                 return failing.map(Some);
             }
@@ -77,7 +78,7 @@ impl<'a> Finder<'a> {
                 "stage2 does not compile {name} as stage1 does: it {}",
                 departure(&expected, &found)
             ),
-            subject: Subject::Compiler { project, test: Some(Box::new((job, expected))) },
+            subject: Subject::Compiler { project, test: Some(Box::new(CompilerTest { job, expected })) },
             builder: self.stage1.clone(),
         }))
     }
@@ -108,7 +109,7 @@ impl<'a> Finder<'a> {
 
     /// A program that comes with no expected result must do what its plainest build does.
     fn with_expectation(&self, name: &str, mut program: Program<'a>) -> Result<Program<'a>> {
-        if program.case.stdout.is_some() || program.case.must_be_refused() {
+        if program.case.has_expectation() {
             return Ok(program);
         }
         for reference in references(self.project, &self.stage1)? {

@@ -40,6 +40,10 @@ const LATEST: u64 = 2;
 const HASHES: u64 = LATEST + KEPT;
 const PAGES: u64 = (8 * (HASHES + BLOCKS)).div_ceil(1 << 16);
 
+/// Each call is added to its block's hash, which is rotated before and multiplied after.
+const HASH_ROTATION: i64 = 23;
+const HASH_MULTIPLIER: i64 = 0x517c_c1b7_2722_0a95;
+
 const EXCHANGE: &str = "fixpoint.exchange";
 const FUNCTION_TYPE: u8 = 0x60;
 
@@ -220,19 +224,24 @@ impl Instrumenter<'_> {
             |index: u64| MemArg { offset: 8 * index, align: 3, memory_index: self.types.memory_count() };
         let mut function = Function::new([(2, ValType::I64), (1, ValType::I32)]);
         let mut code = function.instructions();
+        // Nothing is recorded if the function is already running.
         code.local_get(callee).global_get(self.running_global()).i32_eq().br_if(0);
 
+        // A call is one word: the caller's number, then the callee's.
         code.global_get(self.running_global()).i64_extend_i32_u().i64_const(32).i64_shl();
         code.local_get(callee).i64_extend_i32_u().i64_or().local_set(call);
         code.i32_const(0).i64_load(word(COUNT)).local_set(count);
 
+        // It goes into the ring of the latest calls.
         code.local_get(count).i32_wrap_i64().i32_const(KEPT as i32 - 1).i32_and().i32_const(3).i32_shl();
         code.local_get(call).i64_store(word(LATEST));
 
+        // It goes into its block's hash.
         code.local_get(count).i64_const(BLOCK_BITS).i64_shr_u().i32_wrap_i64().i32_const(3).i32_shl();
-        code.local_tee(slot).local_get(slot).i64_load(word(HASHES)).i64_const(23).i64_rotl();
-        code.local_get(call).i64_add().i64_const(0x517c_c1b7_2722_0a95).i64_mul().i64_store(word(HASHES));
+        code.local_tee(slot).local_get(slot).i64_load(word(HASHES)).i64_const(HASH_ROTATION).i64_rotl();
+        code.local_get(call).i64_add().i64_const(HASH_MULTIPLIER).i64_mul().i64_store(word(HASHES));
 
+        // It is counted, and traps if the run is to stop here.
         code.i32_const(0).local_get(count).i64_const(1).i64_add().local_tee(count).i64_store(word(COUNT));
         code.local_get(count).i32_const(0).i64_load(word(STOP_AT)).i64_eq();
         code.if_(BlockType::Empty).unreachable().end().end();

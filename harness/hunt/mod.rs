@@ -6,9 +6,11 @@
 
 mod attempt;
 mod bisect;
+mod case_files;
 mod dumps;
 mod failing;
 mod instrument;
+mod mirror;
 mod outline;
 mod reduce;
 mod shrink;
@@ -16,53 +18,25 @@ mod splice;
 mod symptom;
 mod trace;
 
+pub use crate::manifest::DebugTable;
 pub use attempt::same_result;
 pub use bisect::{Bisection, bisect};
 pub use dumps::{DumpDifference, Dumps, first_differing_dump};
 pub use reduce::{ReduceOptions, Reduction, reduce};
 pub use trace::{NamedCall, Next, Run, Suspect, Trace, trace};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use glob::Pattern;
-use serde::Deserialize;
-use std::path::PathBuf;
 
+use crate::artifact::Artifact;
 use crate::compiler::{Compiler, Job};
+use crate::invocation::Outcome;
 use crate::project::Project;
 
-/// `[debug]`: how to ask a compiler about its insides. Each key is optional.
-#[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct DebugTable {
-    /// Flags that print the passes, one a line, with ` optional` after those that can be skipped.
-    pub list_passes: Vec<String>,
-    /// Flags that print the program as `{pass}` leaves it.
-    pub dump_pass: Vec<String>,
-    /// Flags that leave out `{pass}`. They are repeated for each pass.
-    pub skip_pass: Vec<String>,
-    /// Flags that print the optimiser's decisions as TSV, with a header and an `id` column.
-    pub list_decisions: Vec<String>,
-    /// Flags that decline every decision whose id is above `{count}`.
-    pub limit_decisions: Vec<String>,
-    /// Flags with which a stage is built for tracing, so that every call is still a call.
-    pub trace_flags: Vec<String>,
-    /// Patterns for the names or source files of functions that are not traced.
-    pub untraced: Vec<String>,
-    /// Short expressions that `reduce` tries in place of long ones. The first should fit anywhere.
-    pub fillers: Vec<String>,
-    /// What starts a comment, for the directives of a reduced case.
-    pub comment: Option<String>,
-    /// The folder for reduced cases.
-    pub reduced_cases: Option<PathBuf>,
-}
-
-impl DebugTable {
-    fn untraced_patterns(&self) -> Result<Vec<Pattern>> {
-        let parse = |text: &String| {
-            Pattern::new(text).with_context(|| format!("in [debug], `{text}` is not a pattern"))
-        };
-        self.untraced.iter().map(parse).collect()
-    }
+fn untraced_patterns(project: &Project) -> Result<Vec<Pattern>> {
+    let parse =
+        |text: &String| Pattern::new(text).with_context(|| format!("in [debug], `{text}` is not a pattern"));
+    project.manifest().debug.untraced.iter().map(parse).collect()
 }
 
 /// `flags` with `placeholder` filled in.
@@ -77,24 +51,31 @@ pub fn stage_for_tracing(project: &Project, number: usize) -> Result<Compiler> {
     }
     let job = project.compiler_job().with_flags(&project.manifest().debug.trace_flags);
     let build = project.compile(&project.stage(number - 1)??, &job)?;
-    let failed = |failure| {
-        anyhow::anyhow!("stage{} failed to build stage{number} for tracing: it {failure}", number - 1)
-    };
+    let failed =
+        |failure| anyhow!("stage{} failed to build stage{number} for tracing: it {failure}", number - 1);
     Ok(Compiler::from_wasm(format!("stage{number}"), build.module().map_err(failed)?.clone()))
 }
 
 /// Traces two compilers as each does `job`.
 pub fn trace_compilers(project: &Project, compilers: &[Compiler; 2], job: &Job) -> Result<Trace> {
-    let module = |side: usize| {
-        let Compiler { name, .. } = &compilers[side];
-        let module = compilers[side]
-            .module()
-            .with_context(|| format!("{name} is not a wasm module, so it cannot be traced"))?;
-        anyhow::Ok((name.as_str(), module))
-    };
-    let run = |module: &crate::artifact::Artifact, exchange| {
-        let job = Job { exchange: Some(exchange), ..job.clone() };
-        Ok(project.compile(&Compiler::from_wasm("traced", module.clone()), &job)?.outcome)
-    };
-    trace([module(0)?, module(1)?], &project.manifest().debug.untraced_patterns()?, &run)
+    let [old, new] = compilers.each_ref().map(|compiler| {
+        let (name, module) = (compiler.name.as_str(), compiler.module());
+        anyhow::Ok((
+            name,
+            module.with_context(|| format!("{name} is not a wasm module, so it cannot be traced"))?,
+        ))
+    });
+    let run = |module: &Artifact, exchange| run_traced_compiler(project, module, job, exchange);
+    trace([old?, new?], &untraced_patterns(project)?, &run)
+}
+
+/// Has `module`, an instrumented compiler, do `job`.
+fn run_traced_compiler(
+    project: &Project,
+    module: &Artifact,
+    job: &Job,
+    exchange: Vec<u8>,
+) -> Result<Outcome> {
+    let job = Job { exchange: Some(exchange), ..job.clone() };
+    Ok(project.compile(&Compiler::from_wasm("traced", module.clone()), &job)?.outcome)
 }

@@ -61,33 +61,7 @@ pub struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     pub fn of(source: &'a str) -> Self {
-        let (mut tokens, mut open): (Vec<Token>, Vec<usize>) = Default::default();
-        let (mut rest, mut indent) = (source.trim_end(), 0);
-        while !rest.is_empty() {
-            let (space, after) = rest.split_at(rest.len() - rest.trim_start().len());
-            let (text, after) = after.split_at(token_length(after));
-            let starts_line = tokens.is_empty() || space.contains('\n');
-            if starts_line {
-                indent = space.rsplit('\n').next().map_or(0, str::len);
-            }
-            let (offset, next) = (source.trim_end().len() - after.len() - text.len(), tokens.len() + 1);
-            let opener = open.pop_if(|_| matches!(text, ")" | "]" | "}"));
-            if let Some(opener) = opener {
-                tokens[opener].next = next;
-            } else if matches!(text, "(" | "[" | "{") {
-                open.push(tokens.len());
-            }
-            tokens.push(Token {
-                space,
-                text,
-                offset,
-                indent,
-                starts_line,
-                next,
-                is_closer: opener.is_some(),
-            });
-            rest = after;
-        }
+        let tokens = tokens_of(source.trim_end());
         let mut occurrences = HashMap::new();
         for (first, token) in tokens.iter().enumerate() {
             occurrences.entry(token.text).or_insert(Occurrences { first, count: 0 }).count += 1;
@@ -167,9 +141,8 @@ impl<'a> Outline<'a> {
         let mut ranges = Vec::new();
         for (start, token) in self.tokens.iter().enumerate() {
             let follows_punctuation = || {
-                !self.tokens[start - 1].is_word()
-                    && !self.tokens[start - 1].is_closer
-                    && self.tokens[start - 1].text != "."
+                let before = &self.tokens[start - 1];
+                !before.is_word() && !before.is_closer && before.text != "."
             };
             if token.is_closer || !(token.starts_line || follows_punctuation()) {
                 continue;
@@ -221,6 +194,31 @@ impl<'a> Outline<'a> {
             (group, self.source[inside].trim_end())
         })
     }
+}
+
+/// The tokens of `source`, which does not end in white space, with their brackets paired.
+fn tokens_of(source: &str) -> Vec<Token<'_>> {
+    let (mut tokens, mut open): (Vec<Token>, Vec<usize>) = Default::default();
+    let (mut rest, mut indent) = (source, 0);
+    while !rest.is_empty() {
+        let (space, from_token) = rest.split_at(rest.len() - rest.trim_start().len());
+        let (text, after) = from_token.split_at(token_length(from_token));
+        let starts_line = tokens.is_empty() || space.contains('\n');
+        if starts_line {
+            indent = space.rsplit('\n').next().map_or(0, str::len);
+        }
+        let (offset, next) = (source.len() - from_token.len(), tokens.len() + 1);
+        let opener = open.pop_if(|_| matches!(text, ")" | "]" | "}"));
+        if let Some(opener) = opener {
+            tokens[opener].next = next;
+        } else if matches!(text, "(" | "[" | "{") {
+            open.push(tokens.len());
+        }
+        let is_closer = opener.is_some();
+        tokens.push(Token { space, text, offset, indent, starts_line, next, is_closer });
+        rest = after;
+    }
+    tokens
 }
 
 /// From the end of the text backwards, each range before those inside it.

@@ -60,6 +60,15 @@ fn kind_of(ending: &Ending) -> String {
     ending.to_string().split(" (the ").next().unwrap_or_default().to_owned()
 }
 
+/// How far two builders must agree.
+#[derive(Clone, Copy, PartialEq)]
+enum Demand {
+    /// On the bytes and the diagnostics.
+    WriteAlike,
+    /// On what the program does.
+    BehaveAlike,
+}
+
 /// What shows that two builders disagree, once each has had its fate.
 #[derive(Clone, Debug, PartialEq)]
 enum Evidence {
@@ -81,44 +90,47 @@ pub struct Symptom {
     /// How long a build and a run take when nothing hangs.
     usual_time: Duration,
     /// Many edits leave the module as it was.
-    runs: Mutex<HashMap<Digest, (String, Digest)>>,
+    runs: Mutex<HashMap<Digest, Behaviour>>,
+}
+
+/// What a module did when it ran.
+#[derive(Clone, PartialEq)]
+struct Behaviour {
+    ending: String,
+    stdout: Digest,
 }
 
 impl Symptom {
     /// How the stages fail on `program`, if they do.
     pub fn find(program: &Program) -> Result<Option<Self>> {
         let project = program.project;
-        let stage1 = Builder { compiler: project.stage(1)??, number: 1, flags: Vec::new() };
+        let stage1 = Builder::stage1(project)?;
         let mut trusted = references(project, &stage1)?;
         trusted.push(stage1.clone());
         let good = first_that_passes(program, &trusted)?.unwrap_or(&stage1);
-        let mut pairs = vec![(good.clone(), stage1.clone(), false)];
-        pairs.extend(Builder::stage(project, 2)?.map(|stage2| (stage1.clone(), stage2, true)));
-        pairs.extend(program.variants(&stage1).into_iter().map(|variant| (good.clone(), variant, false)));
-        let is_for_stage0 =
-            |builder: &&Builder| builder.number == 0 && program.case.directives.first_stage == 0;
-        pairs
-            .extend(trusted.iter().filter(is_for_stage0).map(|stage0| (good.clone(), stage0.clone(), false)));
-        for (good, bad, must_write_alike) in pairs {
-            if let Some(symptom) = Self::between(program, good, bad, must_write_alike)? {
+        let against_good = |bad: Builder| (good.clone(), bad, Demand::BehaveAlike);
+        let stage2 = Builder::stage(project, 2)?;
+        let stage0 = trusted.iter().find(|builder| builder.number == 0);
+        let stage0 = stage0.filter(|_| program.case.directives.first_stage == 0);
+
+        let mut pairs = vec![against_good(stage1.clone())];
+        pairs.extend(stage2.map(|stage2| (stage1.clone(), stage2, Demand::WriteAlike)));
+        pairs.extend(program.variants(&stage1).into_iter().chain(stage0.cloned()).map(against_good));
+        for (good, bad, demand) in pairs {
+            if let Some(symptom) = Self::between(program, good, bad, demand)? {
                 return Ok(Some(symptom));
             }
         }
         Ok(None)
     }
 
-    fn between(
-        program: &Program,
-        good: Builder,
-        bad: Builder,
-        must_write_alike: bool,
-    ) -> Result<Option<Self>> {
+    fn between(program: &Program, good: Builder, bad: Builder, demand: Demand) -> Result<Option<Self>> {
         let builds = [program.build(&good)?, program.build(&bad)?];
         let fates = builds.each_ref().map(|build| Fate::of(build, program));
-        let mut times: Vec<Outcome> = builds.iter().map(|build| build.outcome.clone()).collect();
+        let mut outcomes: Vec<Outcome> = builds.iter().map(|build| build.outcome.clone()).collect();
         let evidence = match (&fates, builds[0].module(), builds[1].module()) {
             ([_, Fate::Crashed(_)], ..) => Some(Evidence::Fates),
-            _ if must_write_alike => {
+            _ if demand == Demand::WriteAlike => {
                 (!same_result(program.project, &builds[0], &builds[1])).then_some(Evidence::Output)
             }
             // Stage0 may take less than the later stages, unless the program says otherwise.
@@ -127,13 +139,13 @@ impl Symptom {
                 let runs = [program.run(good, |_| ())?, program.run(bad, |_| ())?];
                 let endings = runs.each_ref().map(|run| kind_of(&run.ending));
                 let differ = endings[0] != endings[1] || runs[0].stdout != runs[1].stdout;
-                times.extend(runs);
+                outcomes.extend(runs);
                 differ.then_some(Evidence::Runs(endings))
             }
             ([Fate::Refused(_), Fate::Refused(_)], ..) => None,
             _ => Some(Evidence::Fates),
         };
-        let ended = times.iter().filter(|outcome| !matches!(outcome.ending, Ending::TimedOut(_)));
+        let ended = outcomes.iter().filter(|outcome| !matches!(outcome.ending, Ending::TimedOut(_)));
         let usual_time = ended.map(|outcome| outcome.elapsed).max().unwrap_or_default();
         Ok(evidence.map(|evidence| Self { good, bad, fates, evidence, usual_time, runs: Mutex::default() }))
     }
@@ -155,38 +167,37 @@ impl Symptom {
         match (&self.evidence, builds[0].module(), builds[1].module()) {
             (Evidence::Runs([good_ending, bad_ending]), Ok(good), Ok(bad)) => {
                 let bad = self.run(program, bad)?;
-                if bad.0 != *bad_ending {
+                if bad.ending != *bad_ending {
                     return Ok(false);
                 }
                 let good = self.run(program, good)?;
-                Ok(good.0 == *good_ending && good != bad)
+                Ok(good.ending == *good_ending && good != bad)
             }
             (Evidence::Output, ..) => Ok(!same_result(program.project, &builds[0], &builds[1])),
             _ => Ok(true),
         }
     }
 
-    /// How `module` ends, and a digest of what it prints.
-    fn run(&self, program: &Program, module: &Artifact) -> Result<(String, Digest)> {
+    fn run(&self, program: &Program, module: &Artifact) -> Result<Behaviour> {
         let key = module.digest_without(&INERT_SECTIONS.map(String::from));
         let runs = || self.runs.lock().expect("no holder panics");
         if let Some(known) = runs().get(&key) {
             return Ok(known.clone());
         }
         let outcome = program.run(module, |invocation| shorten(&mut invocation.limits, self.usual_time))?;
-        Ok(runs().entry(key).or_insert((kind_of(&outcome.ending), Digest::of(&outcome.stdout))).clone())
+        let behaviour = Behaviour { ending: kind_of(&outcome.ending), stdout: Digest::of(&outcome.stdout) };
+        Ok(runs().entry(key).or_insert(behaviour).clone())
     }
 }
 
 /// The first builder that does what is expected; with nothing expected, the first that builds it.
 fn first_that_passes<'b>(program: &Program, builders: &'b [Builder]) -> Result<Option<&'b Builder>> {
-    let is_expected = program.case.stdout.is_some() || program.case.must_be_refused();
     for builder in builders.iter().filter(|builder| builder.number >= program.case.directives.first_stage) {
-        if if is_expected {
-            program.fault(builder)?.is_none()
-        } else {
-            program.build(builder)?.module().is_ok()
-        } {
+        let passes = match program.case.has_expectation() {
+            true => program.fault(builder)?.is_none(),
+            false => program.build(builder)?.module().is_ok(),
+        };
+        if passes {
             return Ok(Some(builder));
         }
     }

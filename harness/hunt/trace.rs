@@ -82,13 +82,13 @@ pub fn trace(modules: [(&str, &Artifact); 2], untraced: &[Pattern], run: Run) ->
         modules[0].0,
         modules[1].0
     );
-    let subject = |side: usize| -> Result<Subject> {
+    let side = |side: usize| -> Result<Side> {
         let (label, module) = modules[side];
         let traced = instrument(module.bytes(), &functions.numbers(&names[side]));
         let (module, recorder) = traced.with_context(|| format!("cannot trace {label}"))?;
-        Ok(Subject { label, module: Artifact::new(module), recorder: format!("function {recorder}"), run })
+        Ok(Side { label, module: Artifact::new(module), recorder: format!("function {recorder}"), run })
     };
-    Tracer { subjects: [subject(0)?, subject(1)?], functions }.compare()
+    Tracer { sides: [side(0)?, side(1)?], functions }.compare()
 }
 
 /// The traced functions and their places. A function's number is its position, from 1.
@@ -136,7 +136,8 @@ impl<'a> Functions<'a> {
     }
 }
 
-struct Subject<'a> {
+/// One of the two modules, instrumented.
+struct Side<'a> {
     label: &'a str,
     module: Artifact,
     /// What a backtrace calls the recorder, which has no name.
@@ -149,7 +150,7 @@ struct Stopped {
     outcome: Outcome,
 }
 
-impl Subject<'_> {
+impl Side<'_> {
     fn run_until(&self, stop_at: u64) -> Result<Stopped> {
         let mut outcome = (self.run)(&self.module, Record::request(stop_at))?;
         let record = outcome.exchange.take().with_context(|| {
@@ -161,17 +162,17 @@ impl Subject<'_> {
 }
 
 struct Tracer<'a> {
-    subjects: [Subject<'a>; 2],
+    sides: [Side<'a>; 2],
     functions: Functions<'a>,
 }
 
 impl Tracer<'_> {
     fn compare(&self) -> Result<Trace> {
         // The second need go no further than one call past the first, though it might never end.
-        let old = self.subjects[0].run_until(MOST_CALLS)?;
+        let old = self.sides[0].run_until(MOST_CALLS)?;
         let count = old.record.count();
         ensure!(count < MOST_CALLS, "the run makes more than {} calls", grouped(MOST_CALLS));
-        let new = self.subjects[1].run_until(count + 1)?;
+        let new = self.sides[1].run_until(count + 1)?;
         match (0..=count / BLOCK).find(|&block| old.record.hash(block) != new.record.hash(block)) {
             Some(block) => self.parting_in(block),
             None if old.outcome.ending != new.outcome.ending => Ok(self.parting_at(count, [old, new])),
@@ -186,7 +187,7 @@ impl Tracer<'_> {
     }
 
     fn run_both_until(&self, stop_at: u64) -> Result<[Stopped; 2]> {
-        let mut runs = parallel::map(2, &self.subjects, |subject| subject.run_until(stop_at));
+        let mut runs = parallel::map(2, &self.sides, |side| side.run_until(stop_at));
         Ok([runs.remove(0)?, runs.remove(0)?])
     }
 
@@ -207,10 +208,10 @@ impl Tracer<'_> {
         let next = |side: usize| {
             let (call, outcome) = (next_calls[side], &stopped[side].outcome);
             // The recorder is no part of the program, and a callee that was stopped has not begun.
-            let frames = outcome.backtrace.iter().filter(|name| **name != self.subjects[side].recorder);
+            let frames = outcome.backtrace.iter().filter(|name| **name != self.sides[side].recorder);
             let own_frames = frames.skip(usize::from(call.is_some()));
             Next {
-                label: self.subjects[side].label.to_owned(),
+                label: self.sides[side].label.to_owned(),
                 call: call.map(|call| self.functions.name_call(call)),
                 ending: call.is_none().then(|| outcome.ending.to_string()),
                 backtrace: own_frames.cloned().collect(),

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Manifest, Origin, SuiteTable};
+use super::{Manifest, Origin, Recipe, SuiteTable};
 use crate::steps::{PLACEHOLDERS, Step};
 
 const FORMAT: u32 = 1;
@@ -34,8 +34,7 @@ pub(super) fn rules(manifest: &Manifest) -> Result<()> {
     rules.compiler()?;
     rules.mounts()?;
     rules.stage_numbers()?;
-    let mut suites = [&manifest.corpus, &manifest.probes].into_iter().flatten();
-    suites.try_for_each(|suite| rules.suite(suite))
+    manifest.suites().try_for_each(|suite| rules.suite(suite))
 }
 
 struct Rules<'a>(&'a Manifest);
@@ -67,7 +66,7 @@ impl Rules<'_> {
         let sources = &table.sources;
         self.demand(!sources.get_ref().is_empty(), sources.span(), "`sources` is empty")?;
         sources.get_ref().iter().try_for_each(|glob| self.glob(glob.get_ref(), glob.span()))?;
-        self.recipe(span.clone(), &table.args, &table.stdin, &table.steps)?;
+        self.recipe(span.clone(), table.recipe())?;
         let steps = table.steps();
         self.demand(
             steps.iter().all(|step| !step.each.is_empty() || !step.names_its_input()),
@@ -87,7 +86,7 @@ impl Rules<'_> {
     fn suite(&self, suite: &Spanned<SuiteTable>) -> Result<()> {
         let (span, table) = (suite.span(), suite.get_ref());
         table.programs.iter().try_for_each(|glob| self.glob(glob, span.clone()))?;
-        self.recipe(span.clone(), &table.args, &table.stdin, &table.steps)?;
+        self.recipe(span.clone(), table.recipe())?;
         self.demand(
             table.steps().iter().any(|step| step.each.is_empty() && step.names_its_input()),
             table.args.as_ref().map_or(span, Spanned::span),
@@ -96,18 +95,9 @@ impl Rules<'_> {
         self.runner(&table.runner)
     }
 
-    fn recipe(
-        &self,
-        table: Range<usize>,
-        args: &Option<Spanned<Vec<String>>>,
-        stdin: &[String],
-        steps: &[Spanned<Step>],
-    ) -> Result<()> {
-        self.demand(
-            args.is_some() == steps.is_empty(),
-            table.clone(),
-            "this table takes either `args` or `steps`",
-        )?;
+    fn recipe(&self, table: Range<usize>, Recipe { args, stdin, steps }: Recipe) -> Result<()> {
+        let has_one_form = args.is_some() == steps.is_empty();
+        self.demand(has_one_form, table.clone(), "this table takes either `args` or `steps`")?;
         self.demand(args.is_some() || stdin.is_empty(), table, "with `steps`, `stdin` belongs in a step")?;
         if let Some(args) = args {
             self.placeholders(args.get_ref().iter().chain(stdin), args.span())?;
@@ -131,14 +121,10 @@ impl Rules<'_> {
 
     fn placeholders<'a>(&self, words: impl Iterator<Item = &'a String>, span: Range<usize>) -> Result<()> {
         for word in words {
-            let braced = word.split('{').skip(1).filter_map(|rest| rest.split_once('}'));
-            let is_name =
-                |name: &&str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_lowercase());
-            for name in braced.map(|(name, _)| name).filter(is_name) {
-                let placeholder = format!("{{{name}}}");
+            for placeholder in placeholders_in(word) {
                 let known = PLACEHOLDERS.join(", ");
                 let message = format!("{placeholder} is unknown: the placeholders are {known}");
-                self.demand(PLACEHOLDERS.contains(&placeholder.as_str()), span.clone(), &message)?;
+                self.demand(PLACEHOLDERS.contains(&placeholder), span.clone(), &message)?;
             }
         }
         Ok(())
@@ -185,4 +171,13 @@ impl Rules<'_> {
             self.demand(*last.get_ref() > table.settle_by(), last.span(), &message)
         })
     }
+}
+
+/// Each run of small letters in braces, with the braces. Other braces are plain text.
+fn placeholders_in(word: &str) -> impl Iterator<Item = &str> {
+    word.match_indices('{').filter_map(|(start, _)| {
+        let name = word[start + 1..].split_once('}')?.0;
+        let is_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_lowercase());
+        is_name.then(|| &word[start..start + name.len() + "{}".len()])
+    })
 }

@@ -3,25 +3,33 @@
 //! This file is the shape of the format; `check` holds the rules that a shape cannot state.
 
 mod check;
+mod origin;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Context, Error, Result};
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
+use crate::files::{self, Selection};
 use crate::invocation::Limits;
 use crate::quantity::{Size, Time};
 use crate::steps::Step;
 use crate::text;
+use origin::Origin;
 
 /// The name under which a manifest is looked for.
 pub const FILE_NAME: &str = "fixpoint.toml";
 
 /// What `fixpoint init` writes: a commented start for another compiler.
 pub const TEMPLATE: &str = include_str!("template.toml");
+
+const USUAL_SETTLE_BY: usize = 2;
+const USUAL_LAST_STAGE: usize = 6;
+const USUAL_OUTPUT_LIMIT: Size = Size::mib(256);
+const USUAL_TIMEOUT: Time = Time::seconds(60);
 
 /// How to bootstrap one compiler, and what to check.
 #[derive(Debug, Deserialize)]
@@ -44,15 +52,9 @@ pub struct Manifest {
     pub lock: Option<LockTable>,
     /// How to ask the compiler about its passes and decisions.
     #[serde(default)]
-    pub debug: crate::hunt::DebugTable,
+    pub debug: DebugTable,
     #[serde(skip)]
     origin: Origin,
-}
-
-#[derive(Debug, Default)]
-struct Origin {
-    name: String,
-    text: String,
 }
 
 /// `[stage0]`: exactly one of `builtin`, `wasm` and `command`.
@@ -101,19 +103,23 @@ pub struct CompilerTable {
 }
 
 impl CompilerTable {
+    fn recipe(&self) -> Recipe<'_> {
+        Recipe { args: self.args.as_ref(), stdin: &self.stdin, steps: &self.steps }
+    }
+
     /// The calls that make up one stage.
     pub fn steps(&self) -> Vec<Step> {
-        steps_of(&self.args, &self.stdin, &self.steps)
+        self.recipe().to_steps()
     }
 
     /// The stage that must equal its successor.
     pub fn settle_by(&self) -> usize {
-        self.settle_by.as_ref().map_or(2, |stage| *stage.get_ref())
+        self.settle_by.as_ref().map_or(USUAL_SETTLE_BY, |stage| *stage.get_ref())
     }
 
     /// The last stage to build in search of two equal ones.
     pub fn last_stage(&self) -> usize {
-        let usual = self.settle_by().saturating_add(1).max(6);
+        let usual = self.settle_by().saturating_add(1).max(USUAL_LAST_STAGE);
         self.last_stage.as_ref().map_or(usual, |stage| *stage.get_ref())
     }
 }
@@ -158,8 +164,8 @@ impl LimitsTable {
         Limits {
             stack: self.stack.unwrap_or(stack),
             memory: self.memory,
-            output: self.output.or(Some(Size::mib(256))),
-            timeout: self.timeout.or(Some(Time::seconds(60))),
+            output: self.output.or(Some(USUAL_OUTPUT_LIMIT)),
+            timeout: self.timeout.or(Some(USUAL_TIMEOUT)),
             fuel: None,
         }
     }
@@ -190,9 +196,18 @@ pub struct SuiteTable {
 }
 
 impl SuiteTable {
+    fn recipe(&self) -> Recipe<'_> {
+        Recipe { args: self.args.as_ref(), stdin: &self.stdin, steps: &self.steps }
+    }
+
     /// The calls that build one program.
     pub fn steps(&self) -> Vec<Step> {
-        steps_of(&self.args, &self.stdin, &self.steps)
+        self.recipe().to_steps()
+    }
+
+    /// The programs that its globs find under `root`.
+    pub(crate) fn select(&self, root: &Path) -> Result<Selection> {
+        files::select(root, self.programs.iter().map(String::as_str))
     }
 }
 
@@ -204,10 +219,47 @@ pub struct LockTable {
     pub folder: PathBuf,
 }
 
-fn steps_of(args: &Option<Spanned<Vec<String>>>, stdin: &[String], steps: &[Spanned<Step>]) -> Vec<Step> {
-    match args {
-        Some(args) => vec![Step { stdin: stdin.to_vec(), ..Step::with_args(args.get_ref()) }],
-        None => steps.iter().map(|step| step.get_ref().clone()).collect(),
+/// `[debug]`: how to ask a compiler about its insides. Each key is optional.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct DebugTable {
+    /// Flags that print the passes, one a line, with ` optional` after those that can be skipped.
+    pub list_passes: Vec<String>,
+    /// Flags that print the program as `{pass}` leaves it.
+    pub dump_pass: Vec<String>,
+    /// Flags that leave out `{pass}`. They are repeated for each pass.
+    pub skip_pass: Vec<String>,
+    /// Flags that print the optimiser's decisions as TSV, with a header and an `id` column.
+    pub list_decisions: Vec<String>,
+    /// Flags that decline every decision whose id is above `{count}`.
+    pub limit_decisions: Vec<String>,
+    /// Flags with which a stage is built for tracing, so that every call is still a call.
+    pub trace_flags: Vec<String>,
+    /// Patterns for the names or source files of functions that are not traced.
+    pub untraced: Vec<String>,
+    /// Short expressions that `reduce` tries in place of long ones. The first should fit anywhere.
+    pub fillers: Vec<String>,
+    /// What starts a comment, for the directives of a reduced case.
+    pub comment: Option<String>,
+    /// The folder for reduced cases.
+    pub reduced_cases: Option<PathBuf>,
+}
+
+/// The keys that `[compiler]`, `[corpus]` and `[probes]` share: one call, or several.
+/// Each table declares them itself, because serde can neither flatten a struct with
+/// spans nor then refuse unknown keys.
+struct Recipe<'a> {
+    args: Option<&'a Spanned<Vec<String>>>,
+    stdin: &'a [String],
+    steps: &'a [Spanned<Step>],
+}
+
+impl Recipe<'_> {
+    fn to_steps(&self) -> Vec<Step> {
+        match self.args {
+            Some(args) => vec![Step { stdin: self.stdin.to_vec(), ..Step::with_args(args.get_ref()) }],
+            None => self.steps.iter().map(|step| step.get_ref().clone()).collect(),
+        }
     }
 }
 
@@ -233,23 +285,19 @@ impl Manifest {
         candidates.find(|candidate| candidate.symlink_metadata().is_ok())
     }
 
+    /// `[corpus]` and then `[probes]`, as far as it has them.
+    pub(crate) fn suites(&self) -> impl Iterator<Item = &Spanned<SuiteTable>> {
+        self.corpus.iter().chain(&self.probes)
+    }
+
+    /// The table that says how any one program is built.
+    pub(crate) fn suite_for_programs(&self) -> Result<&SuiteTable> {
+        let missing = "the manifest has no [corpus] table to say how a program is built";
+        Ok(self.suites().next().context(missing)?.get_ref())
+    }
+
     /// An error that shows the manifest's line at `span`.
     pub fn error_at(&self, span: Range<usize>, message: impl std::fmt::Display) -> Error {
         self.origin.error_at(span, &message.to_string())
-    }
-}
-
-impl Origin {
-    fn toml_error(&self, error: &toml::de::Error) -> Error {
-        self.error_at(error.span().unwrap_or(0..0), error.message().trim_end())
-    }
-
-    fn error_at(&self, span: Range<usize>, message: &str) -> Error {
-        let before = self.text.get(..span.start).unwrap_or_default();
-        let number = before.matches('\n').count() + 1;
-        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
-        let column = before[line_start..].chars().count() + 1;
-        let line = text::clip(self.text[line_start..].lines().next().unwrap_or_default());
-        anyhow!("{}:{number}:{column}: {message}\n  line {number} | {line}", self.name)
     }
 }

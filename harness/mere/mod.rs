@@ -10,16 +10,25 @@ use std::sync::OnceLock;
 
 use crate::compiler::{NativeCompiler, ReadFile};
 use crate::digest::Digest;
+use crate::project::Project;
 
-const RUNTIME_FOLDER: &str = "stage1/runtime/";
+/// What a manifest's `builtin` key calls it.
+pub(crate) const NAME: &str = "mere";
+
+pub(crate) const RUNTIME_FOLDER: &str = "stage1/runtime/";
 const RUNTIME_ENTRY: &str = "stage1/runtime/core.mere";
+
+/// Whether `project` is a Mere compiler, and so takes this one's command line.
+pub fn is_language_of(project: &Project) -> bool {
+    project.manifest().stage0.get_ref().builtin.as_ref().is_some_and(|name| name.get_ref() == NAME)
+}
 
 /// The Rust compiler for Core Mere, behind the self-hosted compiler's command line: `FILE [-o OUT]`.
 pub struct Stage0;
 
 impl NativeCompiler for Stage0 {
     fn description(&self) -> String {
-        format!("builtin: mere {}", env!("STAGE0_FINGERPRINT"))
+        format!("builtin: {NAME} {}", env!("STAGE0_FINGERPRINT"))
     }
 
     fn fingerprint(&self) -> Digest {

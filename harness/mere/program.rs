@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use crate::compiler::{Build, Compiler, Job};
 use crate::digest::Digest;
 use crate::engine::Engine;
-use crate::files::slash_separated;
+use crate::files::{self, slash_separated};
 use crate::host::Host;
 use crate::invocation::Limits;
 use crate::manifest::Emits;
@@ -26,7 +26,7 @@ pub fn compile(
     flags: &[String],
     cached: bool,
 ) -> Result<Build> {
-    let real = file.canonicalize().with_context(|| format!("cannot read {}", file.display()))?;
+    let real = files::real_path(file)?;
     ensure!(real.is_file(), "cannot read {}: it is not a file", file.display());
     let root = std::env::current_dir().context("cannot open the current folder")?;
     let typed = slash_separated(file);

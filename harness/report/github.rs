@@ -16,10 +16,8 @@ pub fn annotations(report: &Report, folder: &Path) -> Vec<String> {
     let mut failures: Vec<&Failure> = report.failures().map(|(_, failure)| failure).collect();
     failures.sort_by_key(|failure| failure.verdict);
     let annotate = |failure: &&Failure| {
-        let file = failure
-            .file
-            .as_ref()
-            .map(|file| format!("file={},", property(&slash_separated(&folder.join(file)))));
+        let path = failure.file.as_ref().map(|file| slash_separated(&folder.join(file)));
+        let file = path.map(|path| format!("file={},", property(&path)));
         let title = property(&format!("{}: {}", failure.verdict, failure.subject));
         let message = data(&format!("{}\nnext: {}", failure.message, failure.next));
         format!("::error {}title={title}::{message}", file.unwrap_or_default())
@@ -33,9 +31,10 @@ pub fn inert(text: &str) -> String {
         true => line.replacen("::", ": :", 1),
         false => line.to_owned(),
     };
-    text.lines().map(defuse).collect::<Vec<_>>().join("\n").replace("##[", "## [")
+    text.split_inclusive('\n').map(defuse).collect::<String>().replace("##[", "## [")
 }
 
+/// A command's message. A carriage return, which would also end it, is not printable.
 fn data(text: &str) -> String {
     printable(text).replace('%', "%25").replace('\n', "%0A")
 }

@@ -63,18 +63,18 @@ fn cases(xml: &mut Xml, check: &Check) -> io::Result<()> {
         case.write_inner_content(|xml| failed(xml, failure))?;
     }
     if check.passed.is_empty() && check.failures.is_empty() {
-        let (names, reason) = (names(check.name), legal(&check.summary));
+        let names = names(check.name);
         let case = xml.create_element("testcase").with_attributes(attributes(&names));
-        let skipped = |xml: &mut Xml| {
-            xml.create_element("skipped").with_attribute(("message", reason.as_str())).write_empty().map(drop)
-        };
-        if is_skipped(check) {
-            case.write_inner_content(skipped)?
-        } else {
-            case.write_empty()?
+        match is_skipped(check) {
+            true => case.write_inner_content(|xml| skipped(xml, &check.summary))?,
+            false => case.write_empty()?,
         };
     }
     Ok(())
+}
+
+fn skipped(xml: &mut Xml, reason: &str) -> io::Result<()> {
+    xml.create_element("skipped").with_attribute(("message", &*legal(reason))).write_empty().map(drop)
 }
 
 fn failed(xml: &mut Xml, failure: &Failure) -> io::Result<()> {

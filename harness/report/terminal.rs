@@ -35,8 +35,8 @@ pub fn check(check: &Check, with_table: bool) -> String {
         details.push(format!("{}: {}", failure.subject, failure.message.replace('\n', "\n  ")));
     }
     if let Some(more @ 1..) = check.failures.len().checked_sub(MOST_FAILURES_SHOWN) {
-        details
-            .push(format!("... and {}, which `verify --json FILE` lists", text::count(more, "more failure")));
+        let more = text::count(more, "more failure");
+        details.push(format!("... and {more}, which `verify --json FILE` lists"));
     }
     let heading = format!("{style}{word:<4}{style:#}  {:<11}  {}", check.name, printable(&check.summary));
     let details = details.iter().map(|detail| indent(&printable(detail), 6));

@@ -48,4 +48,3 @@ impl Builder {
             || self.variant.as_ref().is_some_and(skips_variant)
     }
 }
-
