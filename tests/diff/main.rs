@@ -4,7 +4,6 @@ mod code;
 mod command;
 mod data;
 mod malformed;
-mod mutation;
 mod rendering;
 mod tracing;
 

@@ -3,8 +3,8 @@
 
 mod diagnostics;
 mod files;
-mod fuzz;
 mod limits;
+mod line_ends;
 mod modules;
 mod programs;
 
