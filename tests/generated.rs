@@ -105,12 +105,10 @@ impl Compilers {
                 // Stage0 ignores the pragmas, so its programs need an ordinary stack.
                 let reference = || run(&engine, &plain, seed, depth, Size::mib(64));
                 let expected = references.entry((seed, depth)).or_insert_with(reference);
-                if let Some(account) = difference(expected, &run(&engine, &module, seed, depth, SMALL_STACK))
-                {
-                    return Err(format!(
-                        "with `{}` and arguments `{seed} {depth}`: {account}",
-                        flags.join(" ")
-                    ));
+                let found = run(&engine, &module, seed, depth, SMALL_STACK);
+                if let Some(account) = difference(expected, &found) {
+                    let flags = flags.join(" ");
+                    return Err(format!("with `{flags}` and arguments `{seed} {depth}`: {account}"));
                 }
             }
         }
@@ -198,9 +196,8 @@ fn the_programs_use_every_pragma_and_the_risky_constructs() {
         "(put ",
         ").field",
     ];
-    for wanted in
-        pragmas.map(|pragma| format!("//@{pragma}\n")).into_iter().chain(constructs.map(str::to_owned))
-    {
+    let pragmas = pragmas.map(|pragma| format!("//@{pragma}\n"));
+    for wanted in pragmas.into_iter().chain(constructs.map(str::to_owned)) {
         assert!(text.contains(&wanted), "no program holds `{wanted}`");
     }
 }

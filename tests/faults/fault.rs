@@ -1,16 +1,15 @@
 //! A file of corpus/faults/ in; a copy of the project with that fault in it out.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 use std::sync::OnceLock;
 
 use serde::Deserialize;
-use tempfile::TempDir;
 use toml::{Table, Value};
-use walkdir::WalkDir;
 
-pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+use crate::support::{CHECKOUT, Folder};
+
+const SEED: &str = "stage2/compiler.wasm";
 const OWN_PROGRAM: &str = "corpus/run/own.mere";
 
 /// corpus/faults/README.md describes each key.
@@ -53,13 +52,6 @@ pub struct Hunt {
     pub prints: Vec<String>,
 }
 
-impl Fault {
-    pub fn load(name: &str) -> Fault {
-        let path = Path::new(CHECKOUT).join(format!("corpus/faults/{name}.toml"));
-        toml::from_str(&fs::read_to_string(path).unwrap()).unwrap()
-    }
-}
-
 impl Edit {
     /// `text` with the edit made. Any white space in it matches any in `find`.
     fn apply(&self, text: &str) -> String {
@@ -78,133 +70,81 @@ impl Edit {
     }
 }
 
-/// A copy of the compiler, with only the programs and probes that one fault needs.
-pub struct Copy {
-    folder: TempDir,
-}
-
-pub struct Ran {
-    pub status: Option<i32>,
-    /// Standard output, then standard error.
-    pub text: String,
-}
-
-impl Copy {
-    pub fn healthy() -> Copy {
-        Copy::for_fault(&Fault::default())
+impl Fault {
+    pub fn load(name: &str) -> Fault {
+        let path = Path::new(CHECKOUT).join(format!("corpus/faults/{name}.toml"));
+        toml::from_str(&fs::read_to_string(path).unwrap()).unwrap()
     }
 
-    pub fn with(fault: &Fault) -> Copy {
-        let copy = Copy::for_fault(fault);
-        for edit in &fault.edit {
+    /// A copy of the project that has the fault: in its sources, or else in its seed alone.
+    pub fn seeded(&self) -> Folder {
+        let copy = self.unedited_copy();
+        for edit in &self.edit {
             copy.write(&edit.file, edit.apply(&copy.read(&edit.file)));
         }
-        if !fault.in_seed {
+        if !self.in_seed {
             return copy;
         }
-        let clean = Copy::for_fault(fault);
-        clean.write("stage2/compiler.wasm", copy.stage2());
+        let clean = self.unedited_copy();
+        clean.write(SEED, stage2(&copy));
         clean
     }
 
-    fn for_fault(fault: &Fault) -> Copy {
-        let copy = Copy { folder: TempDir::new().unwrap() };
-        copy.take("stage1");
-        copy.take("corpus/lib");
-        let mut programs = fault.programs.clone();
-        for program in &programs {
-            copy.take(program);
-            copy.take(&program.replace(".mere", ".out"));
-        }
-        if fault.program.is_some() || programs.is_empty() {
-            let (source, stdout) =
-                fault.program.as_ref().map_or(("6 * 7", "42\n"), |own| (&own.source, &own.stdout));
-            copy.write(OWN_PROGRAM, source);
-            copy.write(&OWN_PROGRAM.replace(".mere", ".out"), stdout);
-            programs.push(OWN_PROGRAM.to_owned());
-        }
-        let mut manifest: Table =
-            fs::read_to_string(Path::new(CHECKOUT).join("fixpoint.toml")).unwrap().parse().unwrap();
-        manifest["corpus"]["programs"] = Value::from(programs);
-        if fault.probes.is_empty() {
+    /// A copy of the compiler, with only the programs and probes that the fault needs.
+    fn unedited_copy(&self) -> Folder {
+        let copy = Folder::for_mere();
+        copy.take("fixpoint.toml").take("stage1").take("corpus/lib");
+        let mut manifest: Table = copy.read("fixpoint.toml").parse().unwrap();
+        manifest["corpus"]["programs"] = Value::from(self.add_programs(&copy));
+        if self.probes.is_empty() {
             manifest.remove("probes");
         } else {
-            manifest["probes"]["programs"] = Value::from(vec![copy.take_probes(&fault.probes)]);
+            manifest["probes"]["programs"] = Value::from(vec![self.add_probes(&copy)]);
         }
         copy.write("fixpoint.toml", manifest.to_string());
         copy
     }
 
-    /// Copies the batch of direct calls, listing only `wanted` and the controls.
-    fn take_probes(&self, wanted: &[String]) -> &'static str {
-        let (batch, list) = ("corpus/probes/direct.mere", "corpus/probes/direct.probes");
-        self.take(batch);
-        self.take(list);
-        let all = self.read(list);
-        let is_wanted = |line: &&str| {
-            line.split_once(' ')
-                .is_some_and(|(name, result)| result == "overflow" || wanted.iter().any(|it| it == name))
-        };
-        self.write(list, all.lines().filter(is_wanted).collect::<Vec<_>>().join("\n"));
-        batch
-    }
-
-    /// Copies a file or folder of the checkout.
-    pub fn take(&self, name: &str) {
-        for entry in WalkDir::new(Path::new(CHECKOUT).join(name)).into_iter().map(Result::unwrap) {
-            if entry.file_type().is_file() {
-                let name = entry.path().strip_prefix(CHECKOUT).unwrap().to_str().unwrap();
-                self.write(name, fs::read(entry.path()).unwrap());
-            }
+    /// Gives `copy` its corpus, which is never empty, and gives the programs' names.
+    fn add_programs(&self, copy: &Folder) -> Vec<String> {
+        let mut programs = self.programs.clone();
+        for program in &programs {
+            copy.take(program).take(&program.replace(".mere", ".out"));
         }
+        if self.program.is_some() || programs.is_empty() {
+            let (source, stdout) =
+                self.program.as_ref().map_or(("6 * 7", "42\n"), |own| (&own.source, &own.stdout));
+            copy.write(OWN_PROGRAM, source).write(&OWN_PROGRAM.replace(".mere", ".out"), stdout);
+            programs.push(OWN_PROGRAM.to_owned());
+        }
+        programs
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
-    }
-
-    pub fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), content).unwrap();
-    }
-
-    /// Gives the copy the healthy compiler as its blessed one, as a checkout has before an edit.
-    pub fn add_healthy_seed(&self) {
-        static SEED: OnceLock<Vec<u8>> = OnceLock::new();
-        self.write("stage2/compiler.wasm", SEED.get_or_init(|| Copy::healthy().stage2()));
-    }
-
-    fn stage2(&self) -> Vec<u8> {
-        let ran = self.fixpoint("bootstrap --out-dir stages");
-        fs::read(self.path("stages/stage2.wasm")).unwrap_or_else(|_| panic!("{}", ran.text))
-    }
-
-    /// Runs the command. All the copies share one cache.
-    pub fn fixpoint(&self, words: &str) -> Ran {
-        let output = Command::new(env!("CARGO_BIN_EXE_fixpoint"))
-            .args(words.split(' '))
-            .current_dir(self.folder.path())
-            .env("FIXPOINT_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("faults-cache"))
-            .env_remove("GITHUB_ACTIONS")
-            .env("NO_COLOR", "1")
-            .output()
-            .unwrap();
-        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        println!("$ fixpoint {words}\n{text}");
-        Ran { status: output.status.code(), text }
+    /// Copies the batch of direct calls, listing only the fault's probes and the controls, and gives its name.
+    fn add_probes(&self, copy: &Folder) -> &'static str {
+        let (batch, list) = ("corpus/probes/direct.mere", "corpus/probes/direct.probes");
+        let all = copy.take(batch).take(list).read(list);
+        let is_wanted = |line: &&str| {
+            let (name, result) = line.split_once(' ').unwrap_or_default();
+            result == "overflow" || self.probes.iter().any(|wanted| wanted == name)
+        };
+        copy.write(list, all.lines().filter(is_wanted).collect::<Vec<_>>().join("\n"));
+        batch
     }
 }
 
-impl Ran {
-    #[track_caller]
-    pub fn expect(&self, status: i32, texts: &[impl AsRef<str>]) {
-        for text in texts.iter().map(AsRef::as_ref) {
-            assert!(self.text.contains(text), "the output lacks `{text}`");
-        }
-        assert_eq!(self.status, Some(status));
-    }
+/// A copy of the project with no fault.
+pub fn healthy() -> Folder {
+    Fault::default().seeded()
+}
+
+/// Gives `copy` the healthy compiler as its blessed one, as a checkout has before an edit.
+pub fn add_healthy_seed(copy: &Folder) {
+    static HEALTHY: OnceLock<Vec<u8>> = OnceLock::new();
+    copy.write(SEED, HEALTHY.get_or_init(|| stage2(&healthy())));
+}
+
+fn stage2(copy: &Folder) -> Vec<u8> {
+    let ran = copy.run("bootstrap --out-dir stages");
+    fs::read(copy.root.join("stages/stage2.wasm")).unwrap_or_else(|_| panic!("{}", ran.all()))
 }

@@ -3,18 +3,23 @@
 //!
 //! `cargo test --release --test faults NAME -- --nocapture` shows one hunt.
 
+#![cfg(unix)]
+
+#[path = "../support/mod.rs"]
+#[allow(dead_code, reason = "these tests use only a part of it")]
+mod support;
+
 mod fault;
 mod tools;
 
-use fault::{CHECKOUT, Copy, Fault};
+use fault::{Fault, add_healthy_seed};
+use support::CHECKOUT;
 
 fn check(name: &str) {
     let fault = Fault::load(name);
-    let copy = Copy::with(&fault);
-    let verified = copy.fixpoint("verify --json report.json");
-    let report: serde_json::Value = serde_json::from_str(&copy.read("report.json")).unwrap();
-    assert_eq!(report["verdict"], fault.verdict.as_str());
-    assert_eq!(verified.status, Some(1));
+    let copy = fault.seeded();
+    let (verified, report) = copy.verify("", &fault.verdict);
+    println!("$ fixpoint verify\n{}", verified.all());
 
     let checks = report["checks"].as_array().unwrap().iter();
     let mut failures = checks.flat_map(|check| check["failures"].as_array().into_iter().flatten());
@@ -25,10 +30,15 @@ fn check(name: &str) {
     assert!(failures.any(names_cause), "no failure names {:?}", fault.cause);
 
     if !fault.in_seed && !fault.hunt.is_empty() {
-        copy.add_healthy_seed();
+        add_healthy_seed(&copy);
     }
     for hunt in &fault.hunt {
-        copy.fixpoint(&hunt.command).expect(1, &hunt.prints);
+        let ran = copy.run(&hunt.command);
+        println!("$ fixpoint {}\n{}", hunt.command, ran.all());
+        for text in &hunt.prints {
+            ran.says(text);
+        }
+        ran.exits(1);
     }
 }
 

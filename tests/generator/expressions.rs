@@ -86,10 +86,12 @@ impl Generator {
             if this.one_in(3) {
                 let turns = this.fresh_name("turns");
                 let body = this.statement(depth.saturating_sub(1));
-                return format!("(let {turns} = vec_new () in\nwhile vec_len {turns} < 3 do {{ vec_push {turns} 0; {body}; () }})");
+                let round = format!("{{ vec_push {turns} 0; {body}; () }}");
+                return format!("(let {turns} = vec_new () in\nwhile vec_len {turns} < 3 do {round})");
             }
             let pragma = this.pick(&["", "", "\n//@unroll never\n"]);
-            format!("({pragma}for {} in {items} do {})", this.bind_or_shadow(&item), this.traced(&Type::Unit, depth))
+            let name = this.bind_or_shadow(&item);
+            format!("({pragma}for {name} in {items} do {})", this.traced(&Type::Unit, depth))
         })
     }
 

@@ -1,138 +1,193 @@
-//! The commands, manifests and outputs that the manual and the help show are real.
+//! The commands, programs, manifests and outputs that the manual and the help show are real.
+//! The hunts of docs/debugging.md need a seeded fault, and are replayed in tests/faults/.
 
-use std::fs;
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use fixpoint::corpus::probes::Batch;
 use fixpoint::manifest::Manifest;
 
-use crate::support::{CHECKOUT, Folder, files_under};
-use crate::toy::LOCK;
+use crate::support::manual::{blocks, page, replay, timeless};
+use crate::support::{CHECKOUT, Folder, Ran, files_under, finish};
+use crate::toy::{LOCK, PRINT, program};
 
 /// The pages whose `console` blocks are sessions in examples/tiny.
 const SESSIONS_IN_TINY: [&str; 3] = ["docs/stages.md", "docs/manifest.md", "docs/own-compiler.md"];
 
-fn page(name: &str) -> String {
-    fs::read_to_string(Path::new(CHECKOUT).join(name)).unwrap()
+/// The README and the whole manual, as one text.
+fn manual() -> String {
+    let pages = files_under(&Path::new(CHECKOUT).join("docs")).into_iter();
+    let pages = pages.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
+    page("README.md") + &pages.map(|path| page(path.to_str().unwrap())).collect::<String>()
 }
 
-/// Each fenced block's language and text.
-fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
-    page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
-}
-
-/// Output without the times, which no two runs share.
-fn timeless(output: &str) -> Vec<String> {
-    let is_time =
-        |word: &&str| matches!(*word, "s" | "cached") || word.contains('.') && word.parse::<f64>().is_ok();
-    let line =
-        |line: &str| line.split_whitespace().filter(|word| !is_time(word)).collect::<Vec<_>>().join(" ");
+/// The output of a bootstrap without what changes at each `bless`. Equal hashes stay equal.
+fn shape(output: &str) -> Vec<String> {
+    let mut hashes: Vec<String> = Vec::new();
+    let line = |line: &str| {
+        let mut words = Vec::from_iter(timeless(line).split(' ').map(str::to_owned));
+        if let [_, size, unit, hash, ..] = &mut words[..]
+            && size.parse::<usize>().is_ok()
+            && unit == "bytes"
+            && hash.len() == 64
+        {
+            hashes.push(hash.clone());
+            let first_seen = hashes.iter().position(|seen| seen == hash).unwrap();
+            (*size, *hash) = ("SIZE".to_owned(), format!("HASH{first_seen}"));
+        }
+        words.join(" ")
+    };
     output.lines().map(line).collect()
 }
 
 #[test]
+fn the_readme_shows_what_its_first_command_prints() {
+    let readme = page("README.md");
+    let command = blocks(&readme, "sh").next().unwrap().strip_prefix("cargo run --release -- ").unwrap();
+    let words = command.split(['#', '\n']).next().unwrap();
+    let ran = finish(Folder::for_mere().command(words).current_dir(CHECKOUT));
+    assert_eq!(shape(blocks(&readme, "text").next().unwrap()), shape(&ran.exits(0).all()));
+}
+
+#[test]
 fn the_sessions_in_the_manual_give_the_output_shown() {
-    let mut commands = 0;
     for name in SESSIONS_IN_TINY {
-        for (_, session) in blocks(&page(name)).filter(|(language, _)| *language == "console") {
-            let folder = Folder::tiny();
-            for step in format!("\n{session}").split("\n$ ").skip(1) {
-                let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
-                let output =
-                    timeless(&folder.shell(&format!("fixpoint() {{ \"$0\" \"$@\"; }}; {command}")).all());
-                let mut rest = output.iter();
-                for line in timeless(shown).iter().filter(|line| *line != "...") {
-                    assert!(
-                        rest.any(|printed| printed == line),
-                        "{name}: `{command}` does not print `{line}`:\n{output:#?}"
-                    );
-                }
-                commands += 1;
-            }
-        }
+        let page = page(name);
+        assert!(blocks(&page, "console").next().is_some(), "{name} has no session");
+        blocks(&page, "console").for_each(|session| replay(session, &Folder::tiny(), timeless));
     }
-    assert!(commands >= 4);
 }
 
 #[test]
 fn the_manifests_in_the_manual_are_valid() {
     let start = "format = 1\n[stage0]\nwasm = 'seed.wasm'\n";
     let compiler = "[compiler]\nsources = ['src/**']\nargs = []\n";
-    let mut manifests = 0;
-    for name in SESSIONS_IN_TINY {
-        for (_, text) in blocks(&page(name))
-            .filter(|(language, text)| *language == "toml" && !text.contains("dependencies]"))
-        {
-            let start = if text.contains("format = 1") { "" } else { start };
-            let compiler = if text.contains("[compiler]") { "" } else { compiler };
-            Manifest::parse(name, format!("{start}{text}{compiler}")).unwrap();
-            manifests += 1;
-        }
+    let manual = manual();
+    assert!(blocks(&manual, "toml").count() >= 4);
+    for text in blocks(&manual, "toml") {
+        let start = if text.contains("format = 1") { "" } else { start };
+        let compiler = if text.contains("[compiler]") { "" } else { compiler };
+        Manifest::parse("the manual", format!("{start}{text}{compiler}")).unwrap();
     }
-    assert!(manifests >= 4);
 }
 
 #[test]
-fn every_command_in_the_manual_and_the_workflows_has_real_options() {
-    let mut paths =
-        vec![Path::new(CHECKOUT).join("README.md"), Path::new(CHECKOUT).join("examples/workflow.yml")];
-    paths.extend(
-        files_under(&Path::new(CHECKOUT).join("docs"))
-            .into_iter()
-            .filter(|path| path.extension().unwrap() == "md"),
-    );
+fn the_list_of_probes_in_the_manual_has_each_kind() {
     let folder = Folder::new();
-    for path in paths {
-        let text = fs::read_to_string(&path).unwrap().replace("${{ matrix.shard }}", "1/2");
-        let code: Vec<&str> = match text.contains("```") {
-            true => blocks(&text)
-                .filter(|(language, _)| matches!(*language, "sh" | "console"))
-                .flat_map(|(_, code)| code.lines())
-                .collect(),
-            false => text.lines().filter_map(|line| Some(line.split_once("run: ")?.1)).collect(),
-        };
-        for words in code.iter().filter_map(|line| line.trim_start_matches("$ ").strip_prefix("fixpoint ")) {
-            let words = [" -- ", " #", " |", " >", " &"]
-                .iter()
-                .fold(words, |words, end| words.split(end).next().unwrap());
-            // The parser reads from the left, so it meets any mistake before it meets `--help`.
-            folder.run(&format!("{words} --help")).exits(0);
+    folder.write("b.x", "").write("b.probes", blocks(&page("docs/manifest.md"), "text").next().unwrap());
+    let probes = Batch::load(&folder.root.join("b.x")).unwrap().probes;
+    let kinds = Vec::from_iter(probes.iter().map(|probe| (probe.is_loop, probe.is_control())));
+    assert_eq!(kinds, [(false, false), (true, false), (false, true)]);
+}
+
+#[test]
+fn the_rust_in_the_manual_is_the_librarys_doc_test() {
+    let (manual, library) = (manual(), page("harness/lib.rs").replace("//! ", "").replace("//!", ""));
+    let examples = Vec::from_iter(blocks(&manual, "rust"));
+    assert!(!examples.is_empty() && examples.iter().all(|example| library.contains(example)));
+}
+
+/// Has stage2 of the checkout do `command` with `source`, which is saved as `name`.
+fn with_stage2(command: &str, name: &str, source: &str) -> Ran {
+    let folder = Folder::for_mere();
+    finish(
+        folder.write(name, source).command(&format!("{command} {name} --stage 2 --manifest")).arg(CHECKOUT),
+    )
+}
+
+/// A comment on a program's last line is the value that it prints.
+#[test]
+fn the_programs_in_the_manual_run_cleanly_and_print_what_they_say() {
+    let manual = manual();
+    assert!(blocks(&manual, "mere").count() >= 5);
+    for source in blocks(&manual, "mere") {
+        let ran = with_stage2("run", "example.mere", source);
+        assert_eq!((ran.status, ran.stderr.as_str()), (Some(0), ""), "for:\n{source}");
+        if let Some((_, value)) = source.lines().last().unwrap().split_once("// ") {
+            assert_eq!(ran.stdout.lines().last(), Some(value), "for:\n{source}");
         }
     }
 }
 
 #[test]
-fn the_examples_in_each_commands_help_work() {
-    let (tiny, mere) = (Folder::tiny(), Folder::for_mere());
-    tiny.append("fixpoint.toml", LOCK).run("bless").exits(0);
-    mere.write("hello.mere", "print \"hello\"");
-    let commands = [
-        "",
-        "bootstrap",
-        "verify",
-        "probe",
-        "bless",
-        "build",
-        "check",
-        "run",
-        "explain",
-        "init",
-        "cache",
-        "completions",
-    ];
-    for command in commands {
-        let help = tiny.run(&format!("{command} --help")).stdout;
-        let examples: Vec<&str> = help.lines().filter_map(|line| line.strip_prefix("  fixpoint ")).collect();
-        assert!(examples.len() >= 2, "`{command}` has no examples");
-        for example in examples {
-            let empty = Folder::new();
-            let folder = if example.contains(".mere") {
-                &mere
-            } else if command == "init" {
-                &empty
-            } else {
-                &tiny
-            };
-            folder.shell(&format!("\"$0\" {example}")).exits(0);
+fn the_diagnostic_in_the_manual_is_the_compilers() {
+    let ran = with_stage2("check", "greet.mere", "let age = 3;\nprint \"age: {age}\"\n");
+    let language = page("docs/language.md");
+    assert!(blocks(&language, "text").any(|shown| shown == ran.exits(1).stderr), "{}", ran.stderr);
+}
+
+/// Each example in the help of the command and of its subcommands.
+fn commands_in_the_help() -> Vec<String> {
+    let help = |command: &str| Folder::new().run(&format!("{command} --help")).exits(0).stdout.clone();
+    let overview = help("");
+    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let names = listed.map_while(|line| line.split_whitespace().next()).filter(|name| *name != "help");
+    let examples = |name: &str| {
+        let text = help(name);
+        let found = Vec::from_iter(text.lines().filter(|line| line.starts_with("  fixpoint ")));
+        assert!(found.len() >= 2, "`fixpoint {name} --help` has too few examples");
+        Vec::from_iter(found.iter().map(|line| line.trim().to_owned()))
+    };
+    std::iter::once("").chain(names).flat_map(examples).collect()
+}
+
+/// Each command in the manual's prose, tables and `sh` blocks, and in the sample workflow.
+fn commands_in_the_manual() -> Vec<String> {
+    let (manual, workflow) = (manual(), page("examples/workflow.yml").replace("${{ matrix.shard }}", "1/2"));
+    let in_prose = manual.split("```").step_by(2).flat_map(|prose| prose.split('`').skip(1).step_by(2));
+    let in_blocks = blocks(&manual, "sh").flat_map(str::lines);
+    let in_workflow = workflow.lines().filter_map(|line| Some(line.split_once("run: ")?.1));
+    let commands = in_prose.chain(in_blocks).chain(in_workflow).filter(|code| code.starts_with("fixpoint "));
+    commands.map(|code| code.split(" #").next().unwrap().trim().replace('\n', " ")).collect()
+}
+
+#[test]
+fn every_command_that_is_shown_has_real_options() {
+    for command in BTreeSet::from_iter([commands_in_the_help(), commands_in_the_manual()].concat()) {
+        let words = Vec::from_iter(command.split([' ', '=', '[', ']']));
+        let help = Folder::new().run(&format!("{} --help", words[1]));
+        for option in words.iter().skip(2).filter(|word| word.starts_with("--") && word.len() > 2) {
+            let is_listed = help.stdout.split([' ', '[', '\n']).any(|word| word == *option);
+            assert!(is_listed, "`{command}`: there is no option {option}");
         }
+        help.exits(0);
+    }
+}
+
+/// A folder in which `command` makes sense, with the files that it names.
+fn folder_for(command: &str) -> Folder {
+    let folder = match command {
+        _ if command.starts_with("fixpoint init") => Folder::new(),
+        _ if command.contains(".mere") || command.contains("Lexer") => Folder::for_mere(),
+        _ => {
+            let folder = Folder::tiny();
+            folder.append("fixpoint.toml", LOCK).run("bless").exits(0);
+            folder
+        }
+    };
+    for word in command.split(' ') {
+        match Path::new(word).extension().and_then(|extension| extension.to_str()) {
+            Some("mere") => folder.write(word, "print \"hello\""),
+            Some("wasm") => folder.write(word, wat::parse_str(program("hello\n", PRINT)).unwrap()),
+            _ => continue,
+        };
+    }
+    folder
+}
+
+/// The benchmark takes minutes, and has tests of its own. Prose also names a bare command,
+/// or gives its form with words in capitals.
+#[test]
+fn every_whole_command_that_is_shown_works() {
+    let is_placeholder = |word: &str| word.contains(char::is_uppercase) && word == word.to_uppercase();
+    let is_whole =
+        |command: &String| command.split(' ').count() > 2 && !command.split(' ').any(is_placeholder);
+    let mut commands = BTreeSet::from_iter(commands_in_the_help());
+    commands.extend(commands_in_the_manual().into_iter().filter(is_whole));
+    for command in commands.iter().filter(|command| !command.starts_with("fixpoint bench")) {
+        let ran = folder_for(command).shell(command);
+        let has_nothing_to_do =
+            command.starts_with("fixpoint reduce") && ran.all().contains("nothing to reduce");
+        assert!(ran.status == Some(0) || has_nothing_to_do, "`{command}` fails:\n{}", ran.all());
     }
 }

@@ -2,15 +2,19 @@
 
 #![cfg(unix)]
 
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bench;
 mod cache;
 mod corpus;
 mod docs;
 mod manifest;
 mod mere;
+mod ordinary_files;
 mod other_compilers;
 mod reports;
 mod run;
-mod support;
 mod toy;
 mod trust;
 mod verdicts;

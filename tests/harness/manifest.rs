@@ -1,8 +1,6 @@
 //! Finding, reading and refusing manifests.
 
-use std::fs;
-
-use crate::support::{Folder, files_under, finish};
+use crate::support::{Folder, finish};
 use crate::toy::Toy;
 
 #[test]
@@ -70,42 +68,11 @@ fn the_manifest_is_found_from_below_and_named_from_anywhere() {
 }
 
 #[test]
-fn files_saved_on_windows_give_the_same_hashes() {
-    let (clean, saved) = (Folder::tiny(), Folder::tiny());
-    for file in files_under(&saved.root) {
-        let text = fs::read_to_string(&file).unwrap();
-        let (is_source, is_input) = (file.extension().unwrap() == "tiny", file.extension().unwrap() == "in");
-        let text = if is_source || is_input { &text } else { text.trim_end() };
-        fs::write(
-            &file,
-            format!("{}{}", if is_source { "" } else { "\u{feff}" }, text.replace('\n', "\r\n")),
-        )
-        .unwrap();
-    }
-    let (clean, saved) = (clean.verify("", "fixpoint").1, saved.verify("", "fixpoint").1);
-    assert_eq!(clean["stages"][1]["sha256"], saved["stages"][1]["sha256"]);
-    assert_eq!(clean["checks"][3]["table"], saved["checks"][3]["table"]);
-}
-
-#[test]
-fn verifying_writes_nothing_in_the_checkout() {
-    let folder = Folder::tiny();
-    let state = || {
-        files_under(&folder.root)
-            .into_iter()
-            .map(|file| (fs::metadata(&file).unwrap().modified().unwrap(), file))
-            .collect::<Vec<_>>()
-    };
-    let before = state();
-    folder.verdict("fixpoint");
-    assert_eq!(state(), before);
-}
-
-#[test]
 fn init_writes_a_start_that_works_and_overwrites_nothing() {
     let folder = Folder::new();
     folder.run("init").exits(0);
     folder.run("init").exits(2).says("cannot create fixpoint.toml");
+    folder.run("init --manifest 'a b.toml'").exits(0).says("`fixpoint bootstrap --manifest 'a b.toml'`");
     folder.run("bootstrap").exits(2).says("`src/**` matches no file");
     let seed = wat::parse_str(Toy::building("src/main.x").wat()).unwrap();
     folder.write("seed.wasm", &seed).write("src/main.x", &seed).edit(

@@ -10,8 +10,12 @@ use fixpoint::{Cache, Engine, Project};
 use crate::support::{CHECKOUT, Folder, files_under, finish, shared_cache};
 
 fn checkout() -> Project {
+    project_in(Path::new(CHECKOUT))
+}
+
+fn project_in(folder: &Path) -> Project {
     let engine = Engine::new(Cache::at(&shared_cache(), Cache::DEFAULT_LIMIT));
-    Project::open(Path::new(CHECKOUT).join("fixpoint.toml"), engine).unwrap()
+    Project::open(folder.join("fixpoint.toml"), engine).unwrap()
 }
 
 /// `module` with each tail call made a plain call and a return.
@@ -70,16 +74,12 @@ fn a_checkout_with_crlf_at_another_path_gives_the_same_stage() {
     let folder = Folder::for_mere();
     let checkout = checkout();
     for name in checkout.sources().iter().map(String::as_str).chain(["fixpoint.toml"]) {
-        let text = std::fs::read_to_string(checkout.root().join(name)).unwrap();
+        let text = folder.take(name).read(name);
         // The runtime is embedded as `read_file` would read it, which keeps a byte-order mark.
         let mark = if name.starts_with("stage1/runtime/") { "" } else { "\u{feff}" };
         folder.write(name, format!("{mark}{}", text.replace('\n', "\r\n")));
     }
-    let copy = Project::open(
-        folder.root.join("fixpoint.toml"),
-        Engine::new(Cache::at(&folder.cache, Cache::DEFAULT_LIMIT)),
-    )
-    .unwrap();
+    let copy = project_in(&folder.root);
     for stage in 1..=2 {
         let digest = |project: &Project| project.stage(stage).unwrap().unwrap().identity();
         assert_eq!(digest(&copy), digest(&checkout));

@@ -7,13 +7,15 @@ use crate::support::{Folder, finish};
 use crate::toy::{self, Toy, program};
 
 const NAME: &str = "corpus/a,b: <i>&100%.wat";
+const FAIL: &str = "(call $say (i32.const 2)) (call $exit (i32.const 1))";
 
 /// A project with one passing program, and one that fails with awkward text.
 fn failing_project() -> Folder {
     let folder = Toy::sound().project();
     toy::add_corpus(&folder);
-    let source =
-        program("]]>\u{1b}[2J\0 5%\n::warning::x\n", "(call $say (i32.const 2)) (call $exit (i32.const 1))");
+    let text = "]]>\u{1b}[2J\0\r\u{ffff}~ 5%\n::warning::x\n";
+    // The `~` becomes a byte that is not UTF-8.
+    let source = program(text, FAIL).replace(r"\7e", r"\ff");
     folder.write(NAME, source).write(&NAME.replace(".wat", ".out"), "");
     folder
 }
@@ -24,6 +26,7 @@ fn junit_is_well_formed_and_its_counts_are_true() {
     folder.run("verify --junit reports/junit.xml").exits(1);
     let xml = folder.read("reports/junit.xml");
     assert!(!xml.contains(|character: char| character.is_control() && character != '\n'));
+    assert!(xml.contains("\\r\u{fffd}\u{fffd} 5%"), "{xml}");
     let mut elements = Vec::new();
     let mut reader = Reader::from_str(&xml);
     loop {
@@ -81,5 +84,28 @@ fn a_closed_pipe_is_quiet() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         assert_eq!(finish(folder.command(words).stdout(writer)).stderr, "");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_stream_is_an_error_and_not_a_panic() {
+    let folder = Folder::tiny();
+    for words in ["verify", "diff stage1 stage2 --json", "bisect", "cache", "completions bash", "--version"] {
+        let ran = folder.shell(&format!("fixpoint {words} >/dev/full"));
+        ran.exits(2).says("cannot write to stdout: No space left");
+    }
+    folder.shell("fixpoint verify no-such-program 2>/dev/full").exits(2);
+}
+
+#[test]
+fn on_github_no_command_lets_quoted_text_command_the_runner() {
+    let folder = Toy::sound().project();
+    toy::add_corpus(&folder);
+    let source = program("\n::warning::x ##[error]y\n", FAIL);
+    folder.write("corpus/hello.wat", source);
+    for words in ["bless", "bisect", "bisect --json >/dev/null"] {
+        let ran = folder.shell(&format!("export GITHUB_ACTIONS=true; fixpoint {words}"));
+        ran.exits(1).says(": :warning::x ## [error]y").never_says("::warning").never_says("##[");
     }
 }

@@ -93,7 +93,7 @@ fn a_full_disk_leaves_the_seed_and_the_cache_sound() {
     folder.write("src/a.wat", Toy { text: "new", ..Toy::sound() }.wat());
     // With nothing cached the scratch folder fills up, and after that the seed's own folder does.
     for _ in 0..2 {
-        folder.shell("ulimit -f 1; exec \"$0\" bless").exits(2).says("cannot write");
+        folder.shell("ulimit -f 1; fixpoint bless").exits(2).says("cannot write");
         assert_eq!((seed(&folder), folder.read("stage2/fixpoint.lock")), (before.clone(), lock.clone()));
         assert_eq!(fs::read_dir(folder.root.join("stage2")).unwrap().count(), 2);
         folder.verdict("fixpoint");

@@ -1,5 +1,7 @@
 //! A scratch folder in which to run the command, and what came of running it.
 
+pub mod manual;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -10,6 +12,9 @@ use walkdir::WalkDir;
 
 pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 pub const FIXPOINT: &str = env!("CARGO_BIN_EXE_fixpoint");
+
+const SET_BY_CI: [&str; 5] =
+    ["GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "GITHUB_WORKSPACE", "CLICOLOR_FORCE", "NO_COLOR"];
 
 /// A working folder, whose name has a space and an accent, beside its cache.
 pub struct Folder {
@@ -40,13 +45,22 @@ impl Folder {
     /// A copy of examples/tiny.
     pub fn tiny() -> Folder {
         let folder = Folder::new();
-        folder.copy_from(&Path::new(CHECKOUT).join("examples/tiny"), "");
+        folder.copy("examples/tiny", "examples/tiny");
         folder
     }
 
-    pub fn copy_from(&self, source: &Path, to: &str) {
-        for file in files_under(source) {
-            let name = Path::new(to).join(file.strip_prefix(source).unwrap());
+    /// Copies a file or folder of the checkout to the same place here.
+    pub fn take(&self, name: &str) -> &Folder {
+        self.copy(name, "");
+        self
+    }
+
+    /// Copies `name` from the checkout, in which the folder `base` stands for this one.
+    fn copy(&self, name: &str, base: &str) {
+        let files = files_under(&Path::new(CHECKOUT).join(name));
+        assert!(!files.is_empty(), "the checkout has no {name}");
+        for file in files {
+            let name = file.strip_prefix(Path::new(CHECKOUT).join(base)).unwrap();
             self.write(name.to_str().unwrap(), fs::read(&file).unwrap());
         }
     }
@@ -86,9 +100,7 @@ impl Folder {
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env("FIXPOINT_CACHE_DIR", &self.cache);
-        for name in
-            ["GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "GITHUB_WORKSPACE", "CLICOLOR_FORCE", "NO_COLOR"]
-        {
+        for name in SET_BY_CI {
             command.env_remove(name);
         }
         command
@@ -104,9 +116,11 @@ impl Folder {
         finish(&mut self.command(words))
     }
 
-    /// Runs `script` in a shell in which `$0` is the command.
+    /// Runs `script` in a shell that has the command, and a home of its own.
+    /// Both streams are in the result's stdout, in the order that a terminal would show.
     pub fn shell(&self, script: &str) -> Ran {
-        finish(self.program("sh").args(["-c", script, FIXPOINT]))
+        let script = format!("fixpoint() {{ \"$0\" \"$@\"; }}; exec 2>&1; {script}");
+        finish(self.program("sh").env("HOME", self.outside("home")).args(["-c", &script, FIXPOINT]))
     }
 
     /// Runs `verify` with `options`, and demands `verdict` of its report, its output and its status.
