@@ -8,6 +8,7 @@ mod ir_check;
 mod limits;
 mod numeric;
 mod recursion;
+mod runtime;
 mod stage2;
 mod tail_calls;
 mod unroll;
