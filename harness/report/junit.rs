@@ -1,4 +1,5 @@
 //! A report in, JUnit XML out: a suite for each check, and a case for each thing checked.
+//! It keeps to `junit-10.xsd`, which Jenkins's xUnit plug-in enforces.
 
 use std::io;
 
@@ -37,7 +38,6 @@ fn counts(name: &str, checks: &[Check], seconds: f64) -> Vec<(&'static str, Stri
         ("tests", total(case_count)),
         ("failures", total(|check| check.failures.len())),
         ("errors", "0".to_owned()),
-        ("skipped", total(|check| usize::from(is_skipped(check)))),
         ("time", format!("{seconds:.3}")),
     ]
 }
@@ -47,7 +47,9 @@ fn attributes<'a>(pairs: &'a [(&'static str, String)]) -> impl Iterator<Item = (
 }
 
 fn suite(xml: &mut Xml, check: &Check) -> io::Result<()> {
-    let counts = counts(check.name, std::slice::from_ref(check), check.seconds);
+    let mut counts = counts(check.name, std::slice::from_ref(check), check.seconds);
+    // The schema allows this count on a suite, but not on the root.
+    counts.push(("skipped", usize::from(is_skipped(check)).to_string()));
     let element = xml.create_element("testsuite").with_attributes(attributes(&counts));
     element.write_inner_content(|xml| cases(xml, check)).map(drop)
 }

@@ -43,8 +43,14 @@ fn junit_is_well_formed_and_its_counts_are_true() {
         (0..elements.len()).filter(|at| elements[*at].name().0 == tag.as_bytes()).collect::<Vec<_>>()
     };
     for (total, tag) in [("tests", "testcase"), ("failures", "failure"), ("skipped", "skipped")] {
-        assert_eq!(attribute(0, total), named(tag).len().to_string());
+        let in_suites =
+            named("testsuite").into_iter().map(|at| attribute(at, total).parse::<usize>().unwrap());
+        assert_eq!(in_suites.sum::<usize>(), named(tag).len());
     }
+    assert_eq!(attribute(0, "tests"), named("testcase").len().to_string());
+    // The schema's root has these attributes and no others.
+    let of_root = Vec::from_iter(elements[0].attributes().map(|found| found.unwrap().key.0));
+    assert_eq!(of_root, ["name", "tests", "failures", "errors", "time"].map(str::as_bytes));
     let failures = named("failure");
     assert_eq!(failures.len(), 1);
     assert_eq!(attribute(failures[0] - 1, "name"), NAME);

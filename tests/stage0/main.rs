@@ -4,7 +4,6 @@
 mod diagnostics;
 mod files;
 mod limits;
-mod line_ends;
 mod modules;
 mod programs;
 

@@ -1,6 +1,6 @@
 //! The cost model's verdicts, each held against the code that follows from it.
 
-use crate::stage2::{code, decisions};
+use crate::compile::{code, decisions};
 
 /// A function of about twice as many steps as it has `terms`, none of which fold.
 fn sized(terms: usize) -> String {

@@ -6,7 +6,7 @@ use std::path::Path;
 use fixpoint::compiler::Compiler;
 use walkdir::WalkDir;
 
-use crate::stage2::{STAGE2, build_file, build_with, module, module_of};
+use crate::compile::{STAGE2, build_file, build_with, module, module_of};
 
 /// `ping` holds a reference across a call, and so has a root frame to pop before its tail call.
 const SOURCE: &str = "

@@ -2,7 +2,7 @@
 
 use fixpoint::invocation::Limits;
 
-use crate::stage2::{Decision, code, decisions, module, printed};
+use crate::compile::{Decision, code, decisions, module, printed};
 
 fn squares(pragma: &str) -> String {
     format!(

@@ -17,12 +17,14 @@ pub static ENGINE: LazyLock<Arc<Engine>> = LazyLock::new(|| {
     Arc::new(Engine::new(Cache::at(&cache, Cache::DEFAULT_LIMIT)))
 });
 
-pub static STAGE2: LazyLock<Compiler> = LazyLock::new(|| {
+pub static STAGE0: LazyLock<Compiler> = LazyLock::new(|| stage(0));
+pub static STAGE2: LazyLock<Compiler> = LazyLock::new(|| stage(2));
+
+fn stage(number: usize) -> Compiler {
     let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/fixpoint.toml");
-    let project = Project::open(manifest, ENGINE.clone()).unwrap();
-    let built = project.stage(2).unwrap();
+    let built = Project::open(manifest, ENGINE.clone()).unwrap().stage(number).unwrap();
     built.unwrap_or_else(|broken| panic!("{broken}"))
-});
+}
 
 /// One row of `--explain json`.
 #[derive(Debug, Deserialize, PartialEq)]

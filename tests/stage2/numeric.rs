@@ -1,7 +1,7 @@
 //! What a function over ints and floats compiles to, and what a small module leaves out.
 
 use crate::code::Code;
-use crate::stage2::{code, module};
+use crate::compile::{code, module};
 
 const LEVELS: [&[&str]; 2] = [&[], &["-O0"]];
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::stage2::{Decision, code, decisions, report};
+use crate::compile::{Decision, code, decisions, report};
 
 const COLUMNS: [&str; 11] =
     ["id", "kind", "place", "decision", "cost", "size", "stack", "factor", "proof", "guard", "reason"];

@@ -4,7 +4,7 @@ use fixpoint::invocation::{Ending, Limits};
 use fixpoint::quantity::Size;
 use wasmparser::{Validator, WasmFeatures};
 
-use crate::stage2::{code, module, printed, run};
+use crate::compile::{code, module, printed, run};
 
 const POLICIES: [&str; 3] = ["--tail-calls=all", "--tail-calls=required", "--tail-calls=none"];
 

@@ -3,7 +3,7 @@
 use fixpoint::invocation::{Ending, Limits};
 use fixpoint::quantity::Size;
 
-use crate::stage2::{module, printed, run};
+use crate::compile::{module, printed, run};
 
 /// Keeps as many list cells as its first argument says, and meanwhile builds lists that live
 /// long enough to grow old, with as many cells in all as its second says.

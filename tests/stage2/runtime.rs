@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::stage2::module;
+use crate::compile::module;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 

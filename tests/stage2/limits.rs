@@ -7,7 +7,7 @@ use fixpoint::mounts::Mount;
 use fixpoint::quantity::Size;
 
 use crate::code::Code;
-use crate::stage2::{ENGINE, STAGE2, module, printed};
+use crate::compile::{ENGINE, STAGE2, module, printed};
 
 /// About twice what a step takes, and a fraction of what it would if the work were quadratic.
 const FUEL_FOR_A_STEP: u64 = 2_500_000;

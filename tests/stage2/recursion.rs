@@ -4,7 +4,7 @@ use fixpoint::invocation::Limits;
 use fixpoint::quantity::Size;
 use wasmparser::{Validator, WasmFeatures};
 
-use crate::stage2::{Decision, code, decisions, module, printed};
+use crate::compile::{Decision, code, decisions, module, printed};
 
 const MAP: &str = "//@tail_mod_cons
 //@inline never

@@ -1,0 +1,17 @@
+//! The promises of the self-hosted compiler and its runtime, held against the modules that stage2 emits.
+
+mod code;
+mod collector;
+mod compile;
+mod explain;
+mod imports;
+mod inlining;
+mod ir_check;
+mod limits;
+mod line_ends;
+mod numeric;
+mod recursion;
+mod runtime;
+mod tail_calls;
+mod unroll;
+mod wasi_host;
