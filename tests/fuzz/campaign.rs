@@ -1,11 +1,7 @@
 //! A target in; its cases are run, seed after seed, and a count of how they ended comes out.
 //!
 //! `FIXPOINT_FUZZ_FIRST` is the first seed. With `FIXPOINT_FUZZ_SECONDS` a target goes on until
-//! the process has used that much CPU time, so choose one target at a time:
-//!
-//! ```text
-//! FIXPOINT_FUZZ_SECONDS=1200 cargo test --release --test fuzz pragmas:: -- --nocapture
-//! ```
+//! the process has used that much CPU time, so choose one target at a time.
 //!
 //! A case is written to `target/tmp/fuzz/TARGET-FIRST/current` before it runs, so that it is there
 //! even after a crash. When it fails, that folder is renamed to its seed.

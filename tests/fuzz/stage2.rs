@@ -44,7 +44,7 @@ pub struct Job {
 
 impl Job {
     pub fn new(random: &mut Rng, mutant: Mutant) -> Job {
-        Job { mutant, flags: [&["--check-ir"], pick(random, &FLAGS)].concat().join(" ") }
+        Job { mutant, flags: [&["--check-ir"][..], pick(random, &FLAGS)].concat().join(" ") }
     }
 
     pub fn files(&self) -> Vec<(&str, &[u8])> {

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 use fixpoint::artifact::Artifact;
 use fixpoint::compiler::{Build, Compiler};
 use fixpoint::invocation::{Effort, Invocation, Limits, Outcome};
+use fixpoint::mounts::Mount;
 use fixpoint::{Cache, Engine, Project, mere};
 use serde::Deserialize;
 
@@ -55,6 +56,10 @@ impl Decision {
     }
 }
 
+pub fn joined(count: usize, item: impl Fn(usize) -> String, separator: &str) -> String {
+    (0..count).map(item).collect::<Vec<_>>().join(separator)
+}
+
 pub fn build_file(compiler: &Compiler, file: &Path, flags: &[&str]) -> Build {
     let flags: Vec<String> = flags.iter().map(|flag| (*flag).to_owned()).collect();
     mere::compile(ENGINE.clone(), compiler, file, &flags, false).unwrap()
@@ -70,6 +75,19 @@ pub fn build_with(compiler: &Compiler, source: &str, flags: &[&str]) -> Build {
     let report = String::from_utf8(build.outcome.stdout).unwrap();
     build.outcome.stdout = report.replace(&folder, "").into_bytes();
     build
+}
+
+/// How stage2 ends when it compiles `source` under `limits`.
+pub fn check_within(source: &str, limits: Limits) -> Outcome {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("program.mere"), source).unwrap();
+    let invocation = Invocation {
+        args: vec!["compiler".to_owned(), "program.mere".to_owned()],
+        mounts: vec![Mount::read_only(folder.path(), ".").unwrap()],
+        limits,
+        ..Invocation::default()
+    };
+    ENGINE.run(STAGE2.module().unwrap(), invocation).unwrap()
 }
 
 pub fn module_of(build: &Build) -> Artifact {

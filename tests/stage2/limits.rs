@@ -1,92 +1,126 @@
-//! Large functions: the compiler's work, in fuel, follows their size, and what it builds is right.
+//! Large programs compile and run, and those past a limit are refused with little work.
 
 use std::fs;
 
-use fixpoint::invocation::{Invocation, Limits};
-use fixpoint::mounts::Mount;
+use fixpoint::compiler::Build;
+use fixpoint::invocation::{Ending, Limits};
 use fixpoint::quantity::Size;
 
-use crate::code::Code;
-use crate::compile::{ENGINE, STAGE2, module, printed};
+use crate::compile::{STAGE2, build_file, build_with, check_within, joined, module_of, printed};
 
-/// About twice what a step takes, and a fraction of what it would if the work were quadratic.
-const FUEL_FOR_A_STEP: u64 = 2_500_000;
-
-fn joined(count: usize, item: impl Fn(usize) -> String, separator: &str) -> String {
-    (0..count).map(item).collect::<Vec<_>>().join(separator)
+/// `input` is 1, and known only at run time, so that nothing folds away.
+fn output(source: &str) -> String {
+    let source = format!("let input = 1 + list_len (args ());\n{source}");
+    printed(&module_of(&build_with(&STAGE2, &source, &[])), &[], Limits::default())
 }
 
-fn in_function(body: &str) -> String {
-    format!(
-        "//@inline never\nlet opaque = fn value -> value;\n\
-         //@inline never\nlet main = fn (n: int) ->\n{body};\nmain (list_len (args ()))"
-    )
+/// A refusal takes no more than a few times the work and memory of compiling the compiler.
+#[track_caller]
+fn assert_refused(source: &str, text: &str) {
+    let limits = Limits { fuel: Some(10_000_000_000), memory: Some(Size::mib(400)), ..Limits::default() };
+    let outcome = check_within(source, limits);
+    let diagnostics = String::from_utf8_lossy(&outcome.stderr);
+    assert!(matches!(outcome.ending, Ending::Exited(1)), "it {}", outcome.describe());
+    for part in ["error[LIMIT]", "--> program.mere:", text] {
+        assert!(diagnostics.contains(part), "no `{part}` in {diagnostics}");
+    }
 }
 
-/// Every string is still needed at the end, where their digits are counted.
-fn strings_live_to_the_end(count: usize) -> String {
-    let steps = joined(count, |i| format!("let x{i} = show (n + {i}) in"), "\n");
-    let names = joined(count, |i| format!("x{i}"), ", ");
-    in_function(&format!("{steps}\nstr_len (str_join \"\" [{names}])"))
+fn diagnostics(build: Build) -> String {
+    String::from_utf8(build.outcome.stderr).unwrap()
 }
 
-fn assert_compiles_in_linear_work(source: &str, steps: u64) {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("program.mere"), source).unwrap();
-    let invocation = Invocation {
-        args: vec!["compiler".to_owned(), "program.mere".to_owned()],
-        mounts: vec![Mount::read_only(folder.path(), ".").unwrap()],
-        limits: Limits { fuel: Some(steps * FUEL_FOR_A_STEP), ..Limits::default() },
-        ..Invocation::default()
+/// `f0` is needed at 2 to the 40th types.
+fn doubling(first: &str) -> String {
+    let steps = joined(40, |i| format!("let f{} = fn x -> f{i} [x] ++ f{i} (Some x);", i + 1), "\n");
+    format!("let f0 = {first};\n{steps}\nf40 1")
+}
+
+#[test]
+fn a_list_of_20_000_items() {
+    let items = joined(20_000, |item| format!("input + {item}"), ",\n");
+    assert_eq!(output(&format!("list_sum [{items}]")), "200010000");
+}
+
+#[test]
+fn a_chain_of_10_000_lets() {
+    let steps = joined(10_000, |i| format!("let x{} = (x{i} * 3 + 1) % 1009 in", i + 1), "\n");
+    let expected = (0..10_000).fold(1, |x, _| (x * 3 + 1) % 1009);
+    assert_eq!(output(&format!("let f = fn x0 -> {steps} x10000; f input")), expected.to_string());
+}
+
+#[test]
+fn a_match_of_5_000_arms() {
+    let constructors = joined(5_000, |arm| format!("| C{arm} of int"), "\n");
+    let arms = joined(5_000, |arm| format!("| C{arm} x -> x + {arm}"), "\n");
+    let subject = "if input == 1 then C4999 input else C0 0";
+    assert_eq!(output(&format!("type t = {constructors};\nmatch ({subject}) with {arms}")), "5000");
+}
+
+#[test]
+fn a_program_of_100_000_lines() {
+    let section = |i| {
+        let steps = joined(9, |step| format!("  let x = x + {step} in"), "\n");
+        format!("let f{} = fn (x: int) ->\n{steps} f{i} x;", i + 1)
     };
-    let outcome = ENGINE.run(STAGE2.module().unwrap(), invocation).unwrap();
-    assert!(outcome.ending.is_success(), "it {}", outcome.describe());
+    let sections = joined(10_000, section, "\n");
+    assert_eq!(output(&format!("let f0 = fn (x: int) -> x;\n{sections}\nf10000 input")), "360001");
 }
 
 #[test]
-fn ten_thousand_references_may_be_live_at_once() {
-    assert_compiles_in_linear_work(&strings_live_to_the_end(10_000), 10_000);
-}
-
-#[test]
-fn references_that_wait_long_survive_every_collection() {
-    for flags in [&[][..], &["--gc-stress"], &["--gc-stress", "-O0"]] {
-        let module = module(&strings_live_to_the_end(700), flags);
-        assert_eq!(printed(&module, &[], Limits::default()), "1990");
+fn nesting_is_limited() {
+    for (before, open, inside, close, after) in [
+        ("", "(", "1", ")", ""),
+        ("", "[", "1", "]", ""),
+        ("", "Some ", "1", "", ""),
+        ("match 1 with ", "(", "x", ")", " -> x"),
+        ("type t = ", "(", "int", ")", ";"),
+    ] {
+        let nested = |depth| format!("{before}{}{inside}{}{after}", open.repeat(depth), close.repeat(depth));
+        module_of(&build_with(&STAGE2, &nested(990), &[]));
+        assert_refused(&nested(1_002), "nested more than 1000");
     }
 }
 
 #[test]
-fn a_long_function_is_cut_into_parts_that_keep_its_required_tail_call() {
-    let steps = joined(4000, |i| format!("let x{} = opaque (x{i} + 1) in", i + 1), "\n");
-    let source = format!(
-        "//@inline never\nlet opaque = fn value -> value;
-//@musttail
-let rec ping = fn (x0: int) -> {steps} if x4000 > 20000000 then x4000 else pong x4000
-//@musttail
-and pong = fn (n: int) -> ping n;
-ping 0"
-    );
-    let module = module(&source, &["--tail-calls=required"]);
-    let code = Code::of(&module);
-    let longest = code.functions.values().map(Vec::len).max();
-    assert!(longest < Some(5000), "{longest:?} instructions");
-    let limits = Limits { stack: Size::kib(64), ..Limits::default() };
-    assert_eq!(printed(&module, &[], limits), "20004000");
+fn chains_are_limited() {
+    assert_refused(&format!("1{}", " + 1".repeat(200_001)), "chain of more than 200000");
 }
 
 #[test]
-fn a_copy_of_a_function_stays_within_the_limit_on_parameters() {
-    let actions = joined(20, |i| format!("f{i}: int -> int"), ", ");
-    let applied = joined(20, |i| format!("f{i} 0"), " + ");
-    let values = joined(60, |i| format!("let x{i} = opaque (n + 1) in"), "\n");
-    let closure = format!("(\\y -> y + {})", joined(60, |i| format!("x{i}"), " + "));
-    let source = in_function(&format!(
-        "//@hot\nlet rec all = fn (rounds: int, {actions}) ->\n\
-         if rounds == 0 then {applied} else all (rounds - 1) {} in\n{values}\n\
-         let f = {closure} in all 1 {1} + all 2 {1}",
-        joined(20, |i| format!("f{i}"), " "),
-        "f ".repeat(20)
-    ));
-    assert_eq!(printed(&module(&source, &[]), &[], Limits::default()), "2400");
+fn copies_that_double_are_refused_only_where_the_code_follows_the_type() {
+    assert_refused(&doubling("fn x -> show x"), "100000 copies");
+    assert_eq!(output(&doubling("fn x -> \"\"").replace("f40 1", "f10 input")), "\"\"");
+    module_of(&build_with(&STAGE2, &doubling("fn x -> \"\""), &[]));
+}
+
+#[test]
+fn a_few_copies_of_a_long_function_are_refused_by_their_size() {
+    let long = joined(2_000, |i| format!("show (x, {i})"), " ++ ");
+    let steps = doubling(&format!("fn x -> {long}"));
+    assert_refused(&steps.replace("f40 1", "f12 1"), "16 MiB of copied source");
+}
+
+#[test]
+fn derived_code_that_doubles_is_refused() {
+    let declare = |others: &str| {
+        format!("type 'a t = End | List of ('a list) t | Option of ('a option) t | Value of 'a {others};")
+    };
+    assert_refused(&format!("{}\nshow (End : int t)", declare("")), "program.mere:2:1");
+    let others = joined(2_000, |i| format!("| C{i} of int"), " ");
+    assert_refused(&format!("{}\n(End : int t) == End", declare(&others)), "16 MiB of copied source");
+}
+
+#[test]
+fn file_size_and_import_depth_are_limited() {
+    assert_eq!(output(&" ".repeat((16 << 20) - 100)), "()");
+    let refusal = diagnostics(build_with(&STAGE2, &" ".repeat((16 << 20) + 1), &[]));
+    assert!(refusal.contains("error[LIMIT]") && refusal.contains("larger than 16 MiB"), "{refusal}");
+    let folder = tempfile::tempdir().unwrap();
+    let path = |file: usize| folder.path().join(format!("{file}.mere"));
+    (0..201).for_each(|file| fs::write(path(file), format!("import \"{}.mere\";", file + 1)).unwrap());
+    fs::write(path(201), "").unwrap();
+    module_of(&build_file(&STAGE2, &path(1), &[]));
+    let refusal = diagnostics(build_file(&STAGE2, &path(0), &[]));
+    assert!(refusal.contains("error[LIMIT]") && refusal.contains("more than 200 deep"), "{refusal}");
 }

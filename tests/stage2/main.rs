@@ -7,6 +7,7 @@ mod explain;
 mod imports;
 mod inlining;
 mod ir_check;
+mod large_functions;
 mod limits;
 mod line_ends;
 mod numeric;
