@@ -174,7 +174,8 @@ impl Comparison<'_> {
             self.has_changed(holds_data) || bytes.places + bytes.shifted_bytes > 0 || bytes.layout_differs;
         // With the data in place, what shifted can only be table slots.
         let shifted = self.fates.iter().any(|fate| fate.likeness == Likeness::Shifted);
-        let order = self.is_reordered() || shifted && !data && !code;
+        let moved_segments = !data && !partial && !self.old.image.indices().eq(self.new.image.indices());
+        let order = self.is_reordered() || moved_segments || shifted && !data && !code;
         // Custom sections describe the rest, so they count only when that is unchanged.
         let explained = partial || code || data || order;
         let differs = |is_it: fn(&str) -> bool| report.sections.iter().any(|it| is_it(&it.name));

@@ -80,6 +80,11 @@ impl Image {
     pub fn layout(&self) -> impl Iterator<Item = (Option<u64>, usize)> {
         self.segments.iter().map(|segment| (segment.address, segment.length))
     }
+
+    /// The index of each segment, which decides among those that overlap.
+    pub fn indices(&self) -> impl Iterator<Item = u32> {
+        self.segments.iter().map(|segment| segment.index)
+    }
 }
 
 fn address(data: &Data) -> Option<u64> {

@@ -86,6 +86,15 @@ fn a_passive_segment_is_located_by_its_index() {
 }
 
 #[test]
+fn the_same_segments_in_another_order_are_not_just_another_encoding() {
+    let module = |first: &str, second: &str| format!("(module (memory 1) {first} {second})");
+    let placed = r#"(data (i32.const 0) "one")"#;
+    for other in [r#"(data (i32.const 1) "overlaps")"#, r#"(data "passive")"#] {
+        assert_eq!(compare_wat(&module(placed, other), &module(other, placed)).kinds, [Kind::Order]);
+    }
+}
+
+#[test]
 fn scattered_changes_in_long_data_are_each_found() {
     let text: String = (0..60_000).map(|number| format!("word{number} ")).collect();
     let edited = text.replace("word777 ", "").replace("word30000 ", "word30000 inserted ");

@@ -109,7 +109,7 @@ fn on_github_no_command_lets_quoted_text_command_the_runner() {
     let folder = Toy::sound().project();
     toy::add_corpus(&folder);
     let source = program("\n::warning::x ##[error]y\n", FAIL);
-    folder.write("corpus/hello.wat", source);
+    folder.write("corpus/hello.wat", source).append("fixpoint.toml", toy::LOCK);
     for words in ["bless", "bisect", "bisect --json >/dev/null"] {
         let ran = folder.shell(&format!("export GITHUB_ACTIONS=true; fixpoint {words}"));
         ran.exits(1).says(": :warning::x ## [error]y").never_says("::warning").never_says("##[");

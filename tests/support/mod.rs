@@ -120,7 +120,9 @@ impl Folder {
     /// Both streams are in the result's stdout, in the order that a terminal would show.
     pub fn shell(&self, script: &str) -> Ran {
         let script = format!("fixpoint() {{ \"$0\" \"$@\"; }}; exec 2>&1; {script}");
-        finish(self.program("sh").env("HOME", self.outside("home")).args(["-c", &script, FIXPOINT]))
+        let home = self.outside("home");
+        fs::create_dir_all(&home).unwrap();
+        finish(self.program("sh").env("HOME", home).args(["-c", &script, FIXPOINT]))
     }
 
     /// Runs `verify` with `options`, and demands `verdict` of its report, its output and its status.

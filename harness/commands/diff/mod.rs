@@ -16,7 +16,7 @@ use operands::Operands;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fixpoint diff stage2 stage3
-  fixpoint diff blessed stage2 --function Lexer.scan
+  fixpoint diff blessed stage2 --function Lexer.scan_range
   fixpoint diff old.wasm new.wasm --html diff.html
   fixpoint diff stage1 stage2 --on program.mere
   fixpoint diff stage1 stage2 --trace
