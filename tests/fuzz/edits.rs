@@ -4,6 +4,8 @@ use fastrand::Rng;
 
 /// A piece may be repeated up to two to this power times, which is past the limit on nesting.
 const MOST_DOUBLINGS: usize = 11;
+/// A piece that earlier edits made long is repeated less, so that a mutant fits the cap on memory.
+const MOST_REPEATED_BYTES: usize = 1 << 16;
 
 pub fn pick<T: Copy>(random: &mut Rng, items: &[T]) -> T {
     items[random.usize(..items.len())]
@@ -46,7 +48,8 @@ fn edit(random: &mut Rng, text: &[u8], other: &[u8], fragments: &[&[u8]]) -> Vec
         5..=7 => pieces.insert(here, pick(random, fragments)),
         8 => {
             let run = pieces[here..pieces.len().min(here + random.usize(1..=4))].to_vec();
-            pieces.splice(here..here, run.repeat(1 << random.usize(..=MOST_DOUBLINGS)));
+            let most = MOST_REPEATED_BYTES / run.concat().len();
+            pieces.splice(here..here, run.repeat(most.min(1 << random.usize(..=MOST_DOUBLINGS))));
         }
         _ => {
             let here = (here..pieces.len()).find(|&at| pieces[at] != b" ").unwrap_or(here);
