@@ -50,18 +50,17 @@ impl Parser<'_, '_> {
         Ok(left)
     }
 
+    /// The operands stand inside a function, so a chain of these is nesting.
     fn composition(&mut self) -> Outcome<Ast> {
-        let mut last = self.disjunction()?;
-        let mut earlier = Vec::new();
-        while let symbol @ ("<<" | ">>") = self.fixed() {
-            self.advance();
-            earlier.push((std::mem::replace(&mut last, self.disjunction()?), symbol));
-        }
-        earlier.into_iter().try_rfold(last, |right, (left, symbol)| {
-            let span = left.span.join(right.span);
-            let (outer, inner) = if symbol == "<<" { (left, right) } else { (right, left) };
-            within_depth(sugar::compose(outer, inner, span))
-        })
+        let left = self.disjunction()?;
+        let symbol @ ("<<" | ">>") = self.fixed() else {
+            return Ok(left);
+        };
+        self.advance();
+        let right = self.nested(Self::composition)?;
+        let span = left.span.join(right.span);
+        let (outer, inner) = if symbol == "<<" { (left, right) } else { (right, left) };
+        within_depth(sugar::compose(outer, inner, span))
     }
 
     fn disjunction(&mut self) -> Outcome<Ast> {

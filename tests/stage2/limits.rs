@@ -16,14 +16,19 @@ fn output(source: &str) -> String {
 
 /// A refusal takes no more than a few times the work and memory of compiling the compiler.
 #[track_caller]
-fn assert_refused(source: &str, text: &str) {
+fn assert_refused_as(code: &str, source: &str, text: &str) {
     let limits = Limits { fuel: Some(10_000_000_000), memory: Some(Size::mib(400)), ..Limits::default() };
     let outcome = check_within(source, limits);
     let diagnostics = String::from_utf8_lossy(&outcome.stderr);
     assert!(matches!(outcome.ending, Ending::Exited(1)), "it {}", outcome.describe());
-    for part in ["error[LIMIT]", "--> program.mere:", text] {
+    for part in [&format!("error[{code}]"), "--> program.mere:", text] {
         assert!(diagnostics.contains(part), "no `{part}` in {diagnostics}");
     }
+}
+
+#[track_caller]
+fn assert_refused(source: &str, text: &str) {
+    assert_refused_as("LIMIT", source, text);
 }
 
 fn diagnostics(build: Build) -> String {
@@ -73,6 +78,8 @@ fn nesting_is_limited() {
         ("", "(", "1", ")", ""),
         ("", "[", "1", "]", ""),
         ("", "Some ", "1", "", ""),
+        ("let f = id", " >> id", "", "", "; f 1"),
+        ("[x | x <- [1]", ", x > 0", "", "", "]"),
         ("match 1 with ", "(", "x", ")", " -> x"),
         ("type t = ", "(", "int", ")", ";"),
     ] {
@@ -112,10 +119,23 @@ fn derived_code_that_doubles_is_refused() {
 }
 
 #[test]
+fn the_name_of_an_extern_is_limited_to_what_engines_accept() {
+    let calling = |length| format!("extern fn {0}: int -> int;\n{0} 1", "e".repeat(length));
+    module_of(&build_with(&STAGE2, &calling(100_000), &[]));
+    assert_refused(&calling(100_001), "longer than 100000 bytes");
+}
+
+#[test]
+fn forced_inlining_that_doubles_is_refused_at_the_first_function_over_the_budget() {
+    let steps = joined(60, |i| format!("//@inline always\nlet f{} = fn x -> f{i} (f{i} x);", i + 1), "\n");
+    let source = format!("let f0 = fn (x: int) -> x * x + 1;\n{steps}\nf60 (list_len (args ()))");
+    assert_refused_as("INLINE_BUDGET", &source, "`f8` cannot be inlined");
+}
+
+#[test]
 fn file_size_and_import_depth_are_limited() {
     assert_eq!(output(&" ".repeat((16 << 20) - 100)), "()");
-    let refusal = diagnostics(build_with(&STAGE2, &" ".repeat((16 << 20) + 1), &[]));
-    assert!(refusal.contains("error[LIMIT]") && refusal.contains("larger than 16 MiB"), "{refusal}");
+    assert_refused(&" ".repeat((16 << 20) + 1), "larger than 16 MiB");
     let folder = tempfile::tempdir().unwrap();
     let path = |file: usize| folder.path().join(format!("{file}.mere"));
     (0..201).for_each(|file| fs::write(path(file), format!("import \"{}.mere\";", file + 1)).unwrap());
