@@ -213,15 +213,20 @@ impl<'a> Session<'a> {
 
     /// The binary module for what was written, and what is wrong with it. A host command may write either form.
     fn assemble(&self, written: Vec<u8>) -> (Option<Artifact>, Option<String>) {
-        let is_text = self.sandbox.emits == Emits::Wat && !written.is_empty();
-        let module = match is_text.then(|| wat::parse_bytes(&written)) {
-            Some(Ok(binary)) => Artifact::new(binary.as_ref()),
-            Some(Err(error)) => {
-                let defect =
-                    format!("wrote invalid WAT: {}", crate::text::excerpt(error.to_string().as_bytes(), 6));
-                return (Some(Artifact::new(written.as_slice())), Some(defect));
+        let as_written = || Artifact::new(written.as_slice());
+        let module = if self.sandbox.emits == Emits::Wat && !written.is_empty() {
+            match wat::parse_bytes(&written) {
+                Ok(binary) => Artifact::new(binary.as_ref()),
+                Err(error) => {
+                    let why = crate::text::excerpt(error.to_string().as_bytes(), 6);
+                    return (Some(as_written()), Some(format!("wrote invalid WAT: {why}")));
+                }
             }
-            None => Artifact::new(written.as_slice()),
+        } else if wat::Detect::from_bytes(&written) == wat::Detect::WasmText {
+            let defect = "wrote WebAssembly text, but the manifest lacks `emits = \"wat\"`";
+            return (Some(as_written()), Some(defect.to_owned()));
+        } else {
+            as_written()
         };
         let defect = module.defect().map(|defect| format!("wrote {defect}"));
         (Some(module), defect)

@@ -37,7 +37,7 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
             Check::ran(NAME, "the blessed seed is the fixpoint that stage0 reaches", Vec::new())
         }
         Lead::SameFixpoint => {
-            Check::ran(NAME, "the blessed seed reaches the same fixpoint as stage0", Vec::new())
+            Check::ran(NAME, "the blessed seed reaches the same fixpoint, but is out of date", Vec::new())
         }
         Lead::Nowhere(reason) => {
             let (summary, details) = reason.split_once('\n').unwrap_or((reason, ""));

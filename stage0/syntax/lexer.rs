@@ -145,7 +145,12 @@ impl<'a> Lexer<'a> {
                 self.at += character.len_utf8();
                 self.error(start, format!("unexpected character `{character}`"))
             }
-            _ => {
+            Some(_) => {
+                let message = format!("the byte {} is a control character", rest[0]);
+                refuse(Code::Encoding, self.span_from(start), message)
+                    .hint("remove it; binary files and text copied from a terminal have them")
+            }
+            None => {
                 let message = format!("the byte {} is not UTF-8 text", rest[0]);
                 refuse(Code::Encoding, self.span_from(start), message)
                     .hint("this looks like a binary file, or one in another encoding")

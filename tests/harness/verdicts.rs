@@ -48,8 +48,9 @@ fn an_endless_stage_times_out_in_a_named_function() {
 #[test]
 fn equal_files_that_are_not_compilers_are_broken() {
     let whole = wat::parse_str(Toy::sound().wat()).unwrap();
-    let outputs: [(&[u8], &str); 4] = [
+    let outputs: [(&[u8], &str); 5] = [
         (b"", "an empty file"),
+        (b"(module)", "lacks `emits = \"wat\"`"),
         (b"\0asm\x01\0\0\0", "an empty module"),
         (b"hello", "an invalid module"),
         (&whole[..whole.len() / 2], "an invalid module: unexpected end"),

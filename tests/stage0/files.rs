@@ -56,8 +56,8 @@ fn other_encodings_are_named() {
         (b"\xFE\xFF\x001", "UTF-16"),
         (b"l\0e\0t\0", "UTF-16"),
         (b"\0asm\x01\0\0\0", "binary file"),
-        (b"let caf\xE9 = 1;", "byte 233"),
-        (b"\x7FELF", "byte 127"),
+        (b"let caf\xE9 = 1;", "byte 233 is not UTF-8"),
+        (b"\x7FELF", "byte 127 is a control character"),
     ];
     for (bytes, cause) in cases {
         assert_refused(compile_files(&[("main.mere", bytes)]), "ENCODING", cause);

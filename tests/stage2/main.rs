@@ -3,6 +3,7 @@
 mod code;
 mod collector;
 mod compile;
+mod encodings;
 mod explain;
 mod imports;
 mod inlining;
