@@ -33,6 +33,10 @@ const SMALL_ROOT_STACK: [&str; 2] = ["--root-stack", "32768"];
 const MODES: [(&[&str], u32); 3] =
     [(&["-O0", "--check-ir"], DEEP), (&["--check-ir"], DEEP), (&["--gc-stress"], 300)];
 
+/// A program may store a closure that calls a `//@stackless` group. If that group applies an unknown
+/// closure of the same shape, it is rightly refused; but this must stay rare.
+const REFUSED_ONE_IN: u64 = 1000;
+
 struct Compilers {
     stage0: Compiler,
     stage2: Compiler,
@@ -149,15 +153,22 @@ fn every_compiler_agrees_on_generated_programs() {
     let compilers = Compilers { stage0: project.stage0().clone(), stage2, engine };
     let starts = (first..first + count).step_by(BATCH as usize);
     let batches: Vec<Range<u64>> = starts.map(|start| start..(start + BATCH).min(first + count)).collect();
-    let failures =
+    let accounts =
         parallel::map(compilers.engine.jobs(), &batches, |seeds| compilers.failures(seeds)).concat();
+    let (refused, failures): (Vec<_>, Vec<_>) =
+        accounts.iter().partition(|account| account.contains("error[STACKLESS_CLOSURE]"));
+    assert!(
+        refused.len() as u64 <= count / REFUSED_ONE_IN,
+        "too many were refused; the first is {}",
+        refused[0]
+    );
     assert!(
         failures.is_empty(),
         "{} of {count} programs failed; the first is {}",
         failures.len(),
         failures[0]
     );
-    println!("{count} programs from seed {first} agree");
+    println!("{count} programs from seed {first} agree, but for {} refused", refused.len());
 }
 
 #[test]
