@@ -14,45 +14,71 @@
 //! # anyhow::Ok(())
 //! ```
 //!
-//! From the bottom up: [`engine`] runs one module, and is the only user of
-//! wasmtime; [`sandbox`] has one compiler do one job, through the [`cache`];
-//! [`chain`] builds stage after stage; [`mod@verify`] holds the checks; [`report`]
-//! holds their results. None of these knows any language: [`mere`] and
-//! [`stage0`] are reached only through a manifest's `builtin` key.
+//! | To | Call | And get |
+//! |---|---|---|
+//! | Open a project | [`Project::open`], with an [`Engine`] and its [`Cache`] | A [`Project`] |
+//! | Run the gate | [`verify()`], with [`Options`] and an [`Observer`] | A [`Report`] of [`Check`]s and their [`Failure`]s |
+//! | Make the fixpoint the seed | [`bless`] | The same, and whether it was written |
+//! | Compare two modules | [`diff()`] | A [`Difference`] |
+//! | Find the pass and function at fault | [`bisect`] | A [`Bisection`] |
+//! | Shrink a failing program | [`reduce`] | A [`Reduction`] |
+//!
+//! Each of these results serialises, and the command's `--json` output deserialises as one.
+//! An `Err` means bad input or a failing host, never a fault of the compiler.
 
+#[doc(hidden)]
 #[path = "../stage0/mod.rs"]
 pub mod stage0;
 
-pub mod artifact;
-pub mod bench;
-mod builtin;
-pub mod cache;
-pub mod calls;
-pub mod chain;
-pub mod compiler;
-pub mod corpus;
+// The layers, from the bottom up: each uses only those before it. Those that are `pub`
+// hold paths that have been released.
+
+mod support;
+
+mod wasm;
+
+#[doc(hidden)]
 pub mod diff;
-pub mod digest;
-pub mod engine;
-pub mod files;
-pub mod host;
-pub mod hunt;
-pub mod invocation;
-pub mod lock;
+
+mod exec;
+
+mod build;
+
+#[doc(hidden)]
 pub mod manifest;
-pub mod mere;
-pub mod mounts;
-pub mod parallel;
+
+#[doc(hidden)]
 pub mod project;
-pub mod quantity;
+
+mod suite;
+
+#[doc(hidden)]
 pub mod report;
-pub mod sandbox;
-pub mod steps;
-pub mod text;
+
+#[doc(hidden)]
 pub mod verify;
 
-pub use cache::Cache;
-pub use engine::Engine;
-pub use project::Project;
-pub use report::{Report, Verdict};
-pub use verify::{Options, bless, verify};
+#[doc(hidden)]
+pub mod hunt;
+
+#[doc(hidden)]
+pub mod mere;
+
+#[doc(hidden)]
+pub mod cli;
+
+mod released;
+
+#[doc(hidden)]
+pub use released::paths::*;
+
+#[doc(inline)]
+pub use {
+    diff::{Options as DiffOptions, Report as Difference, compare as diff},
+    exec::{cache::Cache, engine::Engine, host::node::Node},
+    hunt::{Bisection, ReduceOptions, Reduction, bisect, reduce},
+    project::Project,
+    report::{Check, Failure, Report, StageRecord, Status, Table, Verdict},
+    support::{digest::Digest, quantity::Size},
+    verify::{Observer, Options, Scope, Selection, Verified, bless, verify},
+};

@@ -14,8 +14,8 @@ use super::items::{Item, ItemKind};
 use super::matching::Matching;
 use super::module::{Module, title};
 use super::report::{Changes, Entry, ItemDiff, Kind, Report, SectionChange, Side};
-use super::sections::Section;
 use super::shifts::Shifts;
+use crate::wasm::sections::Section;
 
 const NAME_SECTION: &str = "custom \"name\"";
 /// How many bytes of changed data are shown for each line that a diff may have.

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 use super::code::{Judge, Likeness};
 use super::items::Item;
 use super::module::title;
-use super::names::source_name;
 use super::report::Renaming;
+use crate::wasm::names::source_name;
 
 /// What became of one item.
 pub struct Fate<'a> {

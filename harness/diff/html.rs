@@ -1,8 +1,9 @@
 //! A report and the chain of stages in; one self-contained page out. It has no
 //! script and loads nothing, and all that comes from a module is escaped.
 
-use super::prose::{self, counted, grouped, printable};
+use super::prose;
 use super::report::{DataChange, Excerpt, Hunk, ItemDiff, Line, Mark, Report, Side};
+use crate::support::text::{counted, grouped, one_line};
 
 const STYLE: &str = include_str!("page.css");
 const NAMES_IN_SUMMARY: usize = 60;
@@ -32,7 +33,7 @@ pub fn html(report: &Report, chain: &[Side]) -> String {
 }
 
 fn escaped(text: &str) -> String {
-    let text = printable(text).replace('&', "&amp;").replace('<', "&lt;");
+    let text = one_line(text).replace('&', "&amp;").replace('<', "&lt;");
     text.replace('>', "&gt;").replace('"', "&quot;")
 }
 

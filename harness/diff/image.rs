@@ -2,7 +2,7 @@
 
 use wasmparser::{Data, DataKind, DataSectionReader, Operator};
 
-use super::sections::Section;
+use crate::wasm::sections::Section;
 
 #[derive(Default)]
 pub struct Image {

@@ -8,7 +8,7 @@ use std::collections::{HashMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::items::{Item, ItemKind, Items, Operand};
-use super::names::source_name;
+use crate::wasm::names::source_name;
 
 /// How many unmatched items after a neighbour's partner are considered for a nameless item.
 const NEIGHBOURS: usize = 8;

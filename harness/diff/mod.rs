@@ -26,21 +26,19 @@ mod image;
 mod items;
 mod matching;
 mod module;
-pub(crate) mod names;
 mod prose;
 mod reader;
 mod report;
-pub(crate) mod sections;
 mod shifts;
 mod text;
 
 pub use compare::compare;
 pub use html::html;
 pub use hunks::compare_texts;
-pub(crate) use prose::grouped;
-pub use prose::printable;
 pub use report::*;
 pub use text::TextReport;
+
+pub use crate::support::text::one_line as printable;
 
 /// How much detail a report holds. Its lists of names are always complete.
 #[derive(Clone, Debug)]

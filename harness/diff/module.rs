@@ -9,10 +9,11 @@ use wasmparser::{Validator, WasmFeatures};
 
 use super::image::Image;
 use super::items::{Item, ItemKind, Items, Operand};
-use super::names::{SourcePlace, names, source_places};
 use super::reader;
 use super::report::Problem;
-use super::sections::{self, Section};
+use crate::wasm::lines::{SourcePlace, source_places};
+use crate::wasm::names::names;
+use crate::wasm::sections::{self, Section};
 
 /// No module has more sections than this, custom ones aside.
 const MOST_SECTIONS: usize = 13;

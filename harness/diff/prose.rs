@@ -1,48 +1,12 @@
 //! A report in; out, the sentences that the text and the page both say.
 
-use std::borrow::Cow;
-
 use super::report::{Changes, DataChanges, Entry, Kind, Report, SectionChange, Side};
+use crate::support::text::{counted, grouped};
 
 /// Longer names are cut.
 const LONGEST_NAME: usize = 160;
 /// So many sections are always listed, which is all that an ordinary module has.
 const SECTIONS_IN_FULL: usize = 16;
-
-/// Text from a module, made safe to show: control characters, and those that
-/// reorder or hide text, are written as escapes.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_hidden = |character: char| {
-        character.is_control()
-            || matches!(character, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}')
-            || matches!(character, '\u{2060}'..='\u{2069}' | '\u{feff}')
-    };
-    if !text.contains(is_hidden) {
-        return Cow::Borrowed(text);
-    }
-    let mut escaped = String::new();
-    for character in text.chars() {
-        if is_hidden(character) {
-            escaped.extend(character.escape_default());
-        } else {
-            escaped.push(character);
-        }
-    }
-    Cow::Owned(escaped)
-}
-
-/// `1234567` as `1,234,567`.
-pub fn grouped(number: u64) -> String {
-    match number {
-        0..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
-}
-
-/// `1 line`, `2 lines`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
-}
 
 pub fn headline(report: &Report) -> String {
     let pair = format!("{} and {}", report.old.label, report.new.label);

@@ -1,13 +1,13 @@
 //! What a comparison finds, as plain data. It serialises to the `--json` form.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use wasm_encoder::SectionId;
 
-use super::sections;
-use crate::digest::Digest;
+use crate::support::digest::Digest;
+use crate::wasm::sections;
 
 /// How two modules differ.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Report {
     /// The weightiest kind of difference. It is `Identical` only for equal bytes.
     pub kind: Kind,
@@ -32,7 +32,7 @@ pub struct Report {
 }
 
 /// A kind of difference.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     /// The bytes are equal.
@@ -54,7 +54,7 @@ pub enum Kind {
 }
 
 /// One module, in outline.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Side {
     /// A stage's name or a path.
     pub label: String,
@@ -87,7 +87,7 @@ impl Side {
 }
 
 /// The first thing that makes a module invalid.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Problem {
     /// Where it is in the file.
     pub offset: usize,
@@ -100,7 +100,7 @@ pub struct Problem {
 }
 
 /// A section whose bytes differ.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct SectionChange {
     /// Such as `code` or `custom "name"`.
     pub name: String,
@@ -111,7 +111,7 @@ pub struct SectionChange {
 }
 
 /// What became of a group of items. Each is in one list or count, and may be renamed besides.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Changes {
     /// Those that really differ, smallest change first.
     pub changed: Vec<Entry>,
@@ -134,7 +134,7 @@ pub struct Changes {
 }
 
 /// A function or a declaration.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     /// Its name, or its index in the form `func[17]`.
     pub name: String,
@@ -143,7 +143,7 @@ pub struct Entry {
 }
 
 /// One item under two names.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Renaming {
     /// Its name in the first module.
     pub old: String,
@@ -152,7 +152,7 @@ pub struct Renaming {
 }
 
 /// The WAT diff of one function or declaration.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct ItemDiff {
     /// Which one.
     #[serde(flatten)]
@@ -163,7 +163,7 @@ pub struct ItemDiff {
 }
 
 /// A unified diff of bounded length.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Listing {
     /// How many lines were removed or added in all.
     pub changed_lines: usize,
@@ -174,7 +174,7 @@ pub struct Listing {
 }
 
 /// Changed lines that lie close together.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Hunk {
     /// The number of its first line on the old side, from 1.
     pub old_start: usize,
@@ -185,7 +185,7 @@ pub struct Hunk {
 }
 
 /// A line of a hunk.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Line {
     /// Which side has it.
     pub mark: Mark,
@@ -194,7 +194,7 @@ pub struct Line {
 }
 
 /// Which side has a line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mark {
     /// Both.
@@ -206,7 +206,7 @@ pub enum Mark {
 }
 
 /// How the initial contents of memory differ.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct DataChanges {
     /// In how many places bytes really changed.
     pub places: usize,
@@ -223,7 +223,7 @@ pub struct DataChanges {
 }
 
 /// One place where the data changed.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct DataChange {
     /// What was there.
     pub old: Excerpt,
@@ -232,7 +232,7 @@ pub struct DataChange {
 }
 
 /// Bytes with a little context, escaped as in a WAT string.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Excerpt {
     /// An address, or an offset into a segment that has none.
     pub location: String,

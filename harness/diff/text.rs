@@ -1,7 +1,8 @@
 //! A report in; text for a terminal or a log out.
 
-use super::prose::{self, counted, printable};
+use super::prose;
 use super::report::{DataChange, Excerpt, Hunk, ItemDiff, Listing, Mark, Report};
+use crate::support::text::{counted, one_line};
 
 const NAMES_IN_SUMMARY: usize = 8;
 const HASH_DIGITS: usize = 16;
@@ -125,9 +126,9 @@ impl TextReport {
 
     fn write(&mut self, style: &str, text: &str) {
         if self.colour && !style.is_empty() {
-            self.text += &format!("\x1b[{style}m{}\x1b[0m", printable(text));
+            self.text += &format!("\x1b[{style}m{}\x1b[0m", one_line(text));
         } else {
-            self.text += &printable(text);
+            self.text += &one_line(text);
         }
     }
 }

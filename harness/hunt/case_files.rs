@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::attempt::{Builder, Program};
 use super::mirror::CANDIDATE;
-use crate::invocation::Ending;
-use crate::{files, text};
+use crate::exec::invocation::Ending;
+use crate::suite::{Builder, Program};
+use crate::support::{files, text};
 
 /// What a corpus case needs besides its program.
 #[derive(Default)]
@@ -28,13 +28,13 @@ impl CaseFiles {
         case.direct("run-stack", given.run_stack.map(|size| size.to_string()).unwrap_or_default());
         case.direct("skip-variant", text::shell_words(&given.skipped_variants));
         let build = program.build(good)?;
-        if let Ok(module) = build.module() {
+        if let Some(module) = build.product() {
             let outcome = program.run(module, |_| ())?;
             if let Ending::Exited(status) = outcome.ending {
                 case.direct("expect-exit", if status == 0 { String::new() } else { status.to_string() });
                 case.stdout = Some(outcome.stdout);
             }
-            if Builder::stage(program.project, 0)?.is_some_and(|stage0| is_beyond(program, &stage0)) {
+            if is_beyond(program, &Builder::stage0(program.project)) {
                 case.direct("first-stage", "1".to_owned());
             }
         } else if build.was_refused() {

@@ -4,13 +4,16 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::attempt::{Builder, CompilerTest, Program, Subject, same_result, shorten};
-use crate::compiler::{Build, Job};
-use crate::corpus::probes::{self, Batch};
-use crate::invocation::Ending;
-use crate::manifest::SuiteTable;
-use crate::parallel;
+use super::passes;
+use super::subject::{CompilerTest, Subject, same_result, shorten, stage1};
+use crate::build::compiler::Job;
+use crate::exec::invocation::Ending;
+use crate::manifest::Suite;
 use crate::project::Project;
+use crate::report::bisection::Trouble;
+use crate::suite::probes::{self, Batch};
+use crate::suite::{Builder, Program};
+use crate::support::parallel;
 
 /// So many programs for each thread are tried at once, before the search can stop.
 const PROGRAMS_A_ROUND: usize = 4;
@@ -19,7 +22,7 @@ const PROGRAMS_A_ROUND: usize = 4;
 pub struct Failing<'a> {
     pub subject: Subject<'a>,
     pub builder: Builder,
-    pub description: String,
+    pub trouble: Trouble,
 }
 
 /// The failure of `file`; or else the first of the bootstrap, the corpus and the probes.
@@ -27,7 +30,7 @@ pub struct Failing<'a> {
 /// Stage1 is the builder throughout: stage0 built it, so it does what the sources say.
 /// Where stage2 does otherwise, it is stage1's build of the compiler that is wrong.
 pub fn find<'a>(project: &'a Project, file: Option<&Path>) -> Result<Option<Failing<'a>>> {
-    let stage1 = Builder::stage1(project)?;
+    let stage1 = stage1(project)?;
     let finder = Finder { project, stage2: Builder::stage(project, 2)?, stage1 };
     if let Some(file) = file {
         return finder.in_file(file);
@@ -36,8 +39,8 @@ pub fn find<'a>(project: &'a Project, file: Option<&Path>) -> Result<Option<Fail
         return Ok(Some(failing));
     }
     let (root, jobs) = (project.root(), project.engine().jobs());
-    for suite in project.manifest().suites() {
-        for round in suite.get_ref().select(root)?.files.chunks(PROGRAMS_A_ROUND * jobs) {
+    for suite in project.config().suites() {
+        for round in suite.select(root)?.files.chunks(PROGRAMS_A_ROUND * jobs) {
             let found = parallel::map(jobs, round, |path| finder.in_file(&root.join(path)));
             if let Some(failing) = found.into_iter().find_map(Result::transpose) {
                 return failing.map(Some);
@@ -56,14 +59,14 @@ struct Finder<'a> {
 impl<'a> Finder<'a> {
     fn in_bootstrap(&self) -> Result<Option<Failing<'a>>> {
         let Err(broken) = self.project.stage(2)? else {
-            return self.in_stage2("the compiler", self.project.compiler_job());
+            return self.in_stage2(None, self.project.compiler_job());
         };
         let subject = Subject::Compiler { project: self.project, test: None };
-        Ok(Some(Failing { subject, builder: self.stage1.clone(), description: broken.to_string() }))
+        Ok(Some(Failing { subject, builder: self.stage1.clone(), trouble: Trouble::Broken(broken) }))
     }
 
-    /// Whether stage2 does `job` differently from stage1.
-    fn in_stage2(&self, name: &str, mut job: Job) -> Result<Option<Failing<'a>>> {
+    /// Whether stage2 does `job`, which builds `input` or else the compiler, differently from stage1.
+    fn in_stage2(&self, input: Option<&str>, mut job: Job) -> Result<Option<Failing<'a>>> {
         let (project, Some(stage2)) = (self.project, &self.stage2) else {
             return Ok(None);
         };
@@ -74,10 +77,10 @@ impl<'a> Finder<'a> {
         }
         shorten(&mut job.limits, expected.outcome.elapsed);
         Ok(Some(Failing {
-            description: format!(
-                "stage2 does not compile {name} as stage1 does: it {}",
-                departure(&expected, &found)
-            ),
+            trouble: Trouble::Stage2Departs {
+                input: input.map(str::to_owned),
+                builds: Box::new([expected.clone(), found]),
+            },
             subject: Subject::Compiler { project, test: Some(Box::new(CompilerTest { job, expected })) },
             builder: self.stage1.clone(),
         }))
@@ -86,25 +89,25 @@ impl<'a> Finder<'a> {
     fn in_file(&self, path: &Path) -> Result<Option<Failing<'a>>> {
         let name = path.strip_prefix(self.project.root()).unwrap_or(path).display().to_string();
         let program = Program::read(self.project, path)?;
-        let programs = match &self.project.manifest().probes {
+        let programs = match &self.project.config().probes {
             Some(suite) if path.with_extension("probes").exists() => {
-                each_probe(&name, path, &program, suite.get_ref())?
+                each_probe(&name, path, &program, suite)?
             }
             _ => vec![(name.clone(), self.with_expectation(&name, program.clone())?)],
         };
         for (name, program) in programs {
             for builder in [self.stage1.clone()].into_iter().chain(program.variants(&self.stage1)) {
                 if let Some(fault) = program.fault(&builder)? {
-                    let description = format!("{name} fails with {}: {fault}", builder.label());
+                    let trouble = Trouble::Program { name, builder: builder.command_line(), fault };
                     return Ok(Some(Failing {
                         subject: Subject::Program(Box::new(program)),
                         builder,
-                        description,
+                        trouble,
                     }));
                 }
             }
         }
-        self.in_stage2(&name, program.job_for(&self.stage1))
+        self.in_stage2(Some(&name), program.job_for(&self.stage1))
     }
 
     /// A program that comes with no expected result must do what its plainest build does.
@@ -113,7 +116,7 @@ impl<'a> Finder<'a> {
             return Ok(program);
         }
         for reference in references(self.project, &self.stage1)? {
-            if let Ok(module) = program.build(&reference)?.module()
+            if let Some(module) = program.build(&reference)?.product()
                 && let outcome = program.run(module, |_| ())?
                 && let Ending::Exited(status) = outcome.ending
             {
@@ -127,8 +130,8 @@ impl<'a> Finder<'a> {
 
 /// The builders that are least likely to share a fault with `stage1`, best first.
 pub fn references(project: &Project, stage1: &Builder) -> Result<Vec<Builder>> {
-    let stage0 = Builder::stage(project, 0)?.filter(|stage0| stage0.compiler.builds_programs());
-    let unoptimised = stage1.skipping(project, &stage1.optional_passes(project)?);
+    let stage0 = Some(Builder::stage0(project)).filter(|stage0| stage0.compiler.builds_programs());
+    let unoptimised = passes::skipping(project, stage1, &passes::optional(project, stage1)?);
     Ok([stage0, Builder::blessed(project)?, Some(unoptimised)].into_iter().flatten().collect())
 }
 
@@ -137,9 +140,9 @@ fn each_probe<'a>(
     name: &str,
     path: &Path,
     batch: &Program<'a>,
-    suite: &'a SuiteTable,
+    suite: &'a Suite,
 ) -> Result<Vec<(String, Program<'a>)>> {
-    let job = Job { steps: suite.steps(), ..batch.job.clone() };
+    let job = Job { steps: suite.steps.clone(), ..batch.job.clone() };
     let as_program = |probe: probes::Probe| {
         let mut case = batch.case.clone();
         case.stdout = Some((probe.expected? + "\n").into_bytes());
@@ -148,15 +151,4 @@ fn each_probe<'a>(
         Some((format!("{name} {}", probe.name), Program { suite, job: job.clone(), case, ..*batch }))
     };
     Ok(Batch::load(path)?.probes.into_iter().filter_map(as_program).collect())
-}
-
-fn departure(expected: &Build, found: &Build) -> String {
-    match (expected.module(), found.module()) {
-        (_, Err(failure)) => failure,
-        (Err(_), Ok(_)) => "accepts it".to_owned(),
-        (Ok(_), Ok(_)) if expected.outcome.stderr != found.outcome.stderr => {
-            "gives other diagnostics".to_owned()
-        }
-        (Ok(_), Ok(_)) => "writes other bytes".to_owned(),
-    }
 }

@@ -20,7 +20,7 @@ use wasm_encoder::{
 use wasmparser::types::TypesRef;
 use wasmparser::{BinaryReader, FunctionBody, Operator, Validator, WasmFeatures};
 
-use crate::diff::sections::{self, Section};
+use crate::wasm::sections::{self, Section};
 
 /// How many calls share one hash.
 pub const BLOCK: u64 = 1 << BLOCK_BITS;

@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use tempfile::TempDir;
 
-use super::attempt::Program;
-use crate::digest::Digest;
-use crate::files;
+use crate::suite::Program;
+use crate::support::digest::Digest;
+use crate::support::files;
 
 /// How the name of each text's file starts.
 pub const CANDIDATE: &str = "candidate_";

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 
-use super::attempt::Program;
 use super::case_files::CaseFiles;
 use super::mirror::Mirror;
 use super::shrink::{Finding, Shrinker};
 use super::symptom::Symptom;
 use crate::project::Project;
-use crate::{files, text};
+use crate::suite::Program;
+use crate::support::{files, text};
 
 /// How to reduce.
 #[derive(Clone, Debug, Default)]
@@ -25,7 +26,7 @@ pub struct ReduceOptions {
 }
 
 /// What a reduction came to.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Reduction {
     /// The case that was written.
     pub path: PathBuf,
@@ -59,12 +60,12 @@ pub fn reduce(
     let symptom = symptom.with_context(|| {
         format!("the stages agree on {} and none crashes: there is nothing to reduce", path.display())
     })?;
-    say(&format!("keeping this failure: {symptom}"));
+    say(&format!("keeping this failure: {}", symptom.shown()));
 
     let beside = Mirror::of(&original)?;
     let test = |candidate: &str| symptom.look_in(beside.program(&program, candidate)?);
     ensure!(test(&source)? == Finding::Fails, "the failure does not repeat on a copy of {}", path.display());
-    let debug = &project.manifest().debug;
+    let debug = &project.config().debug;
     let (fillers, jobs) = (&debug.fillers, project.engine().jobs());
     let on_progress = &say_when_halved(&source, say);
     let shrunk = Shrinker { test: &test, fillers, jobs, deadline, on_progress }.shrink(&source)?;
@@ -119,7 +120,7 @@ fn default_destination(
 ) -> Result<PathBuf> {
     let project = program.project;
     let mut model = original.to_owned();
-    if let Some(folder) = project.manifest().debug.reduced_cases.as_ref().filter(|_| !project.is_unpacked()) {
+    if let Some(folder) = project.config().debug.reduced_cases.as_ref().filter(|_| project.is_checkout()) {
         // A program that imports by a relative path may not survive the move.
         let moved = project.root().join(folder).join(original.file_name().unwrap_or_default());
         if fails_in(&Mirror::of(&moved)?)? {

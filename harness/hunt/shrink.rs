@@ -12,7 +12,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::outline::Outline;
-use crate::parallel;
+use crate::support::parallel;
 
 /// What the test makes of a text.
 #[derive(Clone, Copy, PartialEq)]

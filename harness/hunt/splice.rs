@@ -3,8 +3,8 @@
 
 use wasm_encoder::{CodeSection, Section as _, SectionId};
 
-use crate::artifact::Artifact;
-use crate::diff::sections::{self, Section};
+use crate::exec::artifact::Artifact;
+use crate::wasm::sections::{self, Section};
 
 pub struct Splicer<'a> {
     good: &'a [u8],

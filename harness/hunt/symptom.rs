@@ -2,62 +2,49 @@
 //! program can be held against.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::attempt::{Builder, Program, same_result, shorten};
 use super::failing::references;
 use super::shrink::Finding;
-use crate::artifact::Artifact;
-use crate::compiler::Build;
-use crate::digest::Digest;
-use crate::invocation::{Ending, Outcome};
-use crate::text;
+use super::subject::{same_result, shorten, stage1};
+use crate::build::compiler::Build;
+use crate::exec::artifact::Artifact;
+use crate::exec::invocation::{Ending, Outcome};
+use crate::report::symptom::{Crash, Disagreement, Evidence, Fate, Manner};
+use crate::suite::{Builder, Program};
+use crate::support::digest::Digest;
+use crate::support::text;
+use crate::wasm::validity::Flaw;
 
 /// Sections that cannot change what a module does.
 const INERT_SECTIONS: [&str; 2] = ["name", "fixpoint.lines"];
 
-/// What a compiler made of a program, without what changes as the program shrinks.
-#[derive(Clone, Debug, PartialEq)]
-enum Fate {
-    Built,
-    /// With the first line of the diagnostics.
-    Refused(String),
-    /// With what went wrong, and where.
-    Crashed(String),
-}
-
-impl Fate {
-    fn of(build: &Build, program: &Program) -> Self {
-        let file = Path::new(program.job.input.as_deref().unwrap_or_default());
-        let gist = |message: &str| {
-            let line = message.lines().next().unwrap_or_default();
-            let line = line.split(" (at offset").next().unwrap_or(line);
-            let name = file.file_name().unwrap_or_default().to_string_lossy();
-            let words =
-                line.split(' ').filter(|word| !word.contains(&*name) && !word.contains(char::is_numeric));
-            text::printable(&text::clip(&words.collect::<Vec<_>>().join(" ")))
-        };
-        let outcome = &build.outcome;
-        match (build.module(), outcome.backtrace.first()) {
-            (Ok(_), _) => Fate::Built,
-            _ if build.was_refused() => Fate::Refused(gist(&String::from_utf8_lossy(&outcome.stderr))),
-            (Err(_), Some(function)) if matches!(outcome.ending, Ending::Trapped(_)) => {
-                Fate::Crashed(text::printable(&format!("{} in {function}", outcome.ending)))
-            }
-            (Err(defect), _) if outcome.ending.is_success() => Fate::Crashed(gist(&defect)),
-            (Err(_), _) => Fate::Crashed(kind_of(&outcome.ending)),
-        }
+/// What a compiler made of `program`.
+fn fate(build: &Build, program: &Program) -> Fate {
+    let file = Path::new(program.job.input.as_deref().unwrap_or_default());
+    let gist = |said: &str| text::gist(said, &file.file_name().unwrap_or_default().to_string_lossy());
+    let outcome = &build.outcome;
+    if build.product().is_some() {
+        return Fate::Built;
     }
-}
-
-/// An ending, without the limit that was reached.
-fn kind_of(ending: &Ending) -> String {
-    ending.to_string().split(" (the ").next().unwrap_or_default().to_owned()
+    if build.was_refused() {
+        return Fate::Refused(gist(&String::from_utf8_lossy(&outcome.stderr)));
+    }
+    Fate::Crashed(match (&outcome.ending, build.output.as_ref().map(Artifact::flaw)) {
+        (Ending::Exited(_), Some(Some(Flaw::Invalid { message, .. }))) => {
+            Crash::Invalid(Some(gist(&message)))
+        }
+        (Ending::Exited(_), Some(Some(Flaw::Empty)) | None) => Crash::NoOutput,
+        (Ending::Exited(_), Some(_)) => Crash::Invalid(None),
+        (Ending::Trapped(_), _) => {
+            Crash::Ended(Manner::of(&outcome.ending), outcome.backtrace.first().cloned())
+        }
+        (ending, _) => Crash::Ended(Manner::of(ending), None),
+    })
 }
 
 /// How far two builders must agree.
@@ -67,17 +54,6 @@ enum Demand {
     WriteAlike,
     /// On what the program does.
     BehaveAlike,
-}
-
-/// What shows that two builders disagree, once each has had its fate.
-#[derive(Clone, Debug, PartialEq)]
-enum Evidence {
-    /// Their fates differ, or the bad one crashed.
-    Fates,
-    /// They wrote different bytes or diagnostics.
-    Output,
-    /// What they built ends in these ways and, if those are the same, prints differently.
-    Runs([String; 2]),
 }
 
 /// One way in which a builder fails.
@@ -96,7 +72,7 @@ pub struct Symptom {
 /// What a module did when it ran.
 #[derive(Clone, PartialEq)]
 struct Behaviour {
-    ending: String,
+    ending: Manner,
     stdout: Digest,
 }
 
@@ -104,7 +80,7 @@ impl Symptom {
     /// How the stages fail on `program`, if they do.
     pub fn find(program: &Program) -> Result<Option<Self>> {
         let project = program.project;
-        let stage1 = Builder::stage1(project)?;
+        let stage1 = stage1(project)?;
         let mut trusted = references(project, &stage1)?;
         trusted.push(stage1.clone());
         let good = first_that_passes(program, &trusted)?.unwrap_or(&stage1);
@@ -126,18 +102,18 @@ impl Symptom {
 
     fn between(program: &Program, good: Builder, bad: Builder, demand: Demand) -> Result<Option<Self>> {
         let builds = [program.build(&good)?, program.build(&bad)?];
-        let fates = builds.each_ref().map(|build| Fate::of(build, program));
+        let fates = builds.each_ref().map(|build| fate(build, program));
         let mut outcomes: Vec<Outcome> = builds.iter().map(|build| build.outcome.clone()).collect();
-        let evidence = match (&fates, builds[0].module(), builds[1].module()) {
+        let evidence = match (&fates, builds[0].product(), builds[1].product()) {
             ([_, Fate::Crashed(_)], ..) => Some(Evidence::Fates),
             _ if demand == Demand::WriteAlike => {
                 (!same_result(program.project, &builds[0], &builds[1])).then_some(Evidence::Output)
             }
             // Stage0 may take less than the later stages, unless the program says otherwise.
             ([_, Fate::Refused(_)], ..) if bad.number == 0 && program.case.stdout.is_none() => None,
-            (_, Ok(good), Ok(bad)) => {
+            (_, Some(good), Some(bad)) => {
                 let runs = [program.run(good, |_| ())?, program.run(bad, |_| ())?];
-                let endings = runs.each_ref().map(|run| kind_of(&run.ending));
+                let endings = runs.each_ref().map(|run| Manner::of(&run.ending));
                 let differ = endings[0] != endings[1] || runs[0].stdout != runs[1].stdout;
                 outcomes.extend(runs);
                 differ.then_some(Evidence::Runs(endings))
@@ -150,22 +126,28 @@ impl Symptom {
         Ok(evidence.map(|evidence| Self { good, bad, fates, evidence, usual_time, runs: Mutex::default() }))
     }
 
+    /// What a reader is told of it.
+    pub fn shown(&self) -> Disagreement<'_> {
+        let (good, bad) = (self.good.command_line(), self.bad.command_line());
+        Disagreement { good, bad, fate: &self.fates[1], evidence: &self.evidence }
+    }
+
     /// Whether `program` fails in the same way. The cheapest checks come first.
     pub fn look_in(&self, mut program: Program) -> Result<Finding> {
         program.job.cached = false;
         shorten(&mut program.job.limits, self.usual_time);
         let good = program.build(&self.good)?;
-        if Fate::of(&good, &program) != self.fates[0] {
+        if fate(&good, &program) != self.fates[0] {
             return Ok(if good.was_refused() { Finding::Malformed } else { Finding::Differs });
         }
         let bad = program.build(&self.bad)?;
-        let fails = Fate::of(&bad, &program) == self.fates[1] && self.has_evidence(&program, [good, bad])?;
+        let fails = fate(&bad, &program) == self.fates[1] && self.has_evidence(&program, [good, bad])?;
         Ok(if fails { Finding::Fails } else { Finding::Differs })
     }
 
     fn has_evidence(&self, program: &Program, builds: [Build; 2]) -> Result<bool> {
-        match (&self.evidence, builds[0].module(), builds[1].module()) {
-            (Evidence::Runs([good_ending, bad_ending]), Ok(good), Ok(bad)) => {
+        match (&self.evidence, builds[0].product(), builds[1].product()) {
+            (Evidence::Runs([good_ending, bad_ending]), Some(good), Some(bad)) => {
                 let bad = self.run(program, bad)?;
                 if bad.ending != *bad_ending {
                     return Ok(false);
@@ -185,7 +167,8 @@ impl Symptom {
             return Ok(known.clone());
         }
         let outcome = program.run(module, |invocation| shorten(&mut invocation.limits, self.usual_time))?;
-        let behaviour = Behaviour { ending: kind_of(&outcome.ending), stdout: Digest::of(&outcome.stdout) };
+        let behaviour =
+            Behaviour { ending: Manner::of(&outcome.ending), stdout: Digest::of(&outcome.stdout) };
         Ok(runs().entry(key).or_insert(behaviour).clone())
     }
 }
@@ -195,33 +178,11 @@ fn first_that_passes<'b>(program: &Program, builders: &'b [Builder]) -> Result<O
     for builder in builders.iter().filter(|builder| builder.number >= program.case.directives.first_stage) {
         let passes = match program.case.has_expectation() {
             true => program.fault(builder)?.is_none(),
-            false => program.build(builder)?.module().is_ok(),
+            false => program.build(builder)?.product().is_some(),
         };
         if passes {
             return Ok(Some(builder));
         }
     }
     Ok(None)
-}
-
-impl fmt::Display for Symptom {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (good, bad) = (self.good.label(), self.bad.label());
-        match (&self.evidence, &self.fates[1]) {
-            (_, Fate::Crashed(how)) => write!(out, "{bad} {how}"),
-            (Evidence::Output, _) => {
-                write!(out, "{good} and {bad} give different bytes or diagnostics")
-            }
-            (Evidence::Runs([one, other]), _) if one == other => {
-                write!(out, "it prints differently when built by {good} and by {bad}")
-            }
-            (Evidence::Runs([one, other]), _) => {
-                write!(out, "built by {good} it {one}, but built by {bad} it {other}")
-            }
-            (_, Fate::Refused(reason)) => {
-                write!(out, "{good} builds it, but {bad} refuses it: {reason}")
-            }
-            (_, Fate::Built) => write!(out, "{bad} builds it, but {good} does not"),
-        }
-    }
 }

@@ -6,25 +6,26 @@ use anyhow::Result;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Manifest, Origin, Recipe, SuiteTable};
-use crate::steps::{PLACEHOLDERS, Step};
+use super::source::Source;
+use super::tables::{Manifest, Recipe, SuiteTable};
+use crate::build::steps::{PLACEHOLDERS, Step};
 
 const FORMAT: u32 = 1;
 
 /// Looks at `format` alone, so that a newer manifest is not blamed for keys that this version lacks.
-pub(super) fn format(origin: &Origin) -> Result<()> {
+pub(super) fn format(source: &Source) -> Result<()> {
     #[derive(Deserialize)]
     struct Header {
         format: Option<Spanned<u32>>,
     }
-    let header: Header = toml::from_str(&origin.text).map_err(|error| origin.toml_error(&error))?;
+    let header: Header = toml::from_str(&source.text).map_err(|error| source.toml_error(&error))?;
     match header.format {
         Some(format) if *format.get_ref() == FORMAT => Ok(()),
         Some(format) => {
             let message = format!("format {format} is unknown: this fixpoint reads format {FORMAT}");
-            Err(origin.error_at(format.span(), &message))
+            Err(source.error_at(format.span(), &message))
         }
-        None => Err(origin.error_at(0..0, &format!("a manifest starts with `format = {FORMAT}`"))),
+        None => Err(source.error_at(0..0, &format!("a manifest starts with `format = {FORMAT}`"))),
     }
 }
 

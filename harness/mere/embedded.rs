@@ -1,44 +1,42 @@
-//! The Mere project that build.rs packed into the command: its files, and its blessed compiler.
+//! The Mere project that is built into the command: its files, and its blessed compiler.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::sync::{Arc, LazyLock};
+use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use include_dir::{Dir, include_dir};
 
-use crate::artifact::Artifact;
-use crate::compiler::Compiler;
-use crate::engine::Engine;
-use crate::project::Project;
+use crate::build::compiler::Compiler;
+use crate::exec::artifact::Artifact;
+use crate::exec::engine::Engine;
+use crate::manifest::FILE_NAME;
+use crate::project::lock::MODULE_FILE;
+use crate::project::{Origin, Project};
+use crate::support::files;
 
-/// For each file its name and then its content, both after a 32-bit length.
-static ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/project.archive"));
+static MANIFEST: &str = include_str!("../../fixpoint.toml");
+static STAGE1: Dir = include_dir!("$CARGO_MANIFEST_DIR/stage1");
+static STAGE2: Dir = include_dir!("$CARGO_MANIFEST_DIR/stage2");
+static CORPUS: Dir = include_dir!("$CARGO_MANIFEST_DIR/corpus");
 
-/// Each file's content, by its name.
-pub(super) static FILES: LazyLock<BTreeMap<&str, &[u8]>> = LazyLock::new(|| {
-    let mut rest = ARCHIVE;
-    let mut field = move || {
-        let (length, after) = rest.split_first_chunk()?;
-        let (field, after) = after.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-        rest = after;
-        Some(field)
-    };
-    std::iter::from_fn(move || Some((str::from_utf8(field()?).ok()?, field()?))).collect()
-});
-
-/// The blessed compiler; `None` in a command that was built before the first `fixpoint bless`.
+/// The blessed compiler; `None` in a command that was built without one.
 pub fn blessed() -> Option<Compiler> {
-    let bytes = FILES.get("stage2/compiler.wasm")?;
-    Some(Compiler::from_wasm("blessed", Artifact::new(*bytes)))
+    Some(Compiler::from_wasm("blessed", Artifact::new(STAGE2.get_file(MODULE_FILE)?.contents())))
 }
 
 /// The built-in sources and corpus, unpacked into a folder that goes away with the project.
 pub fn project(engine: Arc<Engine>) -> Result<Project> {
-    let folder = crate::files::scratch_folder()?;
-    for (name, content) in FILES.iter() {
-        let path = folder.path().join(name);
-        let made = path.parent().map_or(Ok(()), fs::create_dir_all);
-        made.and_then(|()| fs::write(&path, content)).context("cannot unpack the built-in sources")?;
+    let copy = files::scratch_folder()?;
+    unpack(copy.path()).context("cannot unpack the built-in sources")?;
+    let manifest = copy.path().join(FILE_NAME);
+    Project::open_from(Origin::BuiltIn { _copy: copy }, &manifest, engine)
+}
+
+fn unpack(root: &Path) -> std::io::Result<()> {
+    for (name, folder) in [("stage1", &STAGE1), ("stage2", &STAGE2), ("corpus", &CORPUS)] {
+        fs::create_dir(root.join(name))?;
+        folder.extract(root.join(name))?;
     }
-    Project::open_unpacked(folder, engine)
+    fs::write(root.join(FILE_NAME), MANIFEST)
 }

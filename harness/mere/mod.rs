@@ -1,62 +1,19 @@
-//! All that the harness knows of Mere: its stage0, its built-in project, and how to compile one file.
+//! All that the harness knows of Mere, but for its stage0: the built-in project, how to compile
+//! one file, and the benchmark.
 
+pub(crate) mod bench;
 mod embedded;
 mod program;
 
 pub use embedded::{blessed, project};
-pub use program::compile;
+pub(crate) use program::compile_in;
 
-use std::sync::OnceLock;
-
-use crate::compiler::{NativeCompiler, ReadFile};
-use crate::digest::Digest;
+use crate::build::built_in::MERE;
+pub use crate::build::built_in::Stage0;
 use crate::project::Project;
-
-/// What a manifest's `builtin` key calls it.
-pub(crate) const NAME: &str = "mere";
-
-pub(crate) const RUNTIME_FOLDER: &str = "stage1/runtime/";
-const RUNTIME_ENTRY: &str = "stage1/runtime/core.mere";
+pub use crate::released::compile_here as compile;
 
 /// Whether `project` is a Mere compiler, and so takes this one's command line.
 pub fn is_language_of(project: &Project) -> bool {
-    project.manifest().stage0.get_ref().builtin.as_ref().is_some_and(|name| name.get_ref() == NAME)
-}
-
-/// The Rust compiler for Core Mere, behind the self-hosted compiler's command line: `FILE [-o OUT]`.
-pub struct Stage0;
-
-impl NativeCompiler for Stage0 {
-    fn description(&self) -> String {
-        format!("builtin: {NAME} {}", env!("STAGE0_FINGERPRINT"))
-    }
-
-    fn fingerprint(&self) -> Digest {
-        static FINGERPRINT: OnceLock<Digest> = OnceLock::new();
-        *FINGERPRINT.get_or_init(|| {
-            let runtime = embedded::FILES.iter().filter(|(name, _)| name.starts_with(RUNTIME_FOLDER));
-            let runtime: Vec<_> = runtime.map(|(name, content)| (name, Digest::of(content))).collect();
-            Digest::of_value(&(self.description(), runtime))
-        })
-    }
-
-    /// Links the project's own runtime if it has one, and else the built-in one.
-    fn compile(&self, args: &[String], read: ReadFile) -> Result<Vec<u8>, String> {
-        let entry = match args {
-            [entry] => entry,
-            [entry, option, _] | [option, _, entry] if option == "-o" => entry,
-            _ => {
-                return Err(format!(
-                    "error: stage0 takes `FILE [-o OUT]` and no options, not `{}`",
-                    args.join(" ")
-                ));
-            }
-        };
-        let has_runtime = read(RUNTIME_ENTRY).is_ok();
-        let read_source = |name: &str| match embedded::FILES.get(name) {
-            Some(content) if !has_runtime && name.starts_with(RUNTIME_FOLDER) => Ok(content.to_vec()),
-            _ => read(name),
-        };
-        crate::stage0::compile(entry, RUNTIME_ENTRY, &read_source).map_err(|refusal| refusal.to_string())
-    }
+    project.config().built_in.as_deref() == Some(MERE)
 }

@@ -5,30 +5,31 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::compiler::{Build, Compiler, Job};
-use crate::digest::Digest;
-use crate::engine::Engine;
-use crate::files::{self, slash_separated};
-use crate::host::Host;
-use crate::invocation::Limits;
-use crate::manifest::Emits;
-use crate::mounts::Mount;
-use crate::sandbox::Sandbox;
-use crate::steps::Step;
-use crate::text;
+use crate::build::compiler::{Build, Compiler, Job};
+use crate::build::output::Form;
+use crate::build::sandbox::Sandbox;
+use crate::build::steps::Step;
+use crate::exec::engine::Engine;
+use crate::exec::host::Host;
+use crate::exec::invocation::Limits;
+use crate::exec::mounts::Mount;
+use crate::support::digest::Digest;
+use crate::support::files::slash_separated;
+use crate::support::text;
 
-/// Compiles `file` with `flags`, with no limit on time. The compiler may read
-/// whatever the user may, and its diagnostics name the file as it was typed.
-pub fn compile(
+/// Compiles `file` with `flags` for a user whose shell is in `folder`, with no limit on time. The
+/// compiler may read whatever the user may, and its diagnostics name the file as it was typed.
+pub(crate) fn compile_in(
+    folder: &Path,
     engine: Arc<Engine>,
     compiler: &Compiler,
     file: &Path,
     flags: &[String],
     cached: bool,
 ) -> Result<Build> {
-    let real = files::real_path(file)?;
+    let real = folder.join(file).canonicalize().with_context(|| format!("cannot read {}", file.display()))?;
     ensure!(real.is_file(), "cannot read {}: it is not a file", file.display());
-    let root = std::env::current_dir().context("cannot open the current folder")?;
+    let root = folder.to_owned();
     let typed = slash_separated(file);
     // The compiler joins import paths as text, which is right only where no link is on the way.
     let is_plain = real == without_dots(&root.join(file)) && !typed.starts_with('-');
@@ -37,7 +38,7 @@ pub fn compile(
         steps: vec![Step::with_args(&["{input}", "-o", "{output}"])],
         input: Some(input.clone()),
         sources: Vec::new(),
-        content: Digest::of(text::read_bytes(file)?),
+        content: Digest::of(text::read_bytes(&real)?),
         flags: flags.to_vec(),
         mounts: vec![Mount::read_only(Path::new("/"), "/")?],
         limits: Limits::default(),
@@ -53,7 +54,7 @@ pub fn compile(
         // A relative path that leaves `.` is found from here, under `/`.
         env: vec![("PWD".to_owned(), slash_separated(&root))],
         root,
-        emits: Emits::Wasm,
+        form: Form::Wasm,
     };
     let mut build = sandbox.compile(compiler, &job)?;
     if !is_plain {

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::{Failure, Report, Status};
-use crate::files::slash_separated;
-use crate::text::{indent, printable};
+use super::gate::{Failure, Report, Status};
+use crate::support::files::slash_separated;
+use crate::support::text::{indent, printable};
 
 /// GitHub shows ten error annotations for a step, and drops the rest.
 const MOST_ANNOTATIONS: usize = 10;

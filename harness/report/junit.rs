@@ -6,8 +6,8 @@ use std::io;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use super::{Check, Failure, Report, Status};
-use crate::text::printable;
+use super::gate::{Check, Failure, Report, Status};
+use crate::support::text::printable;
 
 type Xml = Writer<Vec<u8>>;
 

@@ -6,8 +6,8 @@ use std::fmt;
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Check, Report, StageRecord, Status, Table};
-use crate::text::{self, indent, printable};
+use super::gate::{Check, Report, StageRecord, Status, Table};
+use crate::support::text::{self, indent, printable};
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();

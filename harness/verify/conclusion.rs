@@ -2,11 +2,15 @@
 
 use std::time::Instant;
 
-use super::{Gate, Scope, trust};
-use crate::chain::Chain;
-use crate::compiler::Code;
-use crate::host::BEYOND_CONTROL;
-use crate::manifest::SuiteTable;
+use super::gate::Gate;
+use super::options::Scope;
+use super::trust;
+use crate::build::compiler::Code;
+use crate::exec::host::{BEYOND_CONTROL, Host};
+use crate::manifest::Suite;
+use crate::project::Origin;
+use crate::project::chain::Chain;
+use crate::report::advice::{Advice, Command};
 use crate::report::{Check, Failure, Report, StageRecord, Verdict};
 
 impl Gate<'_> {
@@ -19,18 +23,21 @@ impl Gate<'_> {
     ) -> Report {
         let failures = checks.iter().flat_map(|check| &check.failures);
         let worst: Option<&Failure> = failures.min_by_key(|failure| failure.verdict);
-        let manifest = self.project.manifest();
+        let config = self.project.config();
         let tables = [
-            ("corpus", manifest.corpus.is_some()),
-            ("probes", manifest.probes.is_some()),
-            ("lock", manifest.lock.is_some()),
+            ("corpus", config.corpus.is_some()),
+            ("probes", config.probes.is_some()),
+            ("lock", config.lock_folder.is_some()),
         ];
         let limited_to = self.options.selection.describe();
         Report {
             format: 1,
             verdict: worst.map_or(Verdict::Fixpoint, |failure| failure.verdict),
             cause: worst.map_or_else(|| checks[0].summary.clone(), Failure::headline),
-            next: worst.map_or_else(|| self.next_after_success(chain), |failure| failure.next.clone()),
+            next: worst.map_or_else(
+                || self.advice_after_success(chain).words(self.project),
+                |failure| failure.next.clone(),
+            ),
             partial: limited_to.is_some() || self.options.scope != Scope::Everything,
             limited_to,
             not_configured: tables.iter().filter(|table| !table.1).map(|table| table.0).collect(),
@@ -42,30 +49,31 @@ impl Gate<'_> {
         }
     }
 
-    fn next_after_success(&self, chain: &Chain) -> String {
+    fn advice_after_success(&self, chain: &Chain) -> Advice {
         let project = self.project;
         if self.options.scope != Scope::Everything || self.options.selection.describe().is_some() {
-            return self.command(if project.is_unpacked() { "verify --builtin" } else { "verify" });
+            return Advice::Run(match project.origin() {
+                Origin::BuiltIn { .. } => Command::VerifyBuiltIn,
+                Origin::Folder => Command::Verify,
+            });
         }
-        let has_lock = project.manifest().lock.is_some() && !project.is_unpacked();
+        let can_bless = project.config().lock_folder.is_some() && project.is_checkout();
         match chain.fixpoint() {
-            Some(fixpoint) if has_lock && trust::staleness(project, fixpoint).is_some() => {
-                self.command("bless")
+            Some(fixpoint) if can_bless && trust::staleness(project, fixpoint).is_some() => {
+                Advice::Run(Command::Bless)
             }
-            _ => "nothing is left to do".to_owned(),
+            _ => Advice::Nothing,
         }
     }
 
     fn uncontrolled(&self) -> Vec<String> {
-        let manifest = self.project.manifest();
-        let has_runner = |suite: &Option<toml::Spanned<SuiteTable>>| {
-            suite.as_ref().is_some_and(|suite| suite.get_ref().runner.is_some())
-        };
+        let config = self.project.config();
+        let has_runner = |suite: &Option<Suite>| matches!(suite, Some(Suite { host: Host::Runner(_), .. }));
         let outside = [
             (matches!(self.project.stage0().code, Code::Command { .. }), "stage0's command"),
-            (manifest.compiler.get_ref().runner.is_some(), "the compiler's runner"),
-            (has_runner(&manifest.corpus), "the corpus's runner"),
-            (has_runner(&manifest.probes), "the probes' runner"),
+            (matches!(config.compiler.host, Host::Runner(_)), "the compiler's runner"),
+            (has_runner(&config.corpus), "the corpus's runner"),
+            (has_runner(&config.probes), "the probes' runner"),
         ];
         let outside = outside.iter().filter(|(applies, _)| *applies);
         outside.map(|(_, who)| format!("for {who}, {BEYOND_CONTROL}")).collect()

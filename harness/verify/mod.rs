@@ -1,9 +1,10 @@
 //! The gate: a [`Project`] in, a [`Report`] with one verdict out. Each check is a file beside this one.
 
-mod builder;
 mod conclusion;
 mod corpus;
 mod determinism;
+mod gate;
+mod options;
 mod probes;
 mod second_engine;
 mod selection;
@@ -11,6 +12,7 @@ mod stages;
 mod tail_calls;
 mod trust;
 
+pub use options::{Observer, Options, Scope};
 pub use selection::{Selection, Shard};
 
 use std::thread;
@@ -18,57 +20,21 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
-use crate::chain::{Chain, End};
-use crate::host::node::Node;
-use crate::manifest::Manifest;
-use crate::parallel;
+use crate::exec::host::Host;
+use crate::exec::host::node::Node;
 use crate::project::Project;
+use crate::project::chain::{Chain, End};
 use crate::report::{Check, Report, StageRecord, Verdict};
-use crate::text::shell_word;
-use builder::Builder;
-
-/// Which checks to run.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Scope {
-    /// The stages, and the probes without their variants.
-    Bootstrap,
-    /// The probes, and only the stages that build them.
-    Probes,
-    /// Everything.
-    #[default]
-    Everything,
-}
-
-/// How to run the gate. The default is a plain `fixpoint verify`.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Which checks.
-    pub scope: Scope,
-    /// Which corpus programs and probes.
-    pub selection: Selection,
-    /// Whether the blessed compiler must be what the sources give.
-    pub locked: bool,
-    /// The second engine, if it is wanted.
-    pub node: Option<Node>,
-}
-
-/// Told of a run as it goes. `()` ignores it all.
-pub trait Observer: Sync {
-    /// Work has started on something.
-    fn activity(&self, _what: &str) {}
-    /// A stage has been built.
-    fn stage(&self, _stage: &StageRecord) {}
-    /// A check is over.
-    fn check(&self, _check: &Check) {}
-}
-
-impl Observer for () {}
+use crate::suite::Builder;
+use crate::support::parallel;
+use gate::Gate;
 
 /// A report, with the stages that it is about.
 pub struct Verified {
     /// What was found.
     pub report: Report,
     /// The stages.
+    #[doc(hidden)]
     pub chain: Chain,
 }
 
@@ -124,27 +90,20 @@ pub fn bless(project: &Project, node: Option<Node>, observer: &dyn Observer) -> 
     Ok((verified, true))
 }
 
-/// What every check is given.
-struct Gate<'a> {
-    project: &'a Project,
-    options: &'a Options,
-    observer: &'a dyn Observer,
-}
-
 impl Gate<'_> {
     fn reject_pointless_options(&self) -> Result<()> {
         let (project, options) = (self.project, self.options);
         if options.locked {
             project.lock_folder()?;
         }
-        let has_probes = project.manifest().probes.is_some();
+        let has_probes = project.config().probes.is_some();
         ensure!(has_probes || options.scope != Scope::Probes, "the manifest has no [probes] table");
-        let has_runner = project.manifest().compiler.get_ref().runner.is_some();
+        let has_runner = matches!(project.config().compiler.host, Host::Runner(_));
         ensure!(
             !has_runner || options.node.is_none(),
             "the V8 check supplies only WASI, and this compiler needs its `runner`"
         );
-        options.selection.reject_idle_filter(project, options.scope)
+        options.selection.reject_idle_filter(project, options.scope == Scope::Everything)
     }
 
     /// Builds the chain. Each stage starts on the probes as soon as it exists, on another core if there is one.
@@ -164,14 +123,14 @@ impl Gate<'_> {
             let mut records = Vec::new();
             let mut since = Instant::now();
             // A send fails only after the helper has met an error, which it reports below.
-            let _ = sender.send(Builder::plain(project.stage0().clone(), 0));
+            let _ = sender.send(Builder::stage0(project));
             self.observer.activity("building stage1");
             let chain = project.chain(project.stage0(), last, |stage| {
                 self.observer.stage(records.push_mut(stages::record(project, stage, since.elapsed())));
                 self.observer.activity(&format!("building stage{}", stage.number + 1));
                 since = Instant::now();
                 if stage.number <= project.settle_by() {
-                    let _ = sender.send(Builder::plain(stage.compiler(), stage.number));
+                    let _ = sender.send(Builder::of(stage));
                 }
             })?;
             drop(sender);
@@ -179,29 +138,5 @@ impl Gate<'_> {
             let columns = helper.map(parallel::join).or_else(|| afterwards.map(|probe| probe()));
             Ok((chain, records, columns.transpose()?.unwrap_or_default()))
         })
-    }
-
-    /// The stage that the manifest demands to be the fixpoint, if it was built.
-    fn settled(&self, chain: &Chain) -> Option<Builder> {
-        let stage = chain.stage(self.project.settle_by())?;
-        Some(Builder::plain(stage.compiler(), stage.number))
-    }
-
-    /// A command for this project, which works from the current folder.
-    fn command(&self, words: &str) -> String {
-        let path = self.project.manifest_path();
-        let nearest =
-            std::env::current_dir().ok().and_then(|here| Manifest::find(&here)?.canonicalize().ok());
-        if self.project.is_unpacked() || nearest.as_deref() == Some(path) {
-            return format!("fixpoint {words}");
-        }
-        format!("fixpoint --manifest {} {words}", shell_word(&path.to_string_lossy()))
-    }
-
-    /// A file of the project as one word of such a command.
-    fn file_word(&self, file: &str) -> String {
-        let path = self.project.root().join(file);
-        let here = std::env::current_dir().unwrap_or_default();
-        shell_word(&path.strip_prefix(here).unwrap_or(&path).to_string_lossy())
     }
 }

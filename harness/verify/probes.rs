@@ -5,58 +5,57 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::{Builder, Gate, Scope, selection};
-use crate::chain::Chain;
-use crate::compiler::{Build, Job};
-use crate::corpus::probes::{Batch, Probe};
-use crate::host::Host;
-use crate::invocation::Ending;
-use crate::manifest::SuiteTable;
-use crate::parallel;
-use crate::report::{Check, Failure, Table, Verdict};
-use crate::text::{count, shell_word};
+use super::gate::Gate;
+use super::options::Scope;
+use super::selection;
+use crate::build::compiler::Build;
+use crate::exec::host::Host;
+use crate::exec::invocation::Ending;
+use crate::manifest::Suite;
+use crate::project::chain::Chain;
+use crate::report::advice::{Advice, Command};
+use crate::report::finding::{Finding, Problem};
+use crate::report::{Check, Table};
+use crate::suite::probes::{self, Batch, Probe};
+use crate::suite::{Builder, Fault, Program};
+use crate::support::parallel;
+use crate::support::text::count;
 
 const NAME: &str = "probes";
-
-/// How the fault of each probe starts when its batch did not build.
-const NOT_BUILT: &str = "the compiler";
 
 /// The batches that this run takes, and what is wrong with the set itself.
 #[derive(Default)]
 pub(super) struct Plan<'a> {
-    pub(super) suite: Option<&'a SuiteTable>,
+    pub(super) suite: Option<&'a Suite>,
     pub(super) batches: Vec<(String, Batch)>,
-    failures: Vec<Failure>,
+    findings: Vec<Finding>,
 }
 
 /// One builder's results: for each batch that it does not skip, each probe's fault, if any.
 pub(super) struct Column {
     label: String,
-    batches: Vec<Option<Vec<Option<String>>>>,
+    batches: Vec<Option<Vec<Option<Fault>>>>,
     seconds: f64,
 }
 
 impl<'a> Plan<'a> {
     pub(super) fn load(gate: &Gate<'a>) -> Result<Plan<'a>> {
-        let Some(suite) = gate.project.manifest().probes.as_ref().map(toml::Spanned::get_ref) else {
+        let Some(suite) = &gate.project.config().probes else {
             return Ok(Plan::default());
         };
-        let (paths, failures) = selection::programs(gate.project, NAME, suite)?;
-        let mut plan = Plan { suite: Some(suite), batches: Vec::new(), failures };
+        let (paths, findings) = selection::programs(gate.project, NAME, suite)?;
+        let mut plan = Plan { suite: Some(suite), batches: Vec::new(), findings };
         for path in paths {
             match Batch::load(&gate.project.root().join(&path)) {
                 Ok(batch) => plan.batches.push((path, batch)),
-                Err(error) => plan.reject(&path, &format!("{error:#}")),
+                Err(error) => {
+                    plan.findings.push(Finding::of_file(&path, Problem::Unreadable(format!("{error:#}"))))
+                }
             }
         }
         plan.demand_proof(gate.project.settle_by());
         plan.select(gate);
         Ok(plan)
-    }
-
-    fn reject(&mut self, path: &str, message: &str) {
-        self.failures
-            .push(Failure::new(Verdict::Misbehaves, path, message, format!("mend {path}")).in_file(path));
     }
 
     /// A batch proves something only if it is built, has a probe, and the earliest stage to build it also builds a control.
@@ -67,17 +66,15 @@ impl<'a> Plan<'a> {
         let controlled_from = with_control.map(|(_, batch)| first_stage(batch)).min();
         let has_only_controls =
             self.batches.iter().all(|(_, batch)| batch.probes.iter().all(Probe::is_control));
-        for (path, batch) in self.batches.clone() {
-            if first_stage(&batch) > last {
-                self.reject(&path, "no stage would build it: its `first-stage` is past the last");
-            } else if controlled_from.is_none_or(|stage| stage > first_stage(&batch)) {
-                self.reject(
-                    &path,
-                    "it has no control (`NAME overflow`) to show that the stack is small enough",
-                );
-            } else if has_only_controls {
-                self.reject(&path, "it has only controls, and an empty set of probes proves nothing");
-            }
+        for (path, batch) in &self.batches {
+            let first_stage = first_stage(batch);
+            let problem = match controlled_from {
+                _ if first_stage > last => Problem::NeverBuilt { first_stage, last },
+                Some(stage) if stage <= first_stage && has_only_controls => Problem::OnlyControls,
+                Some(stage) if stage <= first_stage => continue,
+                _ => Problem::NoControl,
+            };
+            self.findings.push(Finding::of_file(path, problem));
         }
     }
 
@@ -104,41 +101,38 @@ impl<'a> Plan<'a> {
         self.batches.retain(|(_, batch)| !batch.probes.is_empty());
     }
 
-    /// The job in which `builder` builds a batch.
-    pub(super) fn job(
-        gate: &Gate,
-        suite: &SuiteTable,
-        builder: &Builder,
-        (path, batch): &(String, Batch),
-    ) -> Result<Job> {
-        let job = batch.case.job_for_stage(gate.project.suite_job(suite, path)?, suite, builder.number);
-        Ok(job.with_flags(builder.variant_flags()))
+    /// Each batch as a program to build.
+    pub(super) fn programs(&self, gate: &Gate<'a>) -> Result<Vec<(&String, &Batch, Program<'a>)>> {
+        let Some(suite) = self.suite else {
+            return Ok(Vec::new());
+        };
+        let program = |path, batch: &Batch| Program::listed(gate.project, suite, path, batch.case.clone());
+        self.batches.iter().map(|(path, batch)| Ok((path, batch, program(path, batch)?))).collect()
     }
 
     /// Builds every batch with `builder`, and runs it on `host` or else as the manifest says.
-    pub(super) fn run(&self, gate: &Gate, builder: &Builder, host: Option<&Host>) -> Result<Column> {
+    pub(super) fn run(&self, gate: &Gate<'a>, builder: &Builder, host: Option<&Host>) -> Result<Column> {
         let started = Instant::now();
         let hang = OnceLock::new();
-        let run_batch = |entry: &(String, Batch)| {
-            let (project, batch) = (gate.project, &entry.1);
-            let Some(suite) = self.suite.filter(|_| !builder.skips(&batch.case)) else {
+        let run_batch = |(_, batch, program): &(&String, &Batch, Program)| {
+            if builder.skips(&batch.case) {
                 return Ok(None);
-            };
+            }
             // A compiler that hung on one batch is not waited for again.
             let build = match hang.get() {
                 Some(build) => Build::clone(build),
-                None => project.compile(&builder.compiler, &Plan::job(gate, suite, builder, entry)?)?,
+                None => program.build(builder)?,
             };
             if matches!(build.outcome.ending, Ending::TimedOut(_)) {
                 hang.get_or_init(|| build.clone());
             }
-            let host = host.cloned().unwrap_or_else(|| Host::of(&suite.runner));
-            anyhow::Ok(Some(match build.module() {
-                Ok(module) => batch.run(project, suite, &host, module)?,
-                Err(failure) => vec![Some(format!("{NOT_BUILT} {failure}")); batch.probes.len()],
+            let host = host.unwrap_or(&program.suite.host);
+            anyhow::Ok(Some(match build.product() {
+                Some(artifact) => batch.faults(gate.project, program.suite, host, artifact)?,
+                None => vec![Some(Fault::NotBuilt(Box::new(build))); batch.probes.len()],
             }))
         };
-        let batches = parallel::map(gate.project.engine().jobs(), &self.batches, run_batch);
+        let batches = parallel::map(gate.project.engine().jobs(), &self.programs(gate)?, run_batch);
         Ok(Column {
             label: builder.label(),
             batches: batches.into_iter().collect::<Result<_>>()?,
@@ -158,26 +152,26 @@ impl<'a> Plan<'a> {
 
     /// The names that passed in every column, and a failure for each other probe.
     /// A batch that did not build fails once, not once for each of its probes.
-    pub(super) fn judge(&self, gate: &Gate, columns: &[&Column]) -> (Vec<String>, Vec<Failure>) {
-        let (mut passed, mut failures) = (Vec::new(), Vec::<Failure>::new());
+    pub(super) fn judge(&self, columns: &[&Column]) -> (Vec<String>, Vec<Finding>) {
+        let (mut passed, mut findings) = (Vec::new(), Vec::<Finding>::new());
         for Results { path, probe, cells } in self.results(columns) {
-            let faults = columns
-                .iter()
-                .zip(cells)
-                .filter_map(|(column, cell)| Some((column.label.as_str(), cell?.as_ref()?)));
-            let (labels, faults): (Vec<&str>, Vec<&String>) = faults.unzip();
-            let Some(fault) = faults.first() else {
+            let faults = columns.iter().zip(cells);
+            let faults = faults.filter_map(|(column, cell)| Some((column.label.clone(), cell?.as_ref()?)));
+            let (builders, faults): (Vec<String>, Vec<&Fault>) = faults.unzip();
+            let Some(&fault) = faults.first() else {
                 passed.push(probe.name.clone());
                 continue;
             };
-            let subject = if fault.starts_with(NOT_BUILT) { path } else { &probe.name };
-            let message = format!("built by {}, {fault}", labels.join(", "));
-            let next = gate.command(&format!("probe {}", shell_word(subject)));
-            if !failures.last().is_some_and(|last| last.subject == *subject && last.message == message) {
-                failures.push(Failure::new(Verdict::Misbehaves, subject, message, next).in_file(path));
+            let subject = if matches!(fault, Fault::NotBuilt(_)) { path } else { &probe.name };
+            if subject != path || findings.last().is_none_or(|last| last.subject != *path) {
+                let advice = Advice::Run(Command::Probe { name: subject.clone() });
+                findings.push(
+                    Finding::new(subject, Problem::Probe { builders, fault: fault.clone() }, advice)
+                        .in_file(path),
+                );
             }
         }
-        (passed, failures)
+        (passed, findings)
     }
 
     /// Tail position against stage: how many probes passed, of how many.
@@ -191,7 +185,7 @@ impl<'a> Plan<'a> {
         }
         let cell = |position: &str, column: usize| {
             let of_position = results.iter().filter(|each| each.probe.position() == position);
-            let faults: Vec<&Option<String>> = of_position.filter_map(|each| each.cells[column]).collect();
+            let faults: Vec<&Option<Fault>> = of_position.filter_map(|each| each.cells[column]).collect();
             match (faults.iter().filter(|fault| fault.is_none()).count(), faults.len()) {
                 (_, 0) => "-".to_owned(),
                 (passed, all) if passed == all => format!("{passed}/{all}"),
@@ -214,7 +208,7 @@ impl<'a> Plan<'a> {
 struct Results<'a> {
     path: &'a String,
     probe: &'a Probe,
-    cells: Vec<Option<&'a Option<String>>>,
+    cells: Vec<Option<&'a Option<Fault>>>,
 }
 
 /// Adds the variants' columns to those that were run beside the bootstrap, and judges them all.
@@ -225,15 +219,15 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain, by_stage: &[Column]
     if chain.stages.is_empty() {
         return Ok(Check::skipped(NAME, "there is no stage1"));
     }
-    if plan.batches.is_empty() && plan.failures.is_empty() {
+    if plan.batches.is_empty() && plan.findings.is_empty() {
         return Ok(Check::skipped(NAME, "no probe is selected"));
     }
     let settled = gate.settled(chain).filter(|_| gate.options.scope != Scope::Bootstrap);
-    let variants = settled.iter().flat_map(|settled| settled.variants(&suite.variants));
+    let variants = settled.iter().flat_map(|settled| settled.variants(suite));
     let variants = variants.map(|builder| plan.run(gate, &builder, None)).collect::<Result<Vec<_>>>()?;
     let has_results = |column: &&Column| column.batches.iter().any(Option::is_some);
     let columns: Vec<&Column> = by_stage.iter().chain(&variants).filter(has_results).collect();
-    let (passed, failures) = plan.judge(gate, &columns);
+    let (passed, findings) = plan.judge(&columns);
     let total: usize = plan.batches.iter().map(|(_, batch)| batch.probes.len()).sum();
     let controls =
         plan.batches.iter().flat_map(|(_, batch)| &batch.probes).filter(|probe| probe.is_control()).count();
@@ -241,7 +235,7 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain, by_stage: &[Column]
     let summary = format!(
         "{} of {total} hold on a {} stack ({} must overflow), built by {}",
         passed.len(),
-        crate::corpus::probes::limits(suite).stack,
+        probes::limits(suite).stack,
         count(controls, "control"),
         labels.join(", ")
     );
@@ -249,6 +243,6 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain, by_stage: &[Column]
         passed,
         table: Some(plan.table(&columns)),
         seconds: by_stage.iter().map(|column| column.seconds).sum(),
-        ..Check::ran(NAME, summary, [plan.failures.clone(), failures].concat())
+        ..gate.ran(NAME, summary, &[plan.findings.clone(), findings].concat())
     })
 }

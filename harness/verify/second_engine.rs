@@ -2,14 +2,19 @@
 
 use anyhow::Result;
 
-use super::Gate;
+use super::gate::Gate;
 use super::probes::Plan;
-use crate::chain::{Chain, Stage};
-use crate::compiler::Job;
-use crate::host::Host;
-use crate::report::{Check, Failure, Verdict};
+use crate::build::compiler::Job;
+use crate::exec::host::Host;
+use crate::project::chain::{Chain, Stage};
+use crate::report::Check;
+use crate::report::advice::{Advice, Command};
+use crate::report::finding::{Finding, Problem};
 
 const NAME: &str = "v8";
+
+/// The hunts run on wasmtime alone.
+const ADVICE: Advice = Advice::MendThen(Command::VerifyOnV8);
 
 pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain) -> Result<Check> {
     let Some(node) = &gate.options.node else {
@@ -19,43 +24,36 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain) -> Result<Check> {
         return Ok(Check::skipped(NAME, "there is no fixpoint"));
     };
     let host = Host::Node(node.clone());
-    let (mut passed, mut failures) = (Vec::new(), Vec::new());
-    if plan.suite.is_some_and(|suite| suite.runner.is_none()) {
-        (passed, failures) = plan.judge(gate, &[&plan.run(gate, &settled, Some(&host))?]);
+    let (mut passed, mut findings) = (Vec::new(), Vec::new());
+    if plan.suite.is_some_and(|suite| matches!(suite.host, Host::Wasmtime)) {
+        (passed, findings) = plan.judge(&[&plan.run(gate, &settled, Some(&host))?]);
     }
     let probes = match passed.len() {
         0 => String::new(),
-        held => format!(", and {} hold", crate::text::count(held, "probe")),
+        held => format!(", and {} hold", crate::support::text::count(held, "probe")),
     };
     let (name, version) = (fixpoint.name(), node.version());
     let summary = match rebuild(gate, fixpoint, host)? {
         None => format!("on Node {version}, {} builds the same bytes{probes}", passed.push_mut(name)),
-        Some(failure) => {
-            failures.insert(0, failure);
+        Some(finding) => {
+            findings.insert(0, finding);
             format!("on Node {version}, {name} does not build the same bytes{probes}")
         }
     };
-    for failure in &mut failures {
-        failure.subject += " on V8";
-        failure.next = format!("mend that, then {}", gate.command("verify --v8"));
+    for finding in &mut findings {
+        finding.subject += " on V8";
+        finding.advice = ADVICE;
     }
-    Ok(Check { passed, ..Check::ran(NAME, summary, failures) })
+    Ok(Check { passed, ..gate.ran(NAME, summary, &findings) })
 }
 
-fn rebuild(gate: &Gate, fixpoint: &Stage, host: Host) -> Result<Option<Failure>> {
+fn rebuild(gate: &Gate, fixpoint: &Stage, host: Host) -> Result<Option<Finding>> {
     let project = gate.project;
     let build = project.compile(&fixpoint.compiler(), &Job { host, ..project.compiler_job() })?;
-    let (verdict, message) = match build.module() {
-        Ok(module) if project.identity(module) == fixpoint.identity => return Ok(None),
-        Ok(module) => {
-            let difference =
-                crate::diff::summary("on wasmtime", fixpoint.module.bytes(), "on V8", module.bytes());
-            (
-                Verdict::Nondeterministic,
-                format!("its output depends on the engine\n{}", difference.trim_end()),
-            )
-        }
-        Err(failure) => (Verdict::Broken, format!("it {failure}")),
+    let problem = match build.product() {
+        Some(artifact) if project.identity(artifact) == fixpoint.identity => return Ok(None),
+        Some(artifact) => Problem::DependsOnEngine([fixpoint.module.clone(), artifact.clone()]),
+        None => Problem::BreaksOnEngine(Box::new(build)),
     };
-    Ok(Some(Failure::new(verdict, fixpoint.name(), message, "")))
+    Ok(Some(Finding::new(fixpoint.name(), problem, ADVICE)))
 }

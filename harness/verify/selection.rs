@@ -5,12 +5,11 @@ use std::str::FromStr;
 
 use anyhow::{Result, ensure};
 
-use super::Scope;
-use crate::corpus::probes::Batch;
-use crate::files;
-use crate::manifest::SuiteTable;
+use crate::manifest::Suite;
 use crate::project::Project;
-use crate::report::{Failure, Verdict};
+use crate::report::advice::Advice;
+use crate::report::finding::{Finding, Problem};
+use crate::suite::probes::Batch;
 
 /// A part of the corpus and the probes. The default is all of them.
 #[derive(Clone, Debug, Default)]
@@ -66,16 +65,16 @@ impl Selection {
     }
 
     /// A misspelt filter must not pass by running nothing.
-    pub(super) fn reject_idle_filter(&self, project: &Project, scope: Scope) -> Result<()> {
+    pub(super) fn reject_idle_filter(&self, project: &Project, with_corpus: bool) -> Result<()> {
         if self.filters.is_empty() {
             return Ok(());
         }
         let mut names = Vec::new();
-        if let (Some(corpus), Scope::Everything) = (&project.manifest().corpus, scope) {
-            names.extend(programs(project, "corpus", corpus.get_ref())?.0);
+        if let Some(corpus) = project.config().corpus.as_ref().filter(|_| with_corpus) {
+            names.extend(corpus.select(project.root())?.files);
         }
-        if let Some(probes) = &project.manifest().probes {
-            for path in programs(project, "probes", probes.get_ref())?.0 {
+        if let Some(probes) = &project.config().probes {
+            for path in probes.select(project.root())?.files {
                 let listed = Batch::load(&project.root().join(&path)).map(|batch| batch.probes);
                 names.extend(listed.unwrap_or_default().iter().map(|probe| format!("{path}:{}", probe.name)));
                 names.push(path);
@@ -89,20 +88,19 @@ impl Selection {
     }
 }
 
-/// Every program of a suite, and a failure for each way in which the suite is emptier than it claims.
+/// Every program of a suite, and a finding for each way in which the suite is emptier than it claims.
 pub(super) fn programs(
     project: &Project,
-    table: &str,
-    suite: &SuiteTable,
-) -> Result<(Vec<String>, Vec<Failure>)> {
-    let found = files::select(project.root(), suite.programs.iter().map(String::as_str))?;
-    let unmatched = found.unmatched.iter().map(|&position| &suite.programs[position]);
-    let mut messages: Vec<String> =
-        unmatched.map(|glob| format!("`{glob}` matches no file, and an empty set proves nothing")).collect();
-    if found.files.is_empty() && messages.is_empty() {
-        messages.push("`programs` leaves no file, and an empty set proves nothing".to_owned());
+    table: &'static str,
+    suite: &Suite,
+) -> Result<(Vec<String>, Vec<Finding>)> {
+    let found = suite.select(project.root())?;
+    let mut idle: Vec<_> =
+        found.unmatched.iter().map(|&position| Some(suite.programs[position].clone())).collect();
+    if found.files.is_empty() && idle.is_empty() {
+        idle.push(None);
     }
-    let next = format!("mend `programs` under [{table}] in the manifest");
-    let fail = |message| Failure::new(Verdict::Misbehaves, format!("[{table}]"), message, &next);
-    Ok((found.files, messages.into_iter().map(fail).collect()))
+    let finding =
+        |glob| Finding::new(format!("[{table}]"), Problem::EmptySuite { glob }, Advice::MendPrograms(table));
+    Ok((found.files, idle.into_iter().map(finding).collect()))
 }

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Gate;
-use crate::chain::{Broken, Chain, End, Stage};
+use super::gate::Gate;
 use crate::project::Project;
-use crate::report::{Check, Failure, StageRecord, Verdict};
+use crate::project::chain::{Broken, Chain, End, Stage};
+use crate::report::advice::{Advice, Command, Operand};
+use crate::report::finding::{Finding, Pair, Problem, Unsettled};
+use crate::report::{Check, StageRecord};
 
 const NAME: &str = "stages";
 
@@ -29,26 +31,15 @@ pub(super) fn record(project: &Project, stage: &Stage, took: Duration) -> StageR
 
 pub(super) fn check(gate: &Gate, chain: &Chain, records: &[StageRecord]) -> Result<Check> {
     let demanded = gate.project.settle_by();
-    let mismatch =
-        |verdict, summary: String| Check::ran(NAME, &summary, vec![mismatch(gate, chain, verdict, &summary)]);
-    let mut check = match &chain.end {
-        End::Settled(stage) if *stage <= demanded => Check::ran(NAME, agreement(chain, demanded), Vec::new()),
-        End::Settled(stage) => {
-            mismatch(Verdict::Late, format!("the stages settle at stage{stage}, not stage{demanded}"))
+    let unsettled = |how: Unsettled| gate.ran(NAME, how.to_string(), &[mismatch(chain, demanded, how)]);
+    let mut check = match chain.end {
+        End::Settled(stage) if stage <= demanded => gate.ran(NAME, agreement(chain, demanded), &[]),
+        End::Settled(settles_at) => unsettled(Unsettled::Late { settles_at, demanded }),
+        End::Cycle { first, period } => unsettled(Unsettled::Cycle { first, period }),
+        End::Open => unsettled(Unsettled::Open { last: chain.stages.len() }),
+        End::Broken(ref broken) => {
+            gate.ran(NAME, format!("stage{} could not be built", broken.number), &[breakage(broken)])
         }
-        End::Cycle { first, period } => mismatch(
-            Verdict::Cycle,
-            format!("stage{first} comes back as stage{}: a cycle of {period}", first + period),
-        ),
-        End::Open => mismatch(
-            Verdict::Diverges,
-            format!("no stage equals the next, up to stage{}", chain.stages.len()),
-        ),
-        End::Broken(broken) => Check::ran(
-            NAME,
-            format!("stage{} could not be built", broken.number),
-            vec![breakage(gate, broken)],
-        ),
     };
     check.seconds = records.iter().map(|record| record.seconds).sum();
     check.notes.extend(unlisted_note(gate.project, chain)?);
@@ -62,33 +53,24 @@ fn agreement(chain: &Chain, demanded: usize) -> String {
     format!("{} and {} have the same SHA-256{proviso}", one.name(), next.name())
 }
 
-/// Shows how the two stages that should have been equal differ.
-fn mismatch(gate: &Gate, chain: &Chain, verdict: Verdict, summary: &str) -> Failure {
-    let demanded = gate.project.settle_by();
-    let (one, next) = (&chain.stages[demanded - 1], &chain.stages[demanded]);
-    let difference = crate::diff::summary(&one.name(), one.module.bytes(), &next.name(), next.module.bytes());
-    let command = gate.command(&format!("diff {} {}", one.name(), next.name()));
-    Failure::new(
-        verdict,
-        format!("{} and {} differ", one.name(), next.name()),
-        format!("{summary}\n{}", difference.trim_end()),
-        command,
+/// The two stages that should have been equal.
+fn mismatch(chain: &Chain, demanded: usize, how: Unsettled) -> Finding {
+    let pair = [demanded - 1, demanded].map(|at| (chain.stages[at].name(), chain.stages[at].module.clone()));
+    let subject = format!("{} and {} differ", pair[0].0, pair[1].0);
+    Finding::new(
+        subject,
+        Problem::Unsettled(how, Pair(pair)),
+        Advice::Run(Command::Diff(Operand::stages_from(demanded))),
     )
 }
 
 /// When an earlier stage managed what this builder did not, the two can be compared.
-fn breakage(gate: &Gate, broken: &Broken) -> Failure {
-    let next = match broken.number {
-        ..=2 => format!("mend that, then {}", gate.command("bootstrap")),
-        number => gate.command(&format!("diff stage{} stage{} --trace", number - 2, number - 1)),
+fn breakage(broken: &Broken) -> Finding {
+    let advice = match broken.number {
+        ..=2 => Advice::MendThen(Command::Bootstrap),
+        number => Advice::Run(Command::Trace(Operand::stages_from(number - 2))),
     };
-    let failure = broken.build.module().err().unwrap_or_default();
-    Failure::new(
-        Verdict::Broken,
-        format!("stage{}", broken.number),
-        format!("its builder, {}, {failure}", broken.builder),
-        next,
-    )
+    Finding::new(format!("stage{}", broken.number), Problem::Broken(broken.clone()), advice)
 }
 
 fn unlisted_note(project: &Project, chain: &Chain) -> Result<Option<String>> {

@@ -2,26 +2,33 @@
 
 use anyhow::Result;
 
-use super::Gate;
-use crate::chain::{Chain, End, Stage};
-use crate::compiler::Compiler;
-use crate::lock::{LOCK_FILE, Lock, MODULE_FILE};
+use super::gate::Gate;
+use crate::build::compiler::Compiler;
+use crate::exec::artifact::Artifact;
 use crate::project::Project;
-use crate::report::{Check, Failure, Verdict};
+use crate::project::chain::{Broken, Chain, End, Stage};
+use crate::project::lock::{LOCK_FILE, Lock, MODULE_FILE};
+use crate::report::advice::{Advice, Command, Operand};
+use crate::report::finding::{Damage, Finding, Problem};
+use crate::report::{Check, Status};
 
 const NAME: &str = "trust";
+const SUBJECT: &str = "the blessed seed";
 
 /// Where bootstrapping from the seed leads.
 enum Lead {
     SameFixpoint,
-    /// There is no seed, or it is sound but cannot build these sources.
-    Nowhere(String),
-    Astray(String),
+    NoSeed,
+    /// The seed is sound, but cannot build these sources.
+    TooOld(Broken),
+    /// With `--locked`, damage is one more way of not being what the sources give.
+    Damaged(Damage),
+    Astray(Problem),
 }
 
 pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
     let project = gate.project;
-    if project.manifest().lock.is_none() {
+    if project.config().lock_folder.is_none() {
         return Ok(Check::not_configured(NAME, "[lock]"));
     }
     let Some(fixpoint) = chain.fixpoint() else {
@@ -29,39 +36,36 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
     };
     let lead = match project.blessed()? {
         Some(seed) => follow(gate, &seed, fixpoint)?,
-        None => Lead::Nowhere(format!("there is no blessed {MODULE_FILE} yet")),
+        None => Lead::NoSeed,
     };
     let staleness = staleness(project, fixpoint);
     let mut check = match &lead {
         Lead::SameFixpoint if staleness.is_none() => {
-            Check::ran(NAME, "the blessed seed is the fixpoint that stage0 reaches", Vec::new())
+            gate.ran(NAME, "the blessed seed is the fixpoint that stage0 reaches", &[])
         }
         Lead::SameFixpoint => {
-            Check::ran(NAME, "the blessed seed reaches the same fixpoint, but is out of date", Vec::new())
+            gate.ran(NAME, "the blessed seed reaches the same fixpoint, but is out of date", &[])
         }
-        Lead::Nowhere(reason) => {
-            let (summary, details) = reason.split_once('\n').unwrap_or((reason, ""));
-            let notes = Vec::from_iter((!details.is_empty()).then(|| details.to_owned()));
-            Check { notes, ..Check::skipped(NAME, summary) }
-        }
-        Lead::Astray(how) => {
-            let next = gate.command(&format!("diff blessed {}", fixpoint.name()));
-            let failure = Failure::new(Verdict::Untrusted, "the blessed seed", how, next);
-            Check::ran(NAME, "the blessed seed does not reach stage0's fixpoint", vec![failure])
+        Lead::NoSeed => Check::skipped(NAME, format!("there is no blessed {MODULE_FILE} yet")),
+        Lead::TooOld(broken) => Check {
+            notes: vec![broken.to_string()],
+            ..Check::skipped(NAME, "the blessed seed is too old to build these sources")
+        },
+        Lead::Damaged(damage) => Check::skipped(NAME, damage.not_just_old()),
+        Lead::Astray(problem) => {
+            let advice = Advice::Run(Command::Diff([Operand::Blessed, Operand::Stage(fixpoint.number)]));
+            let finding = Finding::new(SUBJECT, problem.clone(), advice);
+            gate.ran(NAME, "the blessed seed does not reach stage0's fixpoint", &[finding])
         }
     };
     match staleness {
-        Some(reason) if gate.options.locked => {
-            check.failures.push(Failure::new(
-                Verdict::Stale,
-                "the blessed seed",
-                reason,
-                gate.command("bless"),
-            ));
-            check.status = crate::report::Status::Failed;
+        Some(damage) if gate.options.locked => {
+            let finding = Finding::new(SUBJECT, Problem::Stale(damage), Advice::Run(Command::Bless));
+            check.failures.push(finding.failure(project));
+            check.status = Status::Failed;
         }
-        Some(reason) if matches!(lead, Lead::SameFixpoint) => {
-            check.notes.push(format!("`--locked` would fail: {reason}"))
+        Some(damage) if matches!(lead, Lead::SameFixpoint) => {
+            check.notes.push(format!("`--locked` would fail: {damage}"))
         }
         _ => {}
     }
@@ -75,58 +79,40 @@ fn follow(gate: &Gate, seed: &Compiler, fixpoint: &Stage) -> Result<Lead> {
     }
     let chain = project.chain(seed, project.last_stage(), |_| {})?;
     if let Some(reached) = chain.fixpoint() {
-        if reached.identity == fixpoint.identity {
-            return Ok(Lead::SameFixpoint);
-        }
-        let difference = crate::diff::summary(
-            "from stage0",
-            fixpoint.module.bytes(),
-            "from the seed",
-            reached.module.bytes(),
-        );
-        let how = "it leads to another fixpoint than stage0 does, so it carries something that the sources do not say";
-        return Ok(Lead::Astray(format!("{how}\n{}", difference.trim_end())));
+        return Ok(match reached.identity == fixpoint.identity {
+            true => Lead::SameFixpoint,
+            false => Lead::Astray(Problem::SeedAstray([fixpoint.module.clone(), reached.module.clone()])),
+        });
     }
     let End::Broken(broken) = chain.end else {
-        return Ok(Lead::Astray("the stages that it builds never settle".to_owned()));
+        return Ok(Lead::Astray(Problem::SeedNeverSettles));
     };
-    Ok(match (seed.module().and_then(|module| module.defect()), lock_fault(project, seed)) {
-        (None, None) => {
-            Lead::Nowhere(format!("the blessed seed is too old to build these sources\n{broken}"))
-        }
-        // With `--locked`, damage is one more way of not being what the sources give.
-        (defect, fault) if gate.options.locked => Lead::Nowhere(damage(defect, fault)),
-        (defect, fault) => Lead::Astray(format!("{}\n{broken}", damage(defect, fault))),
+    let flaw = seed.module().and_then(Artifact::flaw).map(Damage::Invalid);
+    Ok(match flaw.or_else(|| lock_damage(project, seed)) {
+        None => Lead::TooOld(broken),
+        Some(damage) if gate.options.locked => Lead::Damaged(damage),
+        Some(damage) => Lead::Astray(Problem::SeedDamaged(damage, broken)),
     })
 }
 
-fn damage(defect: Option<String>, lock_fault: Option<String>) -> String {
-    let defect = defect.map(|defect| format!("{MODULE_FILE} is {defect}"));
-    format!("the seed is damaged, not just old: {}", defect.or(lock_fault).unwrap_or_default())
-}
-
 /// Why the blessed compiler and its lock are not what the sources give, if they are not.
-pub(super) fn staleness(project: &Project, fixpoint: &Stage) -> Option<String> {
+pub(super) fn staleness(project: &Project, fixpoint: &Stage) -> Option<Damage> {
     let seed = match project.blessed() {
         Ok(Some(seed)) => seed,
-        Ok(None) => return Some(format!("{MODULE_FILE} is missing")),
-        Err(error) => return Some(format!("{error:#}")),
+        Ok(None) => return Some(Damage::Missing),
+        Err(error) => return Some(Damage::Unreadable(format!("{error:#}"))),
     };
     let blessed = project.identity(seed.module()?);
     if blessed != fixpoint.identity {
-        return Some(format!(
-            "{MODULE_FILE} is {}, and the sources give {}",
-            blessed.short(),
-            fixpoint.identity.short()
-        ));
+        return Some(Damage::OutOfDate { blessed, wanted: fixpoint.identity });
     }
-    lock_fault(project, &seed)
+    lock_damage(project, &seed)
 }
 
-fn lock_fault(project: &Project, seed: &Compiler) -> Option<String> {
+fn lock_damage(project: &Project, seed: &Compiler) -> Option<Damage> {
     match project.lock_folder().and_then(|folder| Lock::load(&folder.join(LOCK_FILE))) {
         Ok(lock) if lock.describes(seed.module()?) => None,
-        Ok(_) => Some(format!("{LOCK_FILE} does not describe {MODULE_FILE}")),
-        Err(error) => Some(format!("{error:#}")),
+        Ok(_) => Some(Damage::WrongLock),
+        Err(error) => Some(Damage::Unreadable(format!("{error:#}"))),
     }
 }

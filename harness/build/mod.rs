@@ -1,0 +1,8 @@
+//! One compiler does one job. Nothing here knows of manifests, or of what is expected of the result.
+
+pub mod built_in;
+pub mod compiler;
+pub mod output;
+pub mod sandbox;
+mod session;
+pub mod steps;

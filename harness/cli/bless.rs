@@ -1,0 +1,41 @@
+//! `fixpoint bless`: the gate, and then a new blessed compiler.
+
+use std::process::ExitCode;
+
+use crate::project::lock::{LOCK_FILE, MODULE_FILE};
+use crate::support::text::printable;
+use anyhow::Result;
+
+use super::Global;
+use super::console::{self, Console};
+use super::output::say;
+use super::verify::SecondEngine;
+
+/// Verify, then make the fixpoint the blessed compiler
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  fixpoint bless
+  fixpoint bless --v8")]
+pub struct Arguments {
+    #[command(flatten)]
+    second_engine: SecondEngine,
+}
+
+pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
+    let project = global.own_project("name one with --manifest")?;
+    let node = arguments.second_engine.find()?;
+    let (verified, is_blessed) =
+        Console::watch(false, |console| crate::verify::bless(&project, node, console))?;
+    let report = &verified.report;
+    let Some(fixpoint) = verified.chain.fixpoint().filter(|_| is_blessed) else {
+        console::conclude(report, false);
+        say("nothing was blessed");
+        return Ok(ExitCode::FAILURE);
+    };
+    if !report.holds() {
+        say(format_args!("went past the verdict `{}` ({})", report.verdict, printable(&report.cause)));
+    }
+    let (digest, folder) = (fixpoint.module.digest(), project.lock_folder()?);
+    say(format_args!("blessed {digest}: wrote {MODULE_FILE} and {LOCK_FILE} in {}", folder.display()));
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,36 @@
+//! `fixpoint bootstrap`: the stages, and the probes.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use crate::verify::Options;
+use crate::verify::Scope;
+use anyhow::Result;
+
+use super::console::{self, Console};
+use super::{Global, status};
+
+/// Build the stages, compare their hashes, and run the tail-call probes
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  fixpoint bootstrap
+  fixpoint bootstrap --no-cache --timings --out-dir stages")]
+pub struct Arguments {
+    /// Write each stage there, as stageN.wasm
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
+    /// Show where the time went
+    #[arg(long)]
+    timings: bool,
+}
+
+pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
+    let project = global.project()?;
+    let options = Options { scope: Scope::Bootstrap, ..Options::default() };
+    let verified = Console::watch(false, |console| crate::verify::verify(&project, &options, console))?;
+    if let Some(folder) = &arguments.out_dir {
+        verified.chain.write_to(folder)?;
+    }
+    console::conclude(&verified.report, arguments.timings);
+    Ok(status(verified.report.holds()))
+}

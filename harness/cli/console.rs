@@ -1,0 +1,54 @@
+//! A run of the gate as the user sees it: a line for each stage and check, and on a
+//! terminal a spinner between them.
+
+use std::time::Duration;
+
+use crate::report::{Check, Report, StageRecord, terminal};
+use crate::support::text::printable;
+use crate::verify::Observer;
+use anyhow::Result;
+use indicatif::ProgressBar;
+
+use super::output::say;
+use super::timings;
+
+const SPIN_INTERVAL: Duration = Duration::from_millis(100);
+
+pub struct Console {
+    /// It draws nothing unless stderr is a terminal.
+    spinner: ProgressBar,
+    with_tables: bool,
+}
+
+impl Console {
+    /// Runs `gate` in view of the user. A check that passes shows its table only `with_tables`.
+    pub fn watch<T>(with_tables: bool, gate: impl FnOnce(&Console) -> Result<T>) -> Result<T> {
+        let console = Console { spinner: ProgressBar::new_spinner(), with_tables };
+        console.spinner.enable_steady_tick(SPIN_INTERVAL);
+        let result = gate(&console);
+        console.spinner.finish_and_clear();
+        result
+    }
+}
+
+impl Observer for Console {
+    fn activity(&self, what: &str) {
+        self.spinner.set_message(printable(what));
+    }
+
+    fn stage(&self, stage: &StageRecord) {
+        self.spinner.suspend(|| say(terminal::stage(stage)));
+    }
+
+    fn check(&self, check: &Check) {
+        self.spinner.suspend(|| say(terminal::check(check, self.with_tables)));
+    }
+}
+
+/// Prints the verdict, after the times if they are wanted.
+pub fn conclude(report: &Report, with_timings: bool) {
+    if with_timings {
+        say(terminal::table(&timings::of_gate(report)));
+    }
+    say(terminal::conclusion(report));
+}

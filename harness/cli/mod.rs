@@ -1,0 +1,130 @@
+//! The `fixpoint` command: arguments in, an exit status out. 0 means that all holds; 1 that a
+//! check, a build or a program failed; 2 bad usage, a bad manifest or a failing host.
+//!
+//! This is the table of subcommands. Each is a module; `compile`, `console`, `global`, `output`
+//! and `timings` serve several of them.
+
+mod bench;
+mod bisect;
+mod bless;
+mod bootstrap;
+mod build;
+mod cache;
+mod check;
+mod compile;
+mod completions;
+mod console;
+mod diff;
+mod explain;
+mod global;
+mod init;
+mod output;
+mod probe;
+mod reduce;
+mod run;
+mod timings;
+mod verify;
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+
+use crate::mere;
+use global::Global;
+
+/// A bootstrap harness for self-hosting compilers on WebAssembly
+#[derive(Parser)]
+#[command(name = "fixpoint", disable_version_flag = true, arg_required_else_help = true)]
+#[command(after_help = "Examples:
+  fixpoint bootstrap
+  fixpoint verify --locked
+  fixpoint run hello.mere
+
+Exit status: 0 all holds; 1 a check, build or program failed; 2 bad usage, manifest or environment.")]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Print the version, and the hash of the blessed compiler
+    #[arg(short = 'V', long)]
+    version: bool,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Bootstrap(bootstrap::Arguments),
+    Verify(verify::Arguments),
+    Probe(probe::Arguments),
+    Bless(bless::Arguments),
+    Diff(diff::Arguments),
+    Bisect(bisect::Arguments),
+    Reduce(reduce::Arguments),
+    Build(build::Arguments),
+    Check(check::Arguments),
+    Run(run::Arguments),
+    Explain(explain::Arguments),
+    Bench(bench::Arguments),
+    Init(init::Arguments),
+    Cache(cache::Arguments),
+    Completions(completions::Arguments),
+}
+
+/// Runs the command that this process was started with.
+pub fn main() -> ExitCode {
+    set_signals();
+    run().unwrap_or_else(|error| {
+        output::error(format_args!("{error:#}"));
+        ExitCode::from(output::TROUBLE)
+    })
+}
+
+/// A closed pipe ends the command quietly, as it does any filter. A write past
+/// the limit on file size fails like one to a full disk, and does not kill it.
+fn set_signals() {
+    #[cfg(unix)]
+    // SAFETY: no other thread exists yet, and neither disposition runs a handler.
+    unsafe {
+        libc::signal(libc::SIGPIPE, libc::SIG_DFL);
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
+}
+
+fn run() -> Result<ExitCode> {
+    let CommandLine { command, version, global } = CommandLine::parse();
+    if version {
+        return Ok(print_version());
+    }
+    if let Some(jobs) = global.jobs {
+        rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build_global()?;
+    }
+    match command.context("name a command: `fixpoint --help` lists them")? {
+        Command::Bootstrap(arguments) => bootstrap::run(&global, arguments),
+        Command::Verify(arguments) => verify::run(&global, arguments),
+        Command::Probe(arguments) => probe::run(&global, arguments),
+        Command::Bless(arguments) => bless::run(&global, arguments),
+        Command::Diff(arguments) => diff::run(&global, arguments),
+        Command::Bisect(arguments) => bisect::run(&global, arguments),
+        Command::Reduce(arguments) => reduce::run(&global, arguments),
+        Command::Build(arguments) => build::run(&global, arguments),
+        Command::Check(arguments) => check::run(&global, arguments),
+        Command::Run(arguments) => run::run(&global, arguments),
+        Command::Explain(arguments) => explain::run(&global, arguments),
+        Command::Bench(arguments) => bench::run(&global, arguments),
+        Command::Init(arguments) => init::run(&global, arguments),
+        Command::Cache(arguments) => cache::run(&global, arguments),
+        Command::Completions(arguments) => completions::run(arguments),
+    }
+}
+
+fn print_version() -> ExitCode {
+    let blessed = mere::blessed().map_or_else(|| "none".to_owned(), |compiler| compiler.identity());
+    output::say(format_args!("fixpoint {}\nblessed compiler: {blessed}", env!("CARGO_PKG_VERSION")));
+    ExitCode::SUCCESS
+}
+
+/// Status 0 if `holds`, and else 1.
+fn status(holds: bool) -> ExitCode {
+    ExitCode::from(u8::from(!holds))
+}

@@ -1,0 +1,78 @@
+//! All that the command itself prints goes through here, to stdout or stderr.
+//!
+//! Text may quote a compiler or a program, so on GitHub it is made inert, and its
+//! styles are dropped where they are not wanted. A stream that fails never panics.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use crate::report::github;
+use crate::support::text::printable;
+use anstream::{AutoStream, ColorChoice};
+use anstyle::AnsiColor;
+use serde::Serialize;
+
+/// The exit status for bad usage, a bad manifest or a failing host.
+pub const TROUBLE: u8 = 2;
+
+/// Prints `text` and a line end.
+pub fn say(text: impl Display) {
+    show(&format!("{text}\n"));
+}
+
+/// Prints `text`, which ends its own lines.
+pub fn show(text: &str) {
+    write_or_exit(anstream::stdout(), for_the_log(text).as_bytes());
+}
+
+/// Prints `bytes` just as they are, for another program to read.
+pub fn emit(bytes: &[u8]) {
+    write_or_exit(io::stdout(), bytes);
+}
+
+/// Prints `value` as JSON.
+pub fn emit_json(value: &impl Serialize) -> anyhow::Result<()> {
+    emit(&json(value)?);
+    Ok(())
+}
+
+/// `value` as the text of a JSON file.
+pub fn json(value: &impl Serialize) -> anyhow::Result<Vec<u8>> {
+    Ok((serde_json::to_string_pretty(value)? + "\n").into_bytes())
+}
+
+/// Prints `text` and a line end on stderr.
+pub fn remark(text: impl Display) {
+    to_stderr(&format!("{}\n", printable(&text.to_string())));
+}
+
+/// Prints `error: ` and then `message`, on stderr.
+pub fn error(message: impl Display) {
+    let style = AnsiColor::Red.on_default().bold();
+    to_stderr(&format!("{style}error:{style:#} {}\n", printable(&message.to_string())));
+}
+
+pub fn wants_colour() -> bool {
+    AutoStream::choice(&io::stdout()) != ColorChoice::Never
+}
+
+pub fn is_on_github() -> bool {
+    std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+}
+
+fn for_the_log(text: &str) -> String {
+    if is_on_github() { github::inert(text) } else { text.to_owned() }
+}
+
+/// Output that is lost must not end in status 0, and an observer has no way to return an error.
+fn write_or_exit(mut stdout: impl Write, bytes: &[u8]) {
+    if let Err(cause) = stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        error(format_args!("cannot write to stdout: {cause}"));
+        std::process::exit(TROUBLE.into());
+    }
+}
+
+fn to_stderr(text: &str) {
+    // If this fails, there is nowhere left to say so.
+    let _ = anstream::stderr().write_all(for_the_log(text).as_bytes());
+}

@@ -1,0 +1,151 @@
+//! `fixpoint run`: a Mere file or a WASI command in; its own output and status out.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use crate::exec::artifact::Artifact;
+use crate::exec::invocation::{Ending, Invocation, Limits, Outcome, Profile, Streams, World};
+use crate::exec::mounts::Mount;
+use crate::report::terminal;
+use crate::support::quantity::{Size, Time};
+use crate::support::{files, text};
+use anyhow::Result;
+
+use super::compile::{Compile, Purpose};
+use super::{Global, global, output, timings};
+
+/// Run a Mere program, or a .wasm file that is a WASI command
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  fixpoint run hello.mere -- one two
+  fixpoint run --stack 64KiB --timeout 5s hello.mere
+  fixpoint run --profile hello.mere")]
+pub struct Arguments {
+    /// The program
+    file: PathBuf,
+    /// The program's own arguments; put `--` before them if one starts with `-`
+    args: Vec<String>,
+    /// Let the program use this folder as well as the current one
+    #[arg(long, value_name = "DIR[::NAME]")]
+    dir: Vec<String>,
+    /// The program's stack
+    #[arg(long, value_name = "SIZE", default_value_t = Limits::default().stack)]
+    stack: Size,
+    /// The most memory that the program may have
+    #[arg(long, value_name = "SIZE")]
+    memory: Option<Size>,
+    /// Stop the program after this time
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<Time>,
+    /// Stop the program after about N instructions
+    #[arg(long, value_name = "N")]
+    fuel: Option<u64>,
+    /// If the program fails, show the functions that were running
+    #[arg(long)]
+    backtrace: bool,
+    /// Show where the time goes, and write a profile for profiler.firefox.com
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "profile.json")]
+    profile: Option<PathBuf>,
+    #[command(flatten)]
+    compile: Compile,
+}
+
+pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
+    let (engine, file) = (global.engine()?, &arguments.file);
+    let invocation = invocation(&arguments)?;
+    arguments.profile.as_deref().map(files::ensure_writable).transpose()?;
+    let module = if file.extension().is_some_and(|extension| extension == "wasm") {
+        Artifact::new(text::read_bytes(file)?)
+    } else {
+        let purpose = Purpose { cached: true, ..Purpose::default() };
+        let Some(build) = arguments.compile.build(global, &engine, file, purpose)? else {
+            return Ok(ExitCode::FAILURE);
+        };
+        let Some(module) = build.output else {
+            return Ok(ExitCode::SUCCESS);
+        };
+        module
+    };
+    let outcome = engine.run(&module, invocation)?;
+    if let (Some(path), Some(profile)) = (&arguments.profile, &outcome.profile) {
+        show_profile(profile, path)?;
+    }
+    Ok(conclude(&outcome, &arguments))
+}
+
+fn invocation(arguments: &Arguments) -> Result<Invocation> {
+    let here = global::current_folder()?;
+    let as_text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+        Some((name.into_string().ok()?, value.into_string().ok()?))
+    };
+    let mut env: Vec<_> = env::vars_os().filter_map(as_text).filter(|(name, _)| name != "PWD").collect();
+    env.push(("PWD".to_owned(), here.to_string_lossy().into_owned()));
+    let mut mounts = Vec::new();
+    for folder in std::iter::once(".").chain(arguments.dir.iter().map(String::as_str)) {
+        mounts.extend(mounts_for(folder)?);
+    }
+    let name = arguments.file.to_string_lossy().into_owned();
+    Ok(Invocation {
+        args: std::iter::once(name).chain(arguments.args.clone()).collect(),
+        env,
+        mounts,
+        streams: Streams::Inherited,
+        limits: Limits {
+            stack: arguments.stack,
+            memory: arguments.memory,
+            output: None,
+            timeout: arguments.timeout,
+            fuel: arguments.fuel,
+        },
+        world: World::Real,
+        profile: arguments.profile.is_some(),
+        ..Invocation::default()
+    })
+}
+
+/// A folder goes by the name that it was given and by its real path, unless it is renamed with `::`.
+fn mounts_for(folder: &str) -> Result<Vec<Mount>> {
+    if let Some((host, guest)) = folder.split_once("::") {
+        return Ok(vec![Mount::writable(Path::new(host), guest)?]);
+    }
+    let as_typed = Mount::writable(Path::new(folder), folder)?;
+    let real = Mount { guest: as_typed.host.to_string_lossy().into_owned(), ..as_typed.clone() };
+    Ok(if real.guest == folder { vec![real] } else { vec![as_typed, real] })
+}
+
+fn show_profile(profile: &Profile, path: &Path) -> Result<()> {
+    output::remark(terminal::table(&timings::of_profile(profile)));
+    files::write(path, &profile.json)?;
+    output::remark(format_args!("wrote {}", path.display()));
+    Ok(())
+}
+
+/// Passes the program's own status on, or says what stopped it.
+fn conclude(outcome: &Outcome, arguments: &Arguments) -> ExitCode {
+    let status = match &outcome.ending {
+        Ending::Exited(0) => return ExitCode::SUCCESS,
+        // The host has eight bits for a status, and a failure must not wrap round to success.
+        Ending::Exited(status) => ExitCode::from((*status as u8).max(1)),
+        ending => {
+            output::error(format_args!("{} {ending}{}", arguments.file.display(), option_for(ending)));
+            ExitCode::FAILURE
+        }
+    };
+    let is_crash = matches!(outcome.ending, Ending::Trapped(_) | Ending::StackOverflow(_));
+    if (arguments.backtrace || is_crash) && !outcome.backtrace.is_empty() {
+        output::remark(outcome.describe_backtrace());
+    }
+    status
+}
+
+fn option_for(ending: &Ending) -> &'static str {
+    match ending {
+        Ending::StackOverflow(_) => "; see --stack",
+        Ending::OutOfMemory(_) => "; see --memory",
+        Ending::TimedOut(_) => "; see --timeout",
+        Ending::OutOfFuel(_) => "; see --fuel",
+        _ => "",
+    }
+}

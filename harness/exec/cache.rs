@@ -1,0 +1,198 @@
+//! The content-addressed cache: a key in, the bytes stored under it out.
+//!
+//! An entry is a checksum of its key and content, then the content, and it is
+//! renamed into place. A torn, swapped or corrupt entry is therefore a miss,
+//! and a write that fails costs only time.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use tempfile::{NamedTempFile, TempDir};
+use walkdir::WalkDir;
+
+use crate::support::digest::Digest;
+use crate::support::files;
+use crate::support::quantity::Size;
+
+/// The one folder inside the cache's location that the harness writes and removes.
+const STORE: &str = "store-1";
+
+/// A bounded store of build results and native code.
+pub struct Cache {
+    store: PathBuf,
+    limit: Size,
+    has_grown: AtomicBool,
+    /// Owns the folder of a cache that lasts for one run.
+    temporary: Option<TempDir>,
+}
+
+impl Cache {
+    /// The bound on the cache's size unless another is given.
+    pub const DEFAULT_LIMIT: Size = Size::mib(1024);
+
+    /// The cache in `folder`. When it is dropped, the least recently used entries beyond `limit` go.
+    pub fn at(folder: &Path, limit: Size) -> Cache {
+        Cache { store: folder.join(STORE), limit, has_grown: AtomicBool::new(false), temporary: None }
+    }
+
+    /// The cache where the platform keeps caches, or a temporary one if there is no such place.
+    pub fn of_user(limit: Size) -> Result<Cache> {
+        match dirs::cache_dir() {
+            Some(folder) => Ok(Cache::at(&folder.join("fixpoint"), limit)),
+            None => Cache::temporary(),
+        }
+    }
+
+    /// An empty cache that is removed when it is dropped.
+    pub fn temporary() -> Result<Cache> {
+        let folder = files::scratch_folder()?;
+        let mut cache = Cache::at(folder.path(), Size(u64::MAX));
+        cache.temporary = Some(folder);
+        Ok(cache)
+    }
+
+    /// Whether it outlasts this run.
+    pub fn is_lasting(&self) -> bool {
+        self.temporary.is_none()
+    }
+
+    /// The folder that holds the entries.
+    pub fn folder(&self) -> &Path {
+        &self.store
+    }
+
+    /// The bytes that the entries take.
+    pub fn size(&self) -> u64 {
+        self.entries().iter().map(|entry| entry.size).sum()
+    }
+
+    /// Removes every entry.
+    pub fn clear(&self) -> Result<()> {
+        match fs::remove_dir_all(&self.store) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            other => other.with_context(|| format!("cannot remove {}", self.store.display())),
+        }
+    }
+
+    pub(crate) fn get(&self, key: Digest) -> Option<Vec<u8>> {
+        let path = self.store.join(key.to_string());
+        let mut entry = fs::read(&path).ok()?;
+        let (stored_checksum, content) = entry.split_first_chunk::<32>()?;
+        if *stored_checksum != checksum(key, content).0 {
+            return None;
+        }
+        // The time only orders evictions, so a read-only cache still serves.
+        let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        entry.drain(..32);
+        Some(entry)
+    }
+
+    pub(crate) fn put(&self, key: Digest, content: &[u8]) {
+        let write = || -> io::Result<()> {
+            self.create_store()?;
+            let mut file = NamedTempFile::new_in(&self.store)?;
+            file.write_all(&checksum(key, content).0)?;
+            file.write_all(content)?;
+            file.persist(self.store.join(key.to_string()))?;
+            Ok(())
+        };
+        self.has_grown.store(true, Ordering::Relaxed);
+        let _ = write();
+    }
+
+    /// A folder for files that should outlast the run, if this cache does.
+    pub(crate) fn lasting_folder(&self, key: Digest) -> Option<PathBuf> {
+        let is_usable = self.is_lasting() && self.create_store().is_ok();
+        is_usable.then(|| self.store.join(format!("kept-{}", key.short())))
+    }
+
+    /// The store holds native code that is run unchecked, so only its owner may write there.
+    fn create_store(&self) -> io::Result<()> {
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&self.store)
+    }
+
+    fn entries(&self) -> Vec<Entry> {
+        let describe = |entry: walkdir::DirEntry| {
+            let metadata = entry.metadata().ok().filter(|found| found.is_file())?;
+            Some(Entry {
+                last_used: metadata.modified().ok()?,
+                size: metadata.len(),
+                path: entry.into_path(),
+            })
+        };
+        let walk = WalkDir::new(&self.store).into_iter();
+        walk.flatten().filter_map(describe).collect()
+    }
+
+    fn evict_beyond_limit(&self) {
+        let mut entries = self.entries();
+        entries.sort_by_key(|entry| std::cmp::Reverse(entry.last_used));
+        let mut total = 0;
+        for entry in entries {
+            total += entry.size;
+            if total > self.limit.0 {
+                // Another run may have evicted it first.
+                let _ = fs::remove_file(entry.path);
+            }
+        }
+    }
+}
+
+impl Drop for Cache {
+    fn drop(&mut self) {
+        if *self.has_grown.get_mut() && self.is_lasting() {
+            self.evict_beyond_limit();
+        }
+    }
+}
+
+struct Entry {
+    path: PathBuf,
+    size: u64,
+    last_used: SystemTime,
+}
+
+fn checksum(key: Digest, content: &[u8]) -> Digest {
+    Digest::of([key.0, Digest::of(content).0].concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_under_another_key_is_a_miss() -> Result<()> {
+        let cache = Cache::temporary()?;
+        let (one, other) = (Digest::of("one"), Digest::of("other"));
+        cache.put(one, b"content");
+        let path = |key: Digest| cache.folder().join(key.to_string());
+        fs::copy(path(one), path(other))?;
+        assert_eq!(cache.get(one).as_deref(), Some(&b"content"[..]));
+        assert_eq!(cache.get(other), None);
+        Ok(())
+    }
+
+    #[test]
+    fn the_least_recently_used_entry_goes_first() -> Result<()> {
+        let folder = files::scratch_folder()?;
+        let open = || Cache::at(folder.path(), Size(2500));
+        let keys = ["a", "b", "c"].map(Digest::of);
+        let cache = open();
+        for key in keys {
+            cache.put(key, &[0; 1000]);
+            File::open(cache.folder().join(key.to_string()))?.set_modified(SystemTime::UNIX_EPOCH)?;
+        }
+        cache.get(keys[0]);
+        cache.get(keys[2]);
+        drop(cache);
+        assert_eq!(keys.map(|key| open().get(key).is_some()), [true, false, true]);
+        Ok(())
+    }
+}

@@ -1,0 +1,189 @@
+//! The one module that owns wasmtime: a module and an [`Invocation`] in, an [`Outcome`] out.
+//!
+//! This file turns wasm into native code, at most once for each hash and
+//! configuration. Its neighbours run that code and serve its WASI calls.
+
+mod file_calls;
+mod guest;
+mod profiler;
+mod run;
+mod system_calls;
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use anyhow::{Result, ensure};
+use wasmtime::{Config, Linker, Module, OptLevel};
+
+use crate::exec::artifact::Artifact;
+use crate::exec::cache::Cache;
+use crate::exec::invocation::{Effort, Ending, Invocation, Outcome};
+use crate::support::digest::Digest;
+use crate::support::quantity::Size;
+use guest::Guest;
+
+const BACKTRACE_FRAMES: Option<NonZeroUsize> = NonZeroUsize::new(64);
+const LARGEST_STACK: Size = Size::mib(64 << 10);
+
+/// Runs wasm modules. It can be shared among threads, but not used from a rayon job.
+pub struct Engine {
+    cache: Cache,
+    jobs: usize,
+    linkers: Mutex<HashMap<Settings, Arc<Linker<Guest>>>>,
+    modules: Mutex<HashMap<(Digest, Settings), Slot>>,
+}
+
+/// Native code, or the engine's reason for refusing the module.
+type Compiled = Result<Module, String>;
+
+/// Filled by the first thread that needs a module, while the others wait.
+type Slot = Arc<OnceLock<Compiled>>;
+
+/// What wasmtime fixes for a whole engine.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Settings {
+    stack: Size,
+    interruptible: bool,
+    fuelled: bool,
+    effort: Effort,
+}
+
+impl Settings {
+    fn of(invocation: &Invocation) -> Settings {
+        Settings {
+            stack: invocation.limits.stack,
+            interruptible: invocation.limits.timeout.is_some() || invocation.profile,
+            fuelled: invocation.limits.fuel.is_some(),
+            effort: invocation.effort,
+        }
+    }
+
+    fn config(self) -> Config {
+        let mut config = Config::new();
+        config
+            .wasm_tail_call(true)
+            .wasm_exceptions(true)
+            .wasm_branch_hinting(true)
+            .relaxed_simd_deterministic(true)
+            .wasm_backtrace_max_frames(BACKTRACE_FRAMES)
+            // Backtraces need only function names, and wasmtime walks its own frames.
+            .generate_address_map(false)
+            .native_unwind_info(cfg!(windows))
+            // Filling a table at the start spares every indirect call a test.
+            .table_lazy_init(false)
+            // A copy-on-write image pays off only for many instances, and needs a file.
+            .memory_init_cow(false)
+            .max_wasm_stack(self.stack.bytes())
+            .async_stack_size(self.stack.bytes() + run::HOST_STACK)
+            .epoch_interruption(self.interruptible)
+            .consume_fuel(self.fuelled);
+        if self.effort == Effort::Quick {
+            config.cranelift_opt_level(OptLevel::None);
+        }
+        config
+    }
+}
+
+impl Engine {
+    /// An engine that keeps its results in `cache`, and does as many things at once as there are cores.
+    pub fn new(cache: Cache) -> Engine {
+        let cores = std::thread::available_parallelism();
+        Engine::with_jobs(cache, cores.unwrap_or(NonZeroUsize::MIN))
+    }
+
+    /// An engine whose users run at most `jobs` programs at once.
+    pub fn with_jobs(cache: Cache, jobs: NonZeroUsize) -> Engine {
+        Engine { cache, jobs: jobs.get(), linkers: Mutex::default(), modules: Mutex::default() }
+    }
+
+    /// How many programs to run at once.
+    pub fn jobs(&self) -> usize {
+        self.jobs
+    }
+
+    /// The cache of native code and builds.
+    pub fn cache(&self) -> &Cache {
+        &self.cache
+    }
+
+    #[doc(hidden)]
+    /// Runs `module`, and keeps its native code for the next time.
+    ///
+    /// Whatever the module does is an [`Outcome`]; an error means that the host failed.
+    pub fn run(&self, module: &Artifact, invocation: Invocation) -> Result<Outcome> {
+        let settings = Settings::of(&invocation);
+        let linker = self.linker(settings)?;
+        let slot = {
+            let mut modules = self.modules.lock().expect("no holder panics");
+            modules.entry((module.digest(), settings)).or_default().clone()
+        };
+        let compiled = slot.get_or_init(|| self.load_or_compile(linker.engine(), module));
+        start(linker, compiled.clone(), invocation)
+    }
+
+    #[doc(hidden)]
+    /// Runs a module that will not be seen again, and keeps nothing.
+    pub fn run_once(&self, module: &Artifact, invocation: Invocation) -> Result<Outcome> {
+        let linker = self.linker(Settings::of(&invocation))?;
+        let compiled = compile(linker.engine(), module);
+        start(linker, compiled, invocation)
+    }
+
+    /// Changes with wasmtime's version and with the host's processor.
+    pub(crate) fn fingerprint(&self) -> Result<u64> {
+        let linker = self.linker(Settings::of(&Invocation::default()))?;
+        Ok(compatibility(linker.engine()))
+    }
+
+    fn linker(&self, settings: Settings) -> Result<Arc<Linker<Guest>>> {
+        let stack = settings.stack;
+        ensure!(stack.0 <= LARGEST_STACK.0, "a stack of {stack} is above the limit of {LARGEST_STACK}");
+        let mut linkers = self.linkers.lock().expect("no holder panics");
+        if let Some(linker) = linkers.get(&settings) {
+            return Ok(linker.clone());
+        }
+        let mut linker = Linker::new(&wasmtime::Engine::new(&settings.config())?);
+        wasmtime_wasi::p1::add_to_linker_sync(&mut linker, |guest: &mut Guest| &mut guest.wasi)?;
+        linker.allow_shadowing(true);
+        system_calls::add_to(&mut linker)?;
+        file_calls::add_to(&mut linker)?;
+        Ok(linkers.entry(settings).or_insert(Arc::new(linker)).clone())
+    }
+
+    fn load_or_compile(&self, engine: &wasmtime::Engine, module: &Artifact) -> Compiled {
+        let key = Digest::of_value(&("native code", module.digest(), compatibility(engine)));
+        // SAFETY: wasmtime trusts these bytes to be what `serialize` wrote. The cache has
+        // checked them against their key and checksum, in a folder that only this user writes.
+        let load = |code: Vec<u8>| unsafe { Module::deserialize(engine, code) }.ok();
+        if let Some(loaded) = self.cache.get(key).and_then(load) {
+            return Ok(loaded);
+        }
+        let compiled = compile(engine, module)?;
+        if let Ok(code) = compiled.serialize() {
+            self.cache.put(key, &code);
+        }
+        Ok(compiled)
+    }
+}
+
+fn compile(engine: &wasmtime::Engine, module: &Artifact) -> Compiled {
+    Module::from_binary(engine, module.bytes()).map_err(|error| match module.flaw() {
+        Some(flaw) => format!("it is {flaw}"),
+        None => format!("wasmtime refuses it: {error:#}"),
+    })
+}
+
+fn start(linker: Arc<Linker<Guest>>, compiled: Compiled, invocation: Invocation) -> Result<Outcome> {
+    match compiled {
+        Ok(module) => run::supervise(linker, module, invocation),
+        Err(reason) => Ok(Outcome::of(Ending::NotRunnable(reason))),
+    }
+}
+
+fn compatibility(engine: &wasmtime::Engine) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    engine.precompile_compatibility_hash().hash(&mut hasher);
+    hasher.finish()
+}

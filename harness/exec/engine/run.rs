@@ -1,0 +1,206 @@
+//! Native code and an [`Invocation`] in, an [`Outcome`] out.
+//!
+//! The module runs on a thread of its own, whose stack is as large as it asks
+//! for. The calling thread keeps the time, and interrupts it through the
+//! engine's epoch.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use wasmtime::{
+    Instance, Linker, Memory, Module, Store, StoreContextMut, Trap, UpdateDeadline, WasmBacktrace,
+};
+
+use super::guest::{Capture, Guest, Stop};
+use super::profiler::{self, Profiler, function_name};
+use crate::exec::invocation::{Ending, Invocation, Outcome};
+use crate::support::quantity::Time;
+
+/// Room for the host's own frames above and below the module's.
+pub(super) const HOST_STACK: usize = 2 << 20;
+
+/// How long a module that is past its time may stay in a host call, or in `_flush`.
+const GRACE: Duration = Duration::from_secs(1);
+const FLUSH_FUEL: u64 = 100_000_000;
+const OVERDUE_INTERVAL: Duration = Duration::from_millis(10);
+const EXCHANGE: &str = "fixpoint.exchange";
+
+pub(super) fn supervise(
+    linker: Arc<Linker<Guest>>,
+    module: Module,
+    invocation: Invocation,
+) -> Result<Outcome> {
+    let capture = Capture::new();
+    let guest = Guest::new(&invocation, &capture)?;
+    let engine = linker.engine().clone();
+    let (limits, sampling, started) = (invocation.limits, invocation.profile, guest.started);
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new()
+        .stack_size(limits.stack.bytes() + HOST_STACK)
+        .spawn(move || sender.send(execute(&linker, &module, guest, &invocation)).is_ok())
+        .with_context(|| format!("cannot reserve a stack of {}", limits.stack))?;
+    let mut outcome = keep_time(&engine, &receiver, started, limits.timeout, sampling)?;
+    outcome.stdout = capture.stdout.contents().into();
+    outcome.stderr = capture.stderr.contents().into();
+    outcome.elapsed = started.elapsed();
+    Ok(outcome)
+}
+
+/// Waits for the outcome, and wakes the module for each sample and at its time limit.
+/// One that is stuck in a host call, such as a sleep or a read, is left behind.
+fn keep_time(
+    engine: &wasmtime::Engine,
+    receiver: &Receiver<Result<Outcome>>,
+    started: Instant,
+    timeout: Option<Time>,
+    sampling: bool,
+) -> Result<Outcome> {
+    let limit = timeout.map_or(Duration::MAX, |time| time.0);
+    let mut overdue_waits = 0;
+    while OVERDUE_INTERVAL * overdue_waits < GRACE {
+        let left = limit.saturating_sub(started.elapsed());
+        overdue_waits += u32::from(left.is_zero());
+        let wait = match (left.is_zero(), sampling) {
+            (true, _) => OVERDUE_INTERVAL,
+            (false, true) => profiler::INTERVAL,
+            (false, false) => left,
+        };
+        match receiver.recv_timeout(wait) {
+            Ok(outcome) => return outcome,
+            Err(RecvTimeoutError::Timeout) => engine.increment_epoch(),
+            Err(RecvTimeoutError::Disconnected) => bail!("the engine's thread failed"),
+        }
+    }
+    Ok(Outcome::of(Ending::TimedOut(Time(limit))))
+}
+
+fn execute(
+    linker: &Linker<Guest>,
+    module: &Module,
+    guest: Guest,
+    invocation: &Invocation,
+) -> Result<Outcome> {
+    let mut store = new_store(module, guest, invocation)?;
+    if let Some(reason) = missing_imports(linker, module, &mut store) {
+        return Ok(Outcome::of(Ending::NotRunnable(reason)));
+    }
+    let instance = match linker.instantiate(&mut store, module) {
+        Ok(instance) => instance,
+        Err(error) if error.is::<std::io::Error>() => return Err(error.into()),
+        Err(error) => return outcome_of(&error, store.data(), Ending::NotRunnable),
+    };
+    let Ok(start) = instance.get_typed_func::<(), ()>(&mut store, "_start") else {
+        let reason = "it is not a WASI command: it exports no function `_start`";
+        return Ok(Outcome::of(Ending::NotRunnable(reason.to_owned())));
+    };
+    if let Some(memory) = instance.get_memory(&mut store, "memory") {
+        prefer_huge_pages(memory, &store);
+    }
+    let exchange = instance.get_memory(&mut store, EXCHANGE);
+    if let Some(bytes) = &invocation.exchange {
+        let memory = exchange.with_context(|| format!("the module exports no `{EXCHANGE}`"))?;
+        memory.write(&mut store, 0, bytes)?;
+    }
+    let mut outcome = match start.call(&mut store, ()) {
+        Ok(()) => Outcome::default(),
+        Err(error) => outcome_of(&error, store.data(), Ending::Trapped)?,
+    };
+    outcome.exchange = exchange.map(|memory| memory.data(&store).to_vec());
+    if !matches!(outcome.ending, Ending::Exited(_)) {
+        recover_buffered_output(instance, &mut store);
+    }
+    let guest = store.into_data();
+    outcome.reads = guest.reads;
+    outcome.stderr_times = guest.stderr_times;
+    outcome.profile = guest.profiler.map(Profiler::finish).transpose()?;
+    Ok(outcome)
+}
+
+/// A heap that grows by small pages spends much of its time in page faults. The start
+/// of memory keeps them, so that a small program stays small.
+fn prefer_huge_pages(memory: Memory, store: &Store<Guest>) {
+    const SMALL_PAGES: usize = 2 << 20;
+    let reserved = store.engine().get_memory_reservation() as usize;
+    #[cfg(target_os = "linux")]
+    if reserved > SMALL_PAGES {
+        let start = memory.data_ptr(store).wrapping_add(SMALL_PAGES);
+        // SAFETY: the range is inside the memory's own reservation, and this advice
+        // changes no content or protection. If it is refused, nothing is lost.
+        unsafe { libc::madvise(start.cast(), reserved - SMALL_PAGES, libc::MADV_HUGEPAGE) };
+    }
+}
+
+fn new_store(module: &Module, mut guest: Guest, invocation: &Invocation) -> Result<Store<Guest>> {
+    if invocation.profile {
+        let name = invocation.args.first().map_or("module", String::as_str);
+        guest.profiler = Some(Profiler::new(name, module)?);
+    }
+    let mut store = Store::new(module.engine(), guest);
+    store.limiter(|guest| guest);
+    store.set_hostcall_fuel(usize::MAX);
+    store.set_epoch_deadline(1);
+    store.epoch_deadline_callback(on_wake);
+    if let Some(fuel) = invocation.limits.fuel {
+        store.set_fuel(fuel)?;
+    }
+    Ok(store)
+}
+
+/// Every module on one engine is woken together, so each looks at its own deadline.
+fn on_wake(mut store: StoreContextMut<Guest>) -> wasmtime::Result<UpdateDeadline> {
+    if let Some(mut profiler) = store.data_mut().profiler.take() {
+        profiler.sample(&store);
+        store.data_mut().profiler = Some(profiler);
+    }
+    match store.data().deadline {
+        Some(deadline) if Instant::now() >= deadline => Err(Trap::Interrupt.into()),
+        _ => Ok(UpdateDeadline::Continue(1)),
+    }
+}
+
+fn missing_imports(linker: &Linker<Guest>, module: &Module, store: &mut Store<Guest>) -> Option<String> {
+    let missing: Vec<String> = module
+        .imports()
+        .filter(|import| linker.get_by_import(&mut *store, import).is_none())
+        .map(|import| format!("`{}.{}`", import.module(), import.name()))
+        .collect();
+    let names = missing.join(", ");
+    (!missing.is_empty()).then(|| format!("it imports {names}, and only WASI preview 1 is supplied"))
+}
+
+/// Sorts the error that ended a call; `otherwise` takes one that no limit or exit explains.
+fn outcome_of(error: &wasmtime::Error, guest: &Guest, otherwise: fn(String) -> Ending) -> Result<Outcome> {
+    let limits = guest.limits;
+    let ending = match (error.downcast_ref::<Stop>(), error.downcast_ref::<Trap>()) {
+        (Some(Stop::DiskFull), _) => bail!(Stop::DiskFull),
+        (Some(Stop::Ended(ending)), _) => ending.clone(),
+        (_, Some(Trap::StackOverflow)) => Ending::StackOverflow(limits.stack),
+        (_, Some(Trap::OutOfFuel)) => Ending::OutOfFuel(limits.fuel.unwrap_or_default()),
+        (_, Some(Trap::Interrupt)) => Ending::TimedOut(limits.timeout.unwrap_or(Time(GRACE))),
+        (_, Some(trap)) => Ending::Trapped(trap.to_string().replace("wasm trap: ", "")),
+        (None, None) => otherwise(error.root_cause().to_string()),
+    };
+    let ending = match guest.memory_refused_at {
+        Some(limit) if !ending.is_success() => Ending::OutOfMemory(limit),
+        _ => ending,
+    };
+    let frames = error.downcast_ref::<WasmBacktrace>().map(WasmBacktrace::frames);
+    Ok(Outcome {
+        backtrace: frames.unwrap_or_default().iter().map(function_name).collect(),
+        ..Outcome::of(ending)
+    })
+}
+
+/// Calls the module's `_flush` export, if it has one, so that what it printed before a trap is seen.
+fn recover_buffered_output(instance: Instance, store: &mut Store<Guest>) {
+    let Ok(flush) = instance.get_typed_func::<(), ()>(&mut *store, "_flush") else {
+        return;
+    };
+    store.data_mut().deadline = Some(Instant::now() + GRACE / 2);
+    // Neither failure matters: without fuel there is none to set, and the ending is already known.
+    let _ = store.set_fuel(FLUSH_FUEL);
+    let _ = flush.call(store, ());
+}

@@ -1,0 +1,75 @@
+//! What runs a module: wasmtime in this process, V8 through Node, or a command of the user's.
+
+pub mod node;
+pub(crate) mod process;
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::exec::artifact::{Artifact, Kind};
+use crate::exec::engine::Engine;
+use crate::exec::invocation::{Ending, Invocation, Outcome};
+use crate::support::files::{self, slash_separated};
+use crate::support::text::fill;
+
+/// What the harness can neither fix nor vary for a host process.
+pub const BEYOND_CONTROL: &str = "the clock, randomness, directory order, the inherited environment, \
+    the path of {output}, which files are reached, and the stack and memory limits";
+
+/// How wasmtime, V8 and JavaScriptCore, and SpiderMonkey report a stack overflow.
+const OVERFLOW_MESSAGES: [&str; 4] =
+    ["stack overflow", "call stack exhausted", "Maximum call stack size exceeded", "too much recursion"];
+
+/// Something that runs WASI commands.
+#[derive(Clone, Debug, Default)]
+pub enum Host {
+    /// The engine in this process: the only host under the harness's full control.
+    #[default]
+    Wasmtime,
+    /// V8.
+    Node(node::Node),
+    /// A command that is given the module as `{module}`, followed by its arguments.
+    Runner(Vec<String>),
+}
+
+impl Host {
+    /// Runs `module`. A runner starts in `folder`.
+    pub fn run(
+        &self,
+        engine: &Engine,
+        module: &Artifact,
+        invocation: Invocation,
+        folder: &Path,
+    ) -> Result<Outcome> {
+        match (self, module.kind()) {
+            (Host::Wasmtime, Kind::Wasm) => engine.run(module, invocation),
+            (Host::Node(node), Kind::Wasm) => Ok(node.run_each(module, &[invocation])?.remove(0)),
+            (Host::Runner(words), _) => run_with_runner(words, module, &invocation, folder),
+        }
+    }
+}
+
+fn run_with_runner(
+    words: &[String],
+    module: &Artifact,
+    invocation: &Invocation,
+    folder: &Path,
+) -> Result<Outcome> {
+    let scratch = files::scratch_folder()?;
+    let path = scratch.path().join("module").with_extension(module.kind().extension());
+    fs::write(&path, module.bytes()).context("cannot write to the scratch folder")?;
+    let stack = invocation.limits.stack;
+    let (path, bytes, kib) =
+        (slash_separated(&path), stack.0.to_string(), stack.0.div_ceil(1024).to_string());
+    let values = [("{module}", path.as_str()), ("{stack}", &bytes), ("{stack_kib}", &kib)];
+    let filled = words.iter().map(|word| fill(word, &values));
+    let command: Vec<String> = filled.chain(invocation.args.iter().skip(1).cloned()).collect();
+    let mut outcome = process::run(&command, invocation, folder)?;
+    let stderr = String::from_utf8_lossy(&outcome.stderr);
+    if !outcome.ending.is_success() && OVERFLOW_MESSAGES.iter().any(|message| stderr.contains(message)) {
+        outcome.ending = Ending::StackOverflow(stack);
+    }
+    Ok(outcome)
+}

@@ -1,0 +1,9 @@
+//! One run of one artifact: what it is given, what runs it, and what came of it.
+//! Nothing here knows that the artifact may be a compiler.
+
+pub mod artifact;
+pub mod cache;
+pub mod engine;
+pub mod host;
+pub mod invocation;
+pub mod mounts;

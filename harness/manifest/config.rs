@@ -1,0 +1,84 @@
+//! What a manifest means, as the layers above see it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::tables::{DebugTable, LimitsTable};
+use crate::build::compiler::Compiler;
+use crate::build::output::Form;
+use crate::build::steps::Step;
+use crate::exec::host::Host;
+use crate::exec::invocation::Limits;
+use crate::exec::mounts::Mount;
+use crate::support::files::{self, Selection};
+
+/// How to bootstrap one compiler, and what to check.
+pub(crate) struct Config {
+    pub stage0: Compiler,
+    /// The name of stage0, if it is built in.
+    pub built_in: Option<String>,
+    pub compiler: Stages,
+    pub corpus: Option<Suite>,
+    pub probes: Option<Suite>,
+    /// Where the blessed compiler is kept, from the root.
+    pub lock_folder: Option<PathBuf>,
+    pub debug: DebugTable,
+}
+
+/// How a stage runs, and how it builds the next.
+pub(crate) struct Stages {
+    pub source_globs: Vec<String>,
+    /// The files that those found, from the root.
+    pub sources: Vec<String>,
+    pub steps: Vec<Step>,
+    pub form: Form,
+    pub host: Host,
+    pub limits: Limits,
+    pub env: Vec<(String, String)>,
+    /// What it may read besides the root.
+    pub mounts: Vec<Mount>,
+    /// Guest paths that are fresh, writable folders in each build.
+    pub fresh_folders: Vec<String>,
+    pub ignore_sections: Vec<String>,
+    pub tail_call_report: Option<Vec<String>>,
+    /// The stage that must equal its successor.
+    pub settle_by: usize,
+    /// The last stage to build in search of two equal ones.
+    pub last_stage: usize,
+}
+
+/// The corpus or the probes: programs, and how to build and run one.
+pub(crate) struct Suite {
+    /// Ordered globs.
+    pub programs: Vec<String>,
+    pub steps: Vec<Step>,
+    /// Arguments for every stage but stage0.
+    pub flags: Vec<String>,
+    /// Further builds by the settled stage, each a name and its arguments.
+    pub variants: BTreeMap<String, Vec<String>>,
+    /// What a program may use up. The usual stack is the suite's own affair.
+    pub limits: LimitsTable,
+    /// What runs a program.
+    pub host: Host,
+}
+
+impl Config {
+    /// The corpus and then the probes, as far as there are any.
+    pub(crate) fn suites(&self) -> impl Iterator<Item = &Suite> {
+        self.corpus.iter().chain(&self.probes)
+    }
+
+    /// The suite that says how any one program is built.
+    pub(crate) fn suite_for_programs(&self) -> Result<&Suite> {
+        self.suites().next().context("the manifest has no [corpus] table to say how a program is built")
+    }
+}
+
+impl Suite {
+    /// The programs that its globs find under `root`.
+    pub(crate) fn select(&self, root: &Path) -> Result<Selection> {
+        files::select(root, self.programs.iter().map(String::as_str))
+    }
+}

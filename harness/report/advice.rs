@@ -1,0 +1,115 @@
+//! What to do next, as data; and its words, in which a command works from the user's folder.
+
+use std::path::{Path, PathBuf};
+
+use crate::manifest::Manifest;
+use crate::project::Project;
+use crate::support::text::shell_word;
+
+/// The step that follows a verdict or a failure.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Advice {
+    Run(Command),
+    /// No tool would tell more: the message says what to mend.
+    MendThen(Command),
+    RemoveDependence,
+    /// A file, from the root.
+    MendFile(String),
+    /// The globs of this table of the manifest.
+    MendPrograms(&'static str),
+    Nothing,
+}
+
+/// A command of the harness. A program is a path from the root.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Command {
+    Bootstrap,
+    Verify,
+    VerifyBuiltIn,
+    VerifyOnV8,
+    Bless,
+    Probe { name: String },
+    Diff([Operand; 2]),
+    DiffOn { sides: [Operand; 2], program: String },
+    Trace([Operand; 2]),
+    Bisect { program: Option<String> },
+    Reduce { program: String },
+}
+
+/// One side of a `diff`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Operand {
+    Stage(usize),
+    Blessed,
+    File(PathBuf),
+}
+
+impl Operand {
+    /// Stage `number` and its successor.
+    pub(crate) fn stages_from(number: usize) -> [Operand; 2] {
+        [Operand::Stage(number), Operand::Stage(number + 1)]
+    }
+
+    fn word(&self) -> String {
+        match self {
+            Operand::Stage(number) => format!("stage{number}"),
+            Operand::Blessed => "blessed".to_owned(),
+            Operand::File(path) => path_word(path),
+        }
+    }
+}
+
+impl Advice {
+    pub(crate) fn words(&self, project: &Project) -> String {
+        match self {
+            Advice::Run(command) => command.line(project),
+            Advice::MendThen(command) => format!("mend that, then {}", command.line(project)),
+            Advice::RemoveDependence => {
+                format!("remove that dependence, then {}", Command::Verify.line(project))
+            }
+            Advice::MendFile(file) => format!("mend {file}"),
+            Advice::MendPrograms(table) => format!("mend `programs` under [{table}] in the manifest"),
+            Advice::Nothing => "nothing is left to do".to_owned(),
+        }
+    }
+}
+
+impl Command {
+    /// The whole command, for a shell.
+    pub(crate) fn line(&self, project: &Project) -> String {
+        let file = |program: &String| {
+            let path = project.root().join(program);
+            let relative = project.users_folder().and_then(|here| path.strip_prefix(here).ok());
+            path_word(relative.unwrap_or(&path))
+        };
+        let diff = |[one, other]: &[Operand; 2]| format!("diff {} {}", one.word(), other.word());
+        let words = match self {
+            Command::Bootstrap => "bootstrap".to_owned(),
+            Command::Verify => "verify".to_owned(),
+            Command::VerifyBuiltIn => "verify --builtin".to_owned(),
+            Command::VerifyOnV8 => "verify --v8".to_owned(),
+            Command::Bless => "bless".to_owned(),
+            Command::Probe { name } => format!("probe {}", shell_word(name)),
+            Command::Diff(sides) => diff(sides),
+            Command::DiffOn { sides, program } => format!("{} --on {}", diff(sides), file(program)),
+            Command::Trace(sides) => format!("{} --trace", diff(sides)),
+            Command::Bisect { program: None } => "bisect".to_owned(),
+            Command::Bisect { program: Some(program) } => format!("bisect {}", file(program)),
+            Command::Reduce { program } => format!("reduce {}", file(program)),
+        };
+        match is_found_unaided(project) {
+            true => format!("fixpoint {words}"),
+            false => format!("fixpoint --manifest {} {words}", path_word(project.manifest_path())),
+        }
+    }
+}
+
+/// Whether a command with no `--manifest` leads to `project`.
+fn is_found_unaided(project: &Project) -> bool {
+    let nearest = project.users_folder().and_then(|here| Manifest::find(here)?.canonicalize().ok());
+    !project.is_checkout() || nearest.as_deref() == Some(project.manifest_path())
+}
+
+fn path_word(path: &Path) -> String {
+    shell_word(&path.to_string_lossy())
+}

@@ -1,0 +1,82 @@
+//! A program's [`Fault`] in, its words out. The first line stands alone.
+
+use std::fmt;
+
+use crate::suite::{Fault, Overflow, UnequalLine};
+use crate::support::text;
+
+/// How much is shown of a stream that lacks what was expected.
+const LINES_QUOTED: usize = 12;
+
+/// How many functions a fault names.
+const MOST_NAMES: usize = 4;
+
+impl fmt::Display for Fault {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let quoted = |written| text::indent(&text::excerpt(written, LINES_QUOTED), 2);
+        match self {
+            Fault::NotRefused(outcome) => {
+                write!(out, "it must be refused, but the compiler {}", outcome.describe())
+            }
+            Fault::NotBuilt(build) => write!(out, "the compiler {}", build.shortfall()),
+            Fault::DiagnosticsLack { wanted, written } => {
+                write!(out, "the diagnostics lack `{wanted}`:\n{}", quoted(written))
+            }
+            Fault::WrongEnding { status, run } => {
+                write!(out, "it must exit with status {status}, but it {}", run.describe())
+            }
+            Fault::WrongOutput(line) => {
+                let [wanted, found] = both_lines(line);
+                write!(out, "line {} of its stdout is {found}, and must be {wanted}", line.number)
+            }
+            Fault::StderrLacks { wanted, written } => {
+                write!(out, "its stderr lacks `{wanted}`:\n{}", quoted(written))
+            }
+            Fault::ControlHeld(run) => write!(
+                out,
+                "this control must overflow the stack, or the probes prove nothing, but it {}",
+                run.describe()
+            ),
+            Fault::WrongAnswer { printed, expected } => {
+                write!(out, "it printed {:?}, not {expected:?}", text::clip(printed))
+            }
+            Fault::Overflowed(overflow) => overflow.fmt(out),
+            Fault::Stopped(run) => write!(out, "it {}", run.describe()),
+        }
+    }
+}
+
+/// The line of each text, quoted.
+pub(super) fn both_lines(line: &UnequalLine) -> [String; 2] {
+    line.lines.each_ref().map(|line| match line {
+        Some(line) => text::clip(&format!("{:?}", String::from_utf8_lossy(line))),
+        None => "absent".to_owned(),
+    })
+}
+
+impl fmt::Display for Overflow {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "it {}", self.ending)?;
+        if !self.recursing.is_empty() {
+            write!(out, " in {}", names(&self.recursing))?;
+        }
+        let suspects = &self.with_plain_calls;
+        let culprits: Vec<String> =
+            self.recursing.iter().filter(|name| suspects.contains(name)).cloned().collect();
+        let call = "plain call directly before a return";
+        match (&culprits[..], &suspects[..]) {
+            ([], []) => write!(out, "; the module holds no {call}"),
+            ([], _) => write!(out, "; the module holds a {call}, but only in {}", names(suspects)),
+            _ => write!(out, "; the module holds a {call}, in {}", names(&culprits)),
+        }
+    }
+}
+
+fn names(names: &[String]) -> String {
+    let shown: Vec<String> =
+        names.iter().take(MOST_NAMES).map(|name| format!("`{}`", text::clip(name))).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

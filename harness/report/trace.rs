@@ -1,0 +1,104 @@
+//! Where the calls of two builds part, as data and in words.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::exec::invocation::Outcome;
+use crate::support::text::{self, grouped, one_line};
+
+/// What a comparison of two traces found.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Trace {
+    /// How many functions were traced.
+    pub functions: usize,
+    /// How many calls the two made alike.
+    pub common_calls: u64,
+    /// The last of those, oldest first, if the traces part.
+    pub recent_calls: Vec<NamedCall>,
+    /// What each did next, if the traces part.
+    pub next: Option<[Next; 2]>,
+    /// The functions that ran between the last common call and the parting, likeliest first.
+    pub suspects: Vec<Suspect>,
+}
+
+/// A call between two traced functions.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NamedCall {
+    /// The nearest traced function that led to the call, if any did.
+    pub caller: Option<String>,
+    /// The function that was entered.
+    pub callee: String,
+}
+
+/// What one side did where the traces part.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Next {
+    /// The side.
+    pub label: String,
+    /// The call that it made, if it made another.
+    pub call: Option<NamedCall>,
+    /// How it ended, if it made none.
+    pub ending: Option<String>,
+    /// The functions that were running, innermost first.
+    pub backtrace: Vec<String>,
+}
+
+/// A function that may be the first to misbehave.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Suspect {
+    /// Its name in the source.
+    pub name: String,
+    /// `FILE:LINE`, where a module records it.
+    pub place: Option<String>,
+}
+
+impl fmt::Display for NamedCall {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let caller = self.caller.as_deref().unwrap_or("(the start)");
+        write!(out, "{} -> {}", one_line(caller), one_line(&self.callee))
+    }
+}
+
+impl fmt::Display for Suspect {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&one_line(&self.name))?;
+        self.place.iter().try_for_each(|place| write!(out, " ({})", one_line(place)))
+    }
+}
+
+impl fmt::Display for Next {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match (&self.call, &self.ending) {
+            (Some(call), _) => write!(out, "then {} calls {call}", self.label)?,
+            (None, ending) => {
+                write!(out, "then {} {}", self.label, one_line(ending.as_deref().unwrap_or_default()))?
+            }
+        }
+        if !self.backtrace.is_empty() {
+            let outcome = Outcome { backtrace: self.backtrace.clone(), ..Outcome::default() };
+            write!(out, "\n{}", text::indent(&outcome.describe_backtrace(), 2))?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Trace {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (calls, functions) = (grouped(self.common_calls), grouped(self.functions as u64));
+        let Some([old, new]) = &self.next else {
+            return write!(out, "the traces agree: {calls} calls among {functions} functions");
+        };
+        writeln!(out, "the traces part after {calls} calls among {functions} functions")?;
+        if !self.recent_calls.is_empty() {
+            writeln!(out, "the last calls in common:")?;
+            self.recent_calls.iter().try_for_each(|call| writeln!(out, "  {call}"))?;
+        }
+        write!(out, "{old}\n{new}")?;
+        if let Some((first, callers)) = self.suspects.split_first() {
+            write!(out, "\nfirst to misbehave: {first}")?;
+            callers.iter().try_for_each(|caller| write!(out, "\n  or, after it returned: {caller}"))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,17 @@
+//! Programs with expected results, and the one place that builds, runs and judges one.
+//!
+//! A [`Program`] and a [`Builder`] in, an [`Attempt`] out. What went wrong is a [`Fault`], which is
+//! data: nothing here words it, or knows which verdict it calls for.
+
+mod builder;
+mod case;
+mod directives;
+mod fault;
+pub mod probes;
+mod program;
+
+pub(crate) use builder::Builder;
+pub use case::Case;
+pub use directives::Directives;
+pub(crate) use fault::{Fault, Overflow, UnequalLine};
+pub(crate) use program::{Attempt, Program, Runs, run_in_fresh_folder};

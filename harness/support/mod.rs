@@ -1,0 +1,8 @@
+//! Plumbing that knows nothing of compilers or of WebAssembly.
+
+pub mod digest;
+pub mod files;
+pub mod parallel;
+pub mod quantity;
+pub mod text;
+pub mod tsv;
