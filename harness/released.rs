@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use crate::build::compiler::{Build, Compiler, Job};
 use crate::build::sandbox;
 use crate::exec::artifact::Artifact;
+use crate::exec::conditions::Conditions;
 use crate::exec::engine::Engine;
 use crate::exec::host::Host;
 use crate::exec::invocation::{Invocation, Limits, Outcome};
@@ -115,8 +116,8 @@ impl Sandbox {
     /// Has `compiler` do `job`.
     pub fn compile(&self, compiler: &Compiler, job: &Job) -> Result<Build> {
         let Sandbox { engine, root, mounts, fresh_folders, env, emits } = self.clone();
-        sandbox::Sandbox { engine, root, mounts, fresh_folders, env, form: emits.into() }
-            .compile(compiler, job)
+        let sandbox = sandbox::Sandbox { engine, root, mounts, fresh_folders, env, form: emits.into() };
+        Ok(sandbox.compile(compiler, job, &Conditions::default())?.build)
     }
 }
 

@@ -1,15 +1,12 @@
 //! A compiler of any kind, a job for it, and what came of the job: plain data for the sandbox.
 
 use std::sync::Arc;
-use std::time::Duration;
-
-use serde::{Deserialize, Serialize};
 
 use crate::build::steps::Step;
-use crate::exec::artifact::{Artifact, Kind};
+use crate::exec::artifact::Artifact;
 use crate::exec::host::Host;
 use crate::exec::invocation::{Ending, Factor, Limits, Outcome};
-use crate::exec::mounts::{Mount, Reads};
+use crate::exec::mounts::Mount;
 use crate::support::digest::Digest;
 
 /// Something that can be given a [`Job`].
@@ -131,15 +128,6 @@ pub struct Build {
     pub cached: bool,
 }
 
-/// The part of a cached build that is not bulk bytes.
-#[derive(Serialize, Deserialize)]
-struct Header {
-    reads: Reads,
-    elapsed: Duration,
-    stdout_length: usize,
-    stderr_length: usize,
-}
-
 impl Build {
     /// What the compiler wrote, if it ended well and that is valid.
     pub(crate) fn product(&self) -> Option<&Artifact> {
@@ -154,36 +142,5 @@ impl Build {
     /// Whether the compiler turned its input down in good order, as opposed to crashing.
     pub fn was_refused(&self) -> bool {
         matches!(self.outcome.ending, Ending::Exited(status) if status != 0)
-    }
-
-    /// The cache's form of a build that gave a valid module.
-    pub(crate) fn to_entry(&self) -> Option<Vec<u8>> {
-        let (module, outcome) = (self.product()?, &self.outcome);
-        let header = serde_json::to_vec(&Header {
-            reads: outcome.reads.clone(),
-            elapsed: outcome.elapsed,
-            stdout_length: outcome.stdout.len(),
-            stderr_length: outcome.stderr.len(),
-        });
-        Some([&header.ok()?, &b"\n"[..], &outcome.stdout, &outcome.stderr, module.bytes()].concat())
-    }
-
-    pub(crate) fn from_entry(entry: &[u8], kind: Kind) -> Option<Build> {
-        let (header, rest) = entry.split_at(entry.iter().position(|byte| *byte == b'\n')? + 1);
-        let header: Header = serde_json::from_slice(header).ok()?;
-        let (stdout, rest) = rest.split_at_checked(header.stdout_length)?;
-        let (stderr, module) = rest.split_at_checked(header.stderr_length)?;
-        Some(Build {
-            outcome: Outcome {
-                stdout: stdout.to_vec(),
-                stderr: stderr.to_vec(),
-                reads: header.reads,
-                elapsed: header.elapsed,
-                ..Outcome::default()
-            },
-            output: Some(Artifact::of_kind(kind, module)),
-            cached: true,
-            ..Build::default()
-        })
     }
 }

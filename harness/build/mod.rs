@@ -1,5 +1,6 @@
 //! One compiler does one job. Nothing here knows of manifests, or of what is expected of the result.
 
+pub mod built;
 pub mod built_in;
 pub mod compiler;
 pub mod output;

@@ -9,9 +9,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::built::Built;
 use super::compiler::{Build, Code, Compiler, Job};
 use super::output::Form;
 use super::session::Session;
+use crate::exec::conditions::Conditions;
 use crate::exec::engine::Engine;
 use crate::exec::host::Host;
 use crate::exec::mounts::Mount;
@@ -39,23 +41,23 @@ pub(crate) struct Sandbox {
 
 impl Sandbox {
     /// Has `compiler` do `job`. Whatever the compiler does is a [`Build`]; an error means that the host failed.
-    pub(crate) fn compile(&self, compiler: &Compiler, job: &Job) -> Result<Build> {
-        let session = Session::new(self, compiler, job)?;
+    pub(crate) fn compile(&self, compiler: &Compiler, job: &Job, conditions: &Conditions) -> Result<Built> {
+        let session = Session::new(self, compiler, job, conditions)?;
         let Some(key) = self.cache_key(compiler, job, &session)? else {
             return session.run();
         };
         let cache = self.engine.cache();
-        let is_current = |build: &Build| build.outcome.reads.still_hold(&session.mounts);
-        let stored = cache.get(key).and_then(|entry| Build::from_entry(&entry, self.form.kind()));
-        if let Some(build) = stored.filter(is_current) {
-            return Ok(build);
+        let is_current = |built: &Built| built.build.outcome.reads.still_hold(&session.mounts);
+        let stored = cache.get(key).and_then(|entry| Built::from_entry(&entry, self.form.kind()));
+        if let Some(built) = stored.filter(is_current) {
+            return Ok(built);
         }
-        let build = session.run()?;
+        let built = session.run()?;
         // A file that changed while the compiler ran may have been read in either state.
-        if let Some(entry) = build.to_entry().filter(|_| is_current(&build)) {
+        if let Some(entry) = built.to_entry().filter(|_| is_current(&built)) {
             cache.put(key, &entry);
         }
-        Ok(build)
+        Ok(built)
     }
 
     /// The real paths of the files that a build read through `.`.
@@ -73,7 +75,7 @@ impl Sandbox {
         };
         let mounts: Vec<_> = session.mounts.iter().map(|mount| (&mount.guest, mount.writable)).collect();
         let versions = (env!("CARGO_PKG_VERSION"), self.engine.fingerprint()?);
-        let inputs = (job.content, &session.calls, &self.env, mounts, &job.varied);
+        let inputs = (job.content, &session.calls, &self.env, mounts, &job.varied, session.conditions);
         Ok(Some(Digest::of_value(&("build", versions, code, inputs, job.limits, self.form))))
     }
 }

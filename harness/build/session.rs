@@ -9,9 +9,11 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use super::compiler::{Build, Code, Compiler, Job, NativeCompiler};
+use super::built::Built;
+use super::compiler::{Code, Compiler, Job, NativeCompiler};
 use super::sandbox::{SCRATCH, Sandbox};
 use super::steps::{Call, Names, Step};
+use crate::exec::conditions::{Conditions, Run, Usage};
 use crate::exec::host::{self, Host};
 use crate::exec::invocation::{Ending, Factor, Invocation, Outcome, Streams, World};
 use crate::exec::mounts::{Mount, Reads};
@@ -37,6 +39,7 @@ pub(super) struct Session<'a> {
     sandbox: &'a Sandbox,
     compiler: &'a Compiler,
     job: &'a Job,
+    pub(super) conditions: &'a Conditions,
     /// Holds the scratch folder and the fresh ones.
     folders: TempDir,
     pub(super) mounts: Vec<Mount>,
@@ -44,9 +47,15 @@ pub(super) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub(super) fn new(sandbox: &'a Sandbox, compiler: &'a Compiler, job: &'a Job) -> Result<Self> {
+    pub(super) fn new(
+        sandbox: &'a Sandbox,
+        compiler: &'a Compiler,
+        job: &'a Job,
+        conditions: &'a Conditions,
+    ) -> Result<Self> {
         let folders = files::scratch_folder()?;
-        let mut session = Session { sandbox, compiler, job, folders, mounts: Vec::new(), calls: Vec::new() };
+        let mut session =
+            Session { sandbox, compiler, job, conditions, folders, mounts: Vec::new(), calls: Vec::new() };
         session.mounts = session.make_mounts()?;
         session.calls = session.plan_calls()?;
         Ok(session)
@@ -97,12 +106,13 @@ impl<'a> Session<'a> {
         names.expand(&steps)
     }
 
-    pub(super) fn run(&self) -> Result<Build> {
-        let mut build = Build::default();
+    pub(super) fn run(&self) -> Result<Built> {
+        let Built { mut build, mut usage } = Built::default();
         let mut written = None;
         for call in &self.calls {
             let exchange = build.outcome.exchange.take().or_else(|| self.job.exchange.clone());
-            let mut outcome = self.make(call, exchange)?;
+            let Run { mut outcome, usage: cost } = self.make(call, exchange)?;
+            usage = usage.into_iter().chain(cost).reduce(Usage::then);
             written = self.collect_output(call, &mut outcome)?;
             append(&mut build.outcome, outcome);
             if !build.outcome.ending.is_success() || written.is_none() {
@@ -114,10 +124,10 @@ impl<'a> Session<'a> {
             Some(bytes) => self.sandbox.form.assemble(bytes),
             None => (None, Some("wrote nothing".to_owned())),
         };
-        Ok(build)
+        Ok(Built { build, usage })
     }
 
-    fn make(&self, call: &Call, exchange: Option<Vec<u8>>) -> Result<Outcome> {
+    fn make(&self, call: &Call, exchange: Option<Vec<u8>>) -> Result<Run> {
         let mut reads = Reads::default();
         let mut stdin = Vec::new();
         for name in &call.stdin {
@@ -135,13 +145,15 @@ impl<'a> Session<'a> {
             ..Invocation::default()
         };
         let (engine, root) = (&self.sandbox.engine, &self.sandbox.root);
-        let mut outcome = match &self.compiler.code {
-            Code::Wasm(module) => self.job.host.run(engine, module, invocation, root)?,
-            Code::Native(native) => self.call_native(native.as_ref(), call)?,
-            Code::Command { .. } => host::process::run(&call.args, &invocation, root)?,
+        let mut run = match &self.compiler.code {
+            Code::Wasm(module) => {
+                self.job.host.run_under(engine, module, invocation, self.conditions, root)?
+            }
+            Code::Native(native) => self.call_native(native.as_ref(), call)?.into(),
+            Code::Command { .. } => host::process::run(&call.args, &invocation, root)?.into(),
         };
-        outcome.reads.extend(reads);
-        Ok(outcome)
+        run.outcome.reads.extend(reads);
+        Ok(run)
     }
 
     fn environment(&self) -> Vec<(String, String)> {

@@ -3,6 +3,7 @@
 
 pub mod artifact;
 pub mod cache;
+pub mod conditions;
 pub mod engine;
 pub mod host;
 pub mod invocation;

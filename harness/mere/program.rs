@@ -9,6 +9,7 @@ use crate::build::compiler::{Build, Compiler, Job};
 use crate::build::output::Form;
 use crate::build::sandbox::Sandbox;
 use crate::build::steps::Step;
+use crate::exec::conditions::Conditions;
 use crate::exec::engine::Engine;
 use crate::exec::host::Host;
 use crate::exec::invocation::Limits;
@@ -56,7 +57,7 @@ pub(crate) fn compile_in(
         root,
         form: Form::Wasm,
     };
-    let mut build = sandbox.compile(compiler, &job)?;
+    let mut build = sandbox.compile(compiler, &job, &Conditions::default())?.build;
     if !is_plain {
         for stream in [&mut build.outcome.stdout, &mut build.outcome.stderr] {
             *stream = String::from_utf8_lossy(stream).replace(&input, &typed).into_bytes();

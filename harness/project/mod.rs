@@ -12,9 +12,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
+use crate::build::built::Built;
 use crate::build::compiler::{Build, Compiler, Job};
 use crate::build::sandbox::Sandbox;
 use crate::exec::artifact::Artifact;
+use crate::exec::conditions::Conditions;
 use crate::exec::engine::Engine;
 use crate::manifest::{Config, Manifest};
 use crate::support::digest::Digest;
@@ -141,7 +143,17 @@ impl Project {
 
     /// Has `compiler` do `job`. Whatever the compiler does is a [`Build`]; an error means that the host failed.
     pub fn compile(&self, compiler: &Compiler, job: &Job) -> Result<Build> {
-        self.sandbox.compile(compiler, job)
+        Ok(self.compile_under(compiler, job, &Conditions::default())?.build)
+    }
+
+    /// [`Project::compile`], under further conditions.
+    pub(crate) fn compile_under(
+        &self,
+        compiler: &Compiler,
+        job: &Job,
+        conditions: &Conditions,
+    ) -> Result<Built> {
+        self.sandbox.compile(compiler, job, conditions)
     }
 
     /// Fails if the sources are no longer what they were when the project was opened.

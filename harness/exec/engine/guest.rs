@@ -43,6 +43,8 @@ pub(super) struct Guest {
     pub(super) stderr_times: Vec<(usize, Duration)>,
     /// The limit that the latest attempt to grow memory ran into.
     pub(super) memory_refused_at: Option<Size>,
+    /// The size of all its linear memories.
+    pub(super) memory_bytes: u64,
     pub(super) profiler: Option<Profiler>,
 }
 
@@ -79,6 +81,7 @@ impl Guest {
             bytes_written: 0,
             stderr_times: Vec::new(),
             memory_refused_at: None,
+            memory_bytes: 0,
             profiler: None,
         };
         guest.deadline = guest.limits.timeout.and_then(|time| guest.started.checked_add(time.0));
@@ -106,10 +109,13 @@ fn wasi_context(invocation: &Invocation, capture: &Capture) -> Result<WasiP1Ctx>
 }
 
 impl ResourceLimiter for Guest {
-    fn memory_growing(&mut self, _: usize, wanted: usize, most: Option<usize>) -> wasmtime::Result<bool> {
+    fn memory_growing(&mut self, now: usize, wanted: usize, most: Option<usize>) -> wasmtime::Result<bool> {
         let limits = [most, self.limits.memory.map(Size::bytes)];
         let passed = limits.into_iter().flatten().filter(|limit| wanted > *limit).min();
         self.memory_refused_at = passed.map(|limit| Size(limit as u64));
+        if passed.is_none() {
+            self.memory_bytes += (wanted - now) as u64;
+        }
         Ok(passed.is_none())
     }
 

@@ -4,6 +4,7 @@
 //! configuration. Its neighbours run that code and serve its WASI calls.
 
 mod file_calls;
+mod functions;
 mod guest;
 mod profiler;
 mod run;
@@ -19,9 +20,11 @@ use wasmtime::{Config, Linker, Module, OptLevel};
 
 use crate::exec::artifact::Artifact;
 use crate::exec::cache::Cache;
+use crate::exec::conditions::{Conditions, Run};
 use crate::exec::invocation::{Effort, Ending, Invocation, Outcome};
 use crate::support::digest::Digest;
 use crate::support::quantity::Size;
+use functions::Functions;
 use guest::Guest;
 
 const BACKTRACE_FRAMES: Option<NonZeroUsize> = NonZeroUsize::new(64);
@@ -33,6 +36,7 @@ pub struct Engine {
     jobs: usize,
     linkers: Mutex<HashMap<Settings, Arc<Linker<Guest>>>>,
     modules: Mutex<HashMap<(Digest, Settings), Slot>>,
+    functions: Arc<Functions>,
 }
 
 /// Native code, or the engine's reason for refusing the module.
@@ -51,11 +55,11 @@ struct Settings {
 }
 
 impl Settings {
-    fn of(invocation: &Invocation) -> Settings {
+    fn of(invocation: &Invocation, conditions: &Conditions) -> Settings {
         Settings {
             stack: invocation.limits.stack,
             interruptible: invocation.limits.timeout.is_some() || invocation.profile,
-            fuelled: invocation.limits.fuel.is_some(),
+            fuelled: invocation.limits.fuel.is_some() || conditions.metered,
             effort: invocation.effort,
         }
     }
@@ -95,7 +99,13 @@ impl Engine {
 
     /// An engine whose users run at most `jobs` programs at once.
     pub fn with_jobs(cache: Cache, jobs: NonZeroUsize) -> Engine {
-        Engine { cache, jobs: jobs.get(), linkers: Mutex::default(), modules: Mutex::default() }
+        Engine {
+            cache,
+            jobs: jobs.get(),
+            linkers: Mutex::default(),
+            modules: Mutex::default(),
+            functions: Arc::default(),
+        }
     }
 
     /// How many programs to run at once.
@@ -113,27 +123,38 @@ impl Engine {
     ///
     /// Whatever the module does is an [`Outcome`]; an error means that the host failed.
     pub fn run(&self, module: &Artifact, invocation: Invocation) -> Result<Outcome> {
-        let settings = Settings::of(&invocation);
+        Ok(self.run_under(module, invocation, &Conditions::default())?.outcome)
+    }
+
+    /// [`Engine::run`], under further conditions.
+    pub(crate) fn run_under(
+        &self,
+        module: &Artifact,
+        invocation: Invocation,
+        conditions: &Conditions,
+    ) -> Result<Run> {
+        let settings = Settings::of(&invocation, conditions);
         let linker = self.linker(settings)?;
         let slot = {
             let mut modules = self.modules.lock().expect("no holder panics");
             modules.entry((module.digest(), settings)).or_default().clone()
         };
         let compiled = slot.get_or_init(|| self.load_or_compile(linker.engine(), module));
-        start(linker, compiled.clone(), invocation)
+        start(linker, compiled.clone(), invocation, conditions)
     }
 
     #[doc(hidden)]
     /// Runs a module that will not be seen again, and keeps nothing.
     pub fn run_once(&self, module: &Artifact, invocation: Invocation) -> Result<Outcome> {
-        let linker = self.linker(Settings::of(&invocation))?;
+        let conditions = &Conditions::default();
+        let linker = self.linker(Settings::of(&invocation, conditions))?;
         let compiled = compile(linker.engine(), module);
-        start(linker, compiled, invocation)
+        Ok(start(linker, compiled, invocation, conditions)?.outcome)
     }
 
     /// Changes with wasmtime's version and with the host's processor.
     pub(crate) fn fingerprint(&self) -> Result<u64> {
-        let linker = self.linker(Settings::of(&Invocation::default()))?;
+        let linker = self.linker(Settings::of(&Invocation::default(), &Conditions::default()))?;
         Ok(compatibility(linker.engine()))
     }
 
@@ -144,7 +165,11 @@ impl Engine {
         if let Some(linker) = linkers.get(&settings) {
             return Ok(linker.clone());
         }
-        let mut linker = Linker::new(&wasmtime::Engine::new(&settings.config())?);
+        let mut config = settings.config();
+        if settings.effort == Effort::Quick {
+            config.enable_incremental_compilation(self.functions.clone())?;
+        }
+        let mut linker = Linker::new(&wasmtime::Engine::new(&config)?);
         wasmtime_wasi::p1::add_to_linker_sync(&mut linker, |guest: &mut Guest| &mut guest.wasi)?;
         linker.allow_shadowing(true);
         system_calls::add_to(&mut linker)?;
@@ -175,10 +200,15 @@ fn compile(engine: &wasmtime::Engine, module: &Artifact) -> Compiled {
     })
 }
 
-fn start(linker: Arc<Linker<Guest>>, compiled: Compiled, invocation: Invocation) -> Result<Outcome> {
+fn start(
+    linker: Arc<Linker<Guest>>,
+    compiled: Compiled,
+    invocation: Invocation,
+    conditions: &Conditions,
+) -> Result<Run> {
     match compiled {
-        Ok(module) => run::supervise(linker, module, invocation),
-        Err(reason) => Ok(Outcome::of(Ending::NotRunnable(reason))),
+        Ok(module) => run::supervise(linker, module, invocation, conditions.clone()),
+        Err(reason) => Ok(Outcome::of(Ending::NotRunnable(reason)).into()),
     }
 }
 

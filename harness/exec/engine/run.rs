@@ -16,6 +16,7 @@ use wasmtime::{
 
 use super::guest::{Capture, Guest, Stop};
 use super::profiler::{self, Profiler, function_name};
+use crate::exec::conditions::{Conditions, Run, Usage};
 use crate::exec::invocation::{Ending, Invocation, Outcome};
 use crate::support::quantity::Time;
 
@@ -32,7 +33,8 @@ pub(super) fn supervise(
     linker: Arc<Linker<Guest>>,
     module: Module,
     invocation: Invocation,
-) -> Result<Outcome> {
+    conditions: Conditions,
+) -> Result<Run> {
     let capture = Capture::new();
     let guest = Guest::new(&invocation, &capture)?;
     let engine = linker.engine().clone();
@@ -40,24 +42,24 @@ pub(super) fn supervise(
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new()
         .stack_size(limits.stack.bytes() + HOST_STACK)
-        .spawn(move || sender.send(execute(&linker, &module, guest, &invocation)).is_ok())
+        .spawn(move || sender.send(execute(&linker, &module, guest, &invocation, &conditions)).is_ok())
         .with_context(|| format!("cannot reserve a stack of {}", limits.stack))?;
-    let mut outcome = keep_time(&engine, &receiver, started, limits.timeout, sampling)?;
-    outcome.stdout = capture.stdout.contents().into();
-    outcome.stderr = capture.stderr.contents().into();
-    outcome.elapsed = started.elapsed();
-    Ok(outcome)
+    let mut run = keep_time(&engine, &receiver, started, limits.timeout, sampling)?;
+    run.outcome.stdout = capture.stdout.contents().into();
+    run.outcome.stderr = capture.stderr.contents().into();
+    run.outcome.elapsed = started.elapsed();
+    Ok(run)
 }
 
 /// Waits for the outcome, and wakes the module for each sample and at its time limit.
 /// One that is stuck in a host call, such as a sleep or a read, is left behind.
 fn keep_time(
     engine: &wasmtime::Engine,
-    receiver: &Receiver<Result<Outcome>>,
+    receiver: &Receiver<Result<Run>>,
     started: Instant,
     timeout: Option<Time>,
     sampling: bool,
-) -> Result<Outcome> {
+) -> Result<Run> {
     let limit = timeout.map_or(Duration::MAX, |time| time.0);
     let mut overdue_waits = 0;
     while OVERDUE_INTERVAL * overdue_waits < GRACE {
@@ -69,12 +71,12 @@ fn keep_time(
             (false, false) => left,
         };
         match receiver.recv_timeout(wait) {
-            Ok(outcome) => return outcome,
+            Ok(run) => return run,
             Err(RecvTimeoutError::Timeout) => engine.increment_epoch(),
             Err(RecvTimeoutError::Disconnected) => bail!("the engine's thread failed"),
         }
     }
-    Ok(Outcome::of(Ending::TimedOut(Time(limit))))
+    Ok(Outcome::of(Ending::TimedOut(Time(limit))).into())
 }
 
 fn execute(
@@ -82,19 +84,21 @@ fn execute(
     module: &Module,
     guest: Guest,
     invocation: &Invocation,
-) -> Result<Outcome> {
-    let mut store = new_store(module, guest, invocation)?;
+    conditions: &Conditions,
+) -> Result<Run> {
+    let fuel = invocation.limits.fuel.or(conditions.metered.then_some(u64::MAX));
+    let mut store = new_store(module, guest, invocation, fuel)?;
     if let Some(reason) = missing_imports(linker, module, &mut store) {
-        return Ok(Outcome::of(Ending::NotRunnable(reason)));
+        return Ok(Outcome::of(Ending::NotRunnable(reason)).into());
     }
     let instance = match linker.instantiate(&mut store, module) {
         Ok(instance) => instance,
         Err(error) if error.is::<std::io::Error>() => return Err(error.into()),
-        Err(error) => return outcome_of(&error, store.data(), Ending::NotRunnable),
+        Err(error) => return outcome_of(&error, store.data(), Ending::NotRunnable).map(Run::from),
     };
     let Ok(start) = instance.get_typed_func::<(), ()>(&mut store, "_start") else {
         let reason = "it is not a WASI command: it exports no function `_start`";
-        return Ok(Outcome::of(Ending::NotRunnable(reason.to_owned())));
+        return Ok(Outcome::of(Ending::NotRunnable(reason.to_owned())).into());
     };
     if let Some(memory) = instance.get_memory(&mut store, "memory") {
         prefer_huge_pages(memory, &store);
@@ -108,6 +112,9 @@ fn execute(
         Ok(()) => Outcome::default(),
         Err(error) => outcome_of(&error, store.data(), Ending::Trapped)?,
     };
+    let spent = fuel.zip(store.get_fuel().ok()).map(|(given, left)| given - left);
+    let usage =
+        spent.filter(|_| conditions.metered).map(|fuel| Usage { fuel, memory: store.data().memory_bytes });
     outcome.exchange = exchange.map(|memory| memory.data(&store).to_vec());
     if !matches!(outcome.ending, Ending::Exited(_)) {
         recover_buffered_output(instance, &mut store);
@@ -116,7 +123,7 @@ fn execute(
     outcome.reads = guest.reads;
     outcome.stderr_times = guest.stderr_times;
     outcome.profile = guest.profiler.map(Profiler::finish).transpose()?;
-    Ok(outcome)
+    Ok(Run { outcome, usage })
 }
 
 /// A heap that grows by small pages spends much of its time in page faults. The start
@@ -133,7 +140,12 @@ fn prefer_huge_pages(memory: Memory, store: &Store<Guest>) {
     }
 }
 
-fn new_store(module: &Module, mut guest: Guest, invocation: &Invocation) -> Result<Store<Guest>> {
+fn new_store(
+    module: &Module,
+    mut guest: Guest,
+    invocation: &Invocation,
+    fuel: Option<u64>,
+) -> Result<Store<Guest>> {
     if invocation.profile {
         let name = invocation.args.first().map_or("module", String::as_str);
         guest.profiler = Some(Profiler::new(name, module)?);
@@ -143,7 +155,7 @@ fn new_store(module: &Module, mut guest: Guest, invocation: &Invocation) -> Resu
     store.set_hostcall_fuel(usize::MAX);
     store.set_epoch_deadline(1);
     store.epoch_deadline_callback(on_wake);
-    if let Some(fuel) = invocation.limits.fuel {
+    if let Some(fuel) = fuel {
         store.set_fuel(fuel)?;
     }
     Ok(store)

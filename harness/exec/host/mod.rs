@@ -9,6 +9,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::exec::artifact::{Artifact, Kind};
+use crate::exec::conditions::{Conditions, Run};
 use crate::exec::engine::Engine;
 use crate::exec::invocation::{Ending, Invocation, Outcome};
 use crate::support::files::{self, slash_separated};
@@ -43,10 +44,22 @@ impl Host {
         invocation: Invocation,
         folder: &Path,
     ) -> Result<Outcome> {
+        Ok(self.run_under(engine, module, invocation, &Conditions::default(), folder)?.outcome)
+    }
+
+    /// [`Host::run`], under further conditions.
+    pub(crate) fn run_under(
+        &self,
+        engine: &Engine,
+        module: &Artifact,
+        invocation: Invocation,
+        conditions: &Conditions,
+        folder: &Path,
+    ) -> Result<Run> {
         match (self, module.kind()) {
-            (Host::Wasmtime, Kind::Wasm) => engine.run(module, invocation),
-            (Host::Node(node), Kind::Wasm) => Ok(node.run_each(module, &[invocation])?.remove(0)),
-            (Host::Runner(words), _) => run_with_runner(words, module, &invocation, folder),
+            (Host::Wasmtime, Kind::Wasm) => engine.run_under(module, invocation, conditions),
+            (Host::Node(node), Kind::Wasm) => Ok(node.run_each(module, &[invocation])?.remove(0).into()),
+            (Host::Runner(words), _) => run_with_runner(words, module, &invocation, folder).map(Run::from),
         }
     }
 }

@@ -1,0 +1,44 @@
+//! What a run is given beyond its [`Invocation`](super::invocation::Invocation), and what it gives
+//! back beyond its [`Outcome`]. Callers of the library build those two by literal, so they cannot
+//! gain a field. These can.
+
+use serde::{Deserialize, Serialize};
+
+use super::invocation::Outcome;
+
+/// How a run differs from a plain one. All of it is part of a build's key in the cache.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Conditions {
+    /// Whether to count its [`Usage`].
+    pub metered: bool,
+}
+
+/// All that came of a run.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Run {
+    pub outcome: Outcome,
+    /// There is none unless it was asked for, and wasmtime ran the module.
+    pub usage: Option<Usage>,
+}
+
+impl From<Outcome> for Run {
+    fn from(outcome: Outcome) -> Run {
+        Run { outcome, ..Run::default() }
+    }
+}
+
+/// What a run cost, in measures that are the same on any machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Usage {
+    /// Roughly, wasm instructions.
+    pub fuel: u64,
+    /// The bytes of linear memory that it had at the end, which is the most that it ever had.
+    pub memory: u64,
+}
+
+impl Usage {
+    /// The cost of this run and then `later`.
+    pub(crate) fn then(self, later: Usage) -> Usage {
+        Usage { fuel: self.fuel + later.fuel, memory: self.memory.max(later.memory) }
+    }
+}
