@@ -2,6 +2,7 @@
 
 pub mod built;
 pub mod built_in;
+mod cached;
 pub mod compiler;
 pub mod output;
 pub mod sandbox;

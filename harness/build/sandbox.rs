@@ -1,23 +1,11 @@
-//! A [`Compiler`] and a [`Job`] in, a [`Build`] out: from the cache if it can be trusted.
-//!
-//! A build is cached only if the harness saw everything that the compiler did,
-//! and is used again only while every path that the compiler looked at is
-//! unchanged. What a host command or an external runner builds is never cached.
+//! What a compiler can reach while it works.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
-
-use super::built::Built;
-use super::compiler::{Build, Code, Compiler, Job};
 use super::output::Form;
-use super::session::Session;
-use crate::exec::conditions::Conditions;
 use crate::exec::engine::Engine;
-use crate::exec::host::Host;
 use crate::exec::mounts::Mount;
-use crate::support::digest::Digest;
 
 /// The guest's name for the fresh folder that holds `{output}`.
 pub const SCRATCH: &str = "/.fixpoint";
@@ -37,45 +25,4 @@ pub(crate) struct Sandbox {
     pub env: Vec<(String, String)>,
     /// The form of its output.
     pub form: Form,
-}
-
-impl Sandbox {
-    /// Has `compiler` do `job`. Whatever the compiler does is a [`Build`]; an error means that the host failed.
-    pub(crate) fn compile(&self, compiler: &Compiler, job: &Job, conditions: &Conditions) -> Result<Built> {
-        let session = Session::new(self, compiler, job, conditions)?;
-        let Some(key) = self.cache_key(compiler, job, &session)? else {
-            return session.run();
-        };
-        let cache = self.engine.cache();
-        let is_current = |built: &Built| built.build.outcome.reads.still_hold(&session.mounts);
-        let stored = cache.get(key).and_then(|entry| Built::from_entry(&entry, self.form.kind()));
-        if let Some(built) = stored.filter(is_current) {
-            return Ok(built);
-        }
-        let built = session.run()?;
-        // A file that changed while the compiler ran may have been read in either state.
-        if let Some(entry) = built.to_entry().filter(|_| is_current(&built)) {
-            cache.put(key, &entry);
-        }
-        Ok(built)
-    }
-
-    /// The real paths of the files that a build read through `.`.
-    pub(crate) fn files_read(&self, build: &Build) -> Result<Vec<PathBuf>> {
-        let mounts = [Mount::read_only(&self.root, ".")?];
-        Ok(build.outcome.reads.files_in(0, &mounts))
-    }
-
-    fn cache_key(&self, compiler: &Compiler, job: &Job, session: &Session) -> Result<Option<Digest>> {
-        let code = match (&compiler.code, &job.host) {
-            _ if !job.cached || job.exchange.is_some() => return Ok(None),
-            (Code::Wasm(module), Host::Wasmtime) => module.digest(),
-            (Code::Native(native), _) => native.fingerprint(),
-            _ => return Ok(None),
-        };
-        let mounts: Vec<_> = session.mounts.iter().map(|mount| (&mount.guest, mount.writable)).collect();
-        let versions = (env!("CARGO_PKG_VERSION"), self.engine.fingerprint()?);
-        let inputs = (job.content, &session.calls, &self.env, mounts, &job.varied, session.conditions);
-        Ok(Some(Digest::of_value(&("build", versions, code, inputs, job.limits, self.form))))
-    }
 }

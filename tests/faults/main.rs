@@ -1,40 +1,43 @@
 //! Seeds each fault of corpus/faults/ in a copy of the compiler, and checks that
 //! `verify` gives its verdict and cause and that the debugging commands name it.
 //!
-//! `cargo test --release --test faults NAME -- --nocapture` shows one hunt.
-
-#![cfg(unix)]
+//! Each file there is a test. `SNAPSHOTS=overwrite` writes the outlines in `snapshots/` again.
 
 #[path = "../support/mod.rs"]
-#[allow(dead_code, reason = "these tests use only a part of it")]
 mod support;
 
 mod fault;
 mod tools;
 
+use std::path::Path;
+use std::process::ExitCode;
+
+use fixpoint::{Failure, Report};
+use libtest_mimic::{Arguments, Trial};
+use snapbox::{Data, assert_data_eq};
+
 use fault::{Fault, add_healthy_seed};
-use support::CHECKOUT;
+use support::{CHECKOUT, files_under};
 
 fn check(name: &str) {
     let fault = Fault::load(name);
     let copy = fault.seeded();
     let (verified, report) = copy.verify("", &fault.verdict);
-    println!("$ fixpoint verify\n{}", verified.all());
-
-    let checks = report["checks"].as_array().unwrap().iter();
-    let mut failures = checks.flat_map(|check| check["failures"].as_array().into_iter().flatten());
-    let names_cause = |failure: &serde_json::Value| {
-        let text = ["subject", "message"].map(|key| failure[key].as_str().unwrap()).join("\n");
-        failure["verdict"] == report["verdict"] && fault.cause.iter().all(|cause| text.contains(cause))
+    let report: Report = serde_json::from_value(report).unwrap();
+    let names_cause = |failure: &Failure| {
+        let text = format!("{}\n{}", failure.subject, failure.message);
+        failure.verdict == report.verdict && fault.cause.iter().all(|cause| text.contains(cause))
     };
-    assert!(failures.any(names_cause), "no failure names {:?}", fault.cause);
+    let is_named = report.failures().any(|(_, failure)| names_cause(failure));
+    assert!(is_named, "no failure names {:?} in:\n{}", fault.cause, verified.all());
+    let snapshot = Path::new(CHECKOUT).join(format!("tests/faults/snapshots/{name}.txt"));
+    assert_data_eq!(outline(&report), Data::read_from(&snapshot, None).raw());
 
     if !fault.in_seed && !fault.hunt.is_empty() {
         add_healthy_seed(&copy);
     }
     for hunt in &fault.hunt {
         let ran = copy.run(&hunt.command);
-        println!("$ fixpoint {}\n{}", hunt.command, ran.all());
         for text in &hunt.prints {
             ran.says(text);
         }
@@ -42,27 +45,39 @@ fn check(name: &str) {
     }
 }
 
-macro_rules! faults {
-    ($($name:ident)*) => {
-        const FAULTS: &[&str] = &[$(stringify!($name)),*];
-        $(#[test] fn $name() { check(stringify!($name)); })*
+/// The verdict, each check's status, and each failure's first line and advice. Numbers and the
+/// copy's own paths change with every edit and every run, so they are masked.
+fn outline(report: &Report) -> String {
+    let mut lines = vec![format!("verdict: {}", report.verdict)];
+    for check in &report.checks {
+        lines.push(format!("{}: {:?}", check.name, check.status));
+        for failure in &check.failures {
+            lines.push(format!("  {}: {}\n    next: {}", failure.verdict, failure.headline(), failure.next));
+        }
+    }
+    let mask = |word: &str| match word {
+        _ if word.trim_start_matches('\'').starts_with('/') => "PATH".to_owned(),
+        _ if word.starts_with(|it: char| it.is_ascii_digit()) => "N".to_owned(),
+        _ => word.to_owned(),
     };
+    let masked = |line: &str| Vec::from_iter(line.split(' ').map(mask)).join(" ") + "\n";
+    lines.join("\n").lines().map(masked).collect()
 }
 
-faults! {
-    clock cycle endless_loop escape_lost false_tail_call folded_remainder frame_not_popped
-    no_output payload_before_tag poisoned_seed randomness root_left_off strings_by_identity
-    tail_and tail_annotation tail_arm tail_back_pipe tail_block tail_call_not_emitted tail_else
-    tail_guarded_arm tail_let tail_let_rec tail_or tail_pipe tail_short_lambda tail_then
-    truncated_output
+fn main() -> ExitCode {
+    let files = files_under(&Path::new(CHECKOUT).join("corpus/faults"));
+    let faults = files.iter().filter(|file| file.extension().is_some_and(|extension| extension == "toml"));
+    let names: Vec<String> = faults.map(|file| file.file_stem().unwrap().display().to_string()).collect();
+    assert!(!names.is_empty(), "corpus/faults/ holds no fault");
+    let mut trials: Vec<Trial> =
+        names.into_iter().map(|name| trial(name.clone(), move || check(&name))).collect();
+    trials.extend(tools::TESTS.iter().map(|(name, test)| trial(format!("tools::{name}"), *test)));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
-#[test]
-fn every_fault_has_a_test() {
-    let files = std::fs::read_dir(format!("{CHECKOUT}/corpus/faults")).unwrap();
-    let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
-    let mut names: Vec<String> =
-        names.filter_map(|name| Some(name.strip_suffix(".toml")?.to_owned())).collect();
-    names.sort();
-    assert_eq!(names, FAULTS);
+fn trial(name: String, test: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(name, move || {
+        test();
+        Ok(())
+    })
 }

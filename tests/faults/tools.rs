@@ -4,7 +4,21 @@ use crate::fault::{Fault, add_healthy_seed, healthy};
 use crate::support::Folder;
 use crate::support::manual::{blocks, page, replay};
 
-#[test]
+/// One that is left out of this list is dead code, which the lints refuse.
+pub const TESTS: &[(&str, fn())] = &[
+    (
+        "a_copy_without_a_fault_passes_and_gives_the_tools_nothing",
+        a_copy_without_a_fault_passes_and_gives_the_tools_nothing,
+    ),
+    ("healthy_stages_never_part", healthy_stages_never_part),
+    ("a_long_program_is_reduced_to_a_short_corpus_case", a_long_program_is_reduced_to_a_short_corpus_case),
+    (
+        "a_program_with_an_import_is_reduced_beside_the_original",
+        a_program_with_an_import_is_reduced_beside_the_original,
+    ),
+    ("the_hunts_in_the_manual_give_the_output_shown", the_hunts_in_the_manual_give_the_output_shown),
+];
+
 fn a_copy_without_a_fault_passes_and_gives_the_tools_nothing() {
     let copy = healthy();
     add_healthy_seed(&copy);
@@ -16,7 +30,6 @@ fn a_copy_without_a_fault_passes_and_gives_the_tools_nothing() {
     copy.run("reduce corpus/run/own.mere").exits(2).says("nothing to reduce");
 }
 
-#[test]
 fn healthy_stages_never_part() {
     let copy = healthy();
     copy.run("diff stage1 stage2 --trace").exits(0).says("the traces agree");
@@ -34,7 +47,6 @@ fn long_program(copy: &Folder) -> String {
     format!("{definitions};\n{second}")
 }
 
-#[test]
 fn a_long_program_is_reduced_to_a_short_corpus_case() {
     let copy = Fault::load("strings_by_identity").seeded();
     let original = long_program(&copy);
@@ -54,7 +66,6 @@ fn a_long_program_is_reduced_to_a_short_corpus_case() {
     copy.run(&format!("bisect {case}")).exits(1).says("fails with stage1");
 }
 
-#[test]
 fn a_program_with_an_import_is_reduced_beside_the_original() {
     let copy = Fault::load("escape_lost").seeded();
     copy.write("work/tab.mere", "let tab = \"\\t\";\n");
@@ -64,7 +75,6 @@ fn a_program_with_an_import_is_reduced_beside_the_original() {
     assert!(reduced.contains("import") && !reduced.contains("unused"));
 }
 
-#[test]
 fn the_hunts_in_the_manual_give_the_output_shown() {
     // Counts, lines and addresses change with every edit of the compiler.
     let without_numbers = |line: &str| line.trim().replace(|it: char| it.is_ascii_digit() || it == ',', "");

@@ -191,3 +191,16 @@ fn every_whole_command_that_is_shown_works() {
         assert!(ran.status == Some(0) || has_nothing_to_do, "`{command}` fails:\n{}", ran.all());
     }
 }
+
+#[test]
+fn only_a_gap_lets_a_page_leave_lines_out() {
+    let lines = |text: &str| Vec::from_iter(text.split(' ').map(str::to_owned));
+    for (shown, holds) in [("a b", true), ("a ... d", true), ("... b c", true), ("a c", false), ("b", false)]
+    {
+        assert_eq!(
+            crate::support::manual::starts_as_shown(&lines("a b c d"), &lines(shown)),
+            holds,
+            "{shown}"
+        );
+    }
+}

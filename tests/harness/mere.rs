@@ -1,22 +1,12 @@
 //! The commands for Mere programs, the built-in project, and the strength of Mere's probes.
 
-use std::path::Path;
-
+use fixpoint::Project;
 use fixpoint::artifact::Artifact;
 use fixpoint::corpus::probes::Batch;
 use fixpoint::invocation::Ending;
-use fixpoint::{Cache, Engine, Project};
 
-use crate::support::{CHECKOUT, Folder, files_under, finish, shared_cache};
-
-fn checkout() -> Project {
-    project_in(Path::new(CHECKOUT))
-}
-
-fn project_in(folder: &Path) -> Project {
-    let engine = Engine::new(Cache::at(&shared_cache(), Cache::DEFAULT_LIMIT));
-    Project::open(folder.join("fixpoint.toml"), engine).unwrap()
-}
+use crate::support::built::{MERE, project_in};
+use crate::support::{Folder, files_under, finish};
 
 /// `module` with each tail call made a plain call and a return.
 fn without_tail_calls(module: &Artifact) -> Artifact {
@@ -30,7 +20,7 @@ fn without_tail_calls(module: &Artifact) -> Artifact {
 
 #[test]
 fn every_probe_but_the_loops_overflows_once_its_tail_calls_are_plain_calls() {
-    let project = checkout();
+    let project = &*MERE;
     let suite = project.manifest().probes.as_ref().unwrap().get_ref();
     let variants = suite.variants.values().map(|flags| (2, flags.clone()));
     let batches = files_under(&project.root().join("corpus/probes"));
@@ -72,7 +62,7 @@ fn an_empty_folder_bootstraps_and_verifies_the_built_in_sources() {
 #[test]
 fn a_checkout_with_crlf_at_another_path_gives_the_same_stage() {
     let folder = Folder::for_mere();
-    let checkout = checkout();
+    let checkout = &*MERE;
     for name in checkout.sources().iter().map(String::as_str).chain(["fixpoint.toml"]) {
         let text = folder.take(name).read(name);
         // The runtime is embedded as `read_file` would read it, which keeps a byte-order mark.

@@ -34,7 +34,7 @@ pub fn replay(session: &str, folder: &Folder, mask: fn(&str) -> String) {
     }
 }
 
-fn starts_as_shown(printed: &[String], shown: &[String]) -> bool {
+pub fn starts_as_shown(printed: &[String], shown: &[String]) -> bool {
     match shown {
         [] => true,
         [line, rest @ ..] if line == GAP => {
@@ -50,14 +50,5 @@ pub fn timeless(line: &str) -> String {
         [start @ .., "cached"] => start.join(" ") + " TIME",
         [start @ .., seconds, "s"] if seconds.parse::<f64>().is_ok() => start.join(" ") + " TIME",
         words => words.join(" "),
-    }
-}
-
-#[test]
-fn only_a_gap_lets_a_page_leave_lines_out() {
-    let lines = |text: &str| Vec::from_iter(text.split(' ').map(str::to_owned));
-    for (shown, holds) in [("a b", true), ("a ... d", true), ("... b c", true), ("a c", false), ("b", false)]
-    {
-        assert_eq!(starts_as_shown(&lines("a b c d"), &lines(shown)), holds, "{shown}");
     }
 }

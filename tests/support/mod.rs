@@ -1,5 +1,9 @@
-//! A scratch folder in which to run the command, and what came of running it.
+//! The one kit of all the tests. Here, a scratch folder in which to run the command, and what came
+//! of running it; in `built`, the stages through the library; in `manual`, the pages' examples.
 
+#![allow(dead_code, reason = "each test program uses a part of it")]
+
+pub mod built;
 pub mod manual;
 
 use std::fs;

@@ -95,7 +95,7 @@ impl Bench<'_> {
         let _ = fs::remove_file(output);
         let (input, path) = (source.to_string_lossy(), output.to_string_lossy());
         let fill = |word: &String| text::fill(word, &[("{input}", &input), ("{output}", &path)]);
-        let outcome = execute(&peer.words.iter().map(fill).collect::<Vec<_>>(), &std::env::current_dir()?)?;
+        let outcome = execute(&peer.words.iter().map(fill).collect::<Vec<_>>(), Path::new("."))?;
         if !outcome.ending.is_success() {
             return Ok(not_built(outcome.describe()));
         }
