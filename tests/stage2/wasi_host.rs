@@ -16,6 +16,7 @@ const BAD_DESCRIPTOR: u32 = 8;
 const INTERRUPTED: u32 = 27;
 const NO_SPACE: u32 = 51;
 const NOT_SUPPORTED: u32 = 58;
+const NOT_PERMITTED: u32 = 63;
 const BROKEN_PIPE: u32 = 64;
 
 const STDIN: u32 = 0;
@@ -97,6 +98,7 @@ fn reply(guest: &mut Guest, address: u32, words: &[u32]) -> u32 {
 fn linker(engine: &Engine) -> wasmtime::Result<Linker<Host>> {
     let mut linker = Linker::new(engine);
     linker.func_wrap(WASI, "fd_read", read)?.func_wrap(WASI, "fd_write", write)?;
+    linker.func_wrap(WASI, "poll_oneoff", |_: u32, _: u32, _: u32, _: u32| NOT_PERMITTED)?;
     linker.func_wrap(WASI, "fd_close", |_: u32| SUCCESS)?;
     linker.func_wrap(WASI, "fd_fdstat_get", |_: u32, _: u32| NOT_SUPPORTED)?;
     linker.func_wrap(WASI, "fd_filestat_get", |_: u32, _: u32| NOT_SUPPORTED)?;
@@ -161,6 +163,14 @@ fn lines_of_input_may_arrive_in_pieces() {
     let streams = HashMap::from([(STDIN, VecDeque::from(*b"first line\nsecond\nthe rest\nof it"))]);
     let host = run(module.bytes(), Host { streams, ..Host::default() });
     assert_eq!(host.text(STDOUT), "(\"first line\", \"second\", \"the rest\\nof it\")\n");
+}
+
+/// Node answers so when stdin is a file.
+#[test]
+fn input_that_cannot_be_polled_is_ready() {
+    let module = module_of(&build_with(&STAGE2, "(stdin_byte (), stdin_byte ())", &[]));
+    let streams = HashMap::from([(STDIN, VecDeque::from(*b"a"))]);
+    assert_eq!(run(module.bytes(), Host { streams, ..Host::default() }).text(STDOUT), "(97, -1)\n");
 }
 
 #[test]

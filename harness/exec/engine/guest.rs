@@ -89,11 +89,20 @@ impl Guest {
     }
 }
 
+/// A plain file is always ready, but wasmtime's own stdin is so only once a thread has read from it.
+fn stdin_as_plain_file() -> Option<std::fs::File> {
+    let file = std::fs::File::from(std::os::fd::AsFd::as_fd(&std::io::stdin()).try_clone_to_owned().ok()?);
+    file.metadata().ok()?.is_file().then_some(file)
+}
+
 fn wasi_context(invocation: &Invocation, capture: &Capture) -> Result<WasiP1Ctx> {
     let mut builder = WasiCtxBuilder::new();
     builder.allow_blocking_current_thread(true).args(&invocation.args).envs(&invocation.env);
     match &invocation.streams {
-        Streams::Inherited => builder.inherit_stdio(),
+        Streams::Inherited => match stdin_as_plain_file() {
+            Some(file) => builder.inherit_stdio().stdin(wasmtime_wasi::cli::InputFile::new(file)),
+            None => builder.inherit_stdio(),
+        },
         Streams::Captured { stdin } => builder
             .stdin(MemoryInputPipe::new(stdin.clone()))
             .stdout(capture.stdout.clone())
