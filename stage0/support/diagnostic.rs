@@ -18,6 +18,7 @@ pub enum Code {
     Limit,
     Attribute,
     NotCore,
+    Unsupported,
 }
 
 impl Code {
@@ -31,6 +32,7 @@ impl Code {
             Code::Limit => "LIMIT",
             Code::Attribute => "ATTRIBUTE",
             Code::NotCore => "NOT_CORE",
+            Code::Unsupported => "UNSUPPORTED",
         }
     }
 }

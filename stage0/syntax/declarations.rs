@@ -2,6 +2,7 @@
 
 use super::lexer::TokenKind;
 use super::parser::{Parser, is_capitalised};
+use super::sugar;
 use super::terms::{Constant, Name, qualify};
 use super::tree::{Ast, AstDefinition, AstItem, AstNode, AstTypeDeclaration, AstTypeForm, Word};
 use crate::stage0::support::core::not_core;
@@ -10,7 +11,7 @@ use crate::stage0::support::source::Span;
 
 impl Parser<'_, '_> {
     /// Adds the file's items to the loader's, and gives its final expression.
-    pub fn file(&mut self) -> Outcome<Option<Ast>> {
+    pub fn file(&mut self) -> Outcome<Ast> {
         let result = self.items()?;
         if *self.peek() != TokenKind::End {
             return Err(self.expected("the end of the file after its final expression"));
@@ -18,32 +19,37 @@ impl Parser<'_, '_> {
         self.unused_embed_pragma().map_or(Ok(result), |pragma| Err(misplaced_embed(pragma)))
     }
 
-    fn items(&mut self) -> Outcome<Option<Ast>> {
+    fn items(&mut self) -> Outcome<Ast> {
         while *self.peek() != TokenKind::End {
-            let start = self.span();
-            let item = match self.fixed() {
-                "import" => {
-                    self.import()?;
-                    continue;
-                }
-                "type" => self.type_declaration(None)?,
-                "module" => self.module()?,
-                "extern" => self.intrinsic()?,
-                "let" => {
-                    let definition = self.definition()?;
-                    if self.accept("in") {
-                        let body = self.chained()?;
-                        return self.finish(start, AstNode::Let(vec![definition], body)).map(Some);
-                    }
-                    if !self.accept(";") {
-                        return Err(self.expected("`;` or `in`"));
-                    }
-                    AstItem::Definition(definition)
-                }
-                _ => return self.expression().map(Some),
-            };
-            self.loader.items.push(item);
+            if let Some(result) = self.apart(Self::item)? {
+                return Ok(result);
+            }
         }
+        Ok(sugar::unit(self.span()))
+    }
+
+    /// Gives the final expression, once that is reached.
+    fn item(&mut self) -> Outcome<Option<Ast>> {
+        let start = self.span();
+        let item = match self.fixed() {
+            "import" => return self.import().map(|()| None),
+            "type" => self.type_declaration(None)?,
+            "module" => self.nested(Self::module)?,
+            "extern" => self.intrinsic()?,
+            "let" => {
+                let definition = self.definition()?;
+                if self.accept("in") {
+                    let body = self.chained()?;
+                    return Ok(Some(self.finish(start, AstNode::Let(vec![definition], body))));
+                }
+                if !self.accept(";") {
+                    return Err(self.expected("`;` or `in`"));
+                }
+                AstItem::Definition(definition)
+            }
+            _ => return self.expression().map(Some),
+        };
+        self.loader.items.push(item);
         Ok(None)
     }
 
@@ -75,19 +81,23 @@ impl Parser<'_, '_> {
         self.expect("{")?;
         let mut items = Vec::new();
         while !self.accept("}") {
-            items.push(match self.fixed() {
-                "type" => self.type_declaration(Some(&name))?,
-                "module" => return Err(not_core(self.span(), "a nested module")),
-                "let" => {
-                    let definition = self.definition()?;
-                    self.expect(";")?;
-                    AstItem::Definition(definition)
-                }
-                _ => return Err(self.expected("`let`, `type` or `}`")),
-            });
+            items.push(self.apart(|parser| parser.member(&name))?);
         }
         self.accept(";");
         Ok(AstItem::Module(name, items))
+    }
+
+    fn member(&mut self, module: &Name) -> Outcome<AstItem> {
+        match self.fixed() {
+            "type" => self.type_declaration(Some(module)),
+            "module" => Err(not_core(self.span(), "a nested module")),
+            "let" => {
+                let definition = self.definition()?;
+                self.expect(";")?;
+                Ok(AstItem::Definition(definition))
+            }
+            _ => Err(self.expected("`let`, `type` or `}`")),
+        }
     }
 
     /// `let pattern = value` or `let rec name = value and ...`, without what follows it.

@@ -1,10 +1,10 @@
 //! The grammar of the expressions that start with a keyword, and of atoms:
 //! tokens in, a tree out. `operators` has what lies between the two.
 
-use super::lexer::TokenKind;
-use super::parser::{Parser, is_capitalised, within_depth};
+use super::lexer::{INSERTION_END, INSERTION_START, TokenKind};
+use super::parser::{Parser, is_capitalised};
 use super::sugar::{self, Generator};
-use super::terms::Constant;
+use super::terms::{Constant, Operator};
 use super::tree::{Ast, AstArm, AstDefinition, AstNode, AstParameter, AstPattern, Word};
 use crate::stage0::support::core::not_core;
 use crate::stage0::support::diagnostic::Outcome;
@@ -36,7 +36,7 @@ impl Parser<'_, '_> {
             return Ok(tree);
         }
         let annotation = self.ty()?;
-        self.finish(start, AstNode::Annotate(tree, annotation))
+        Ok(self.finish(start, AstNode::Annotate(tree, annotation)))
     }
 
     /// A `?` or `?!` cuts the chain in two: all that follows becomes an arm of a match.
@@ -61,7 +61,7 @@ impl Parser<'_, '_> {
         let mut chain = sugar::lets(start, definitions, self.annotated()?);
         for (start, definitions, pattern, value, mark) in cuts.into_iter().rev() {
             let unwrap = if mark == "?" { sugar::unwrap_option } else { sugar::unwrap_result };
-            chain = within_depth(sugar::lets(start, definitions, unwrap(pattern, value, chain)))?;
+            chain = sugar::lets(start, definitions, unwrap(pattern, value, chain));
         }
         Ok(chain)
     }
@@ -78,7 +78,7 @@ impl Parser<'_, '_> {
             Some(pattern) => sugar::if_let(pattern, condition, yes, no),
             None => AstNode::If(condition, yes, no),
         };
-        self.finish(start, node)
+        Ok(self.finish(start, node))
     }
 
     fn if_let_pattern(&mut self) -> Outcome<AstPattern> {
@@ -94,7 +94,7 @@ impl Parser<'_, '_> {
         self.expect("with")?;
         self.accept("|");
         let arms = self.several("|", Self::arm)?;
-        self.finish(start, AstNode::Match(subject, arms))
+        Ok(self.finish(start, AstNode::Match(subject, arms)))
     }
 
     fn arm(&mut self) -> Outcome<AstArm> {
@@ -107,12 +107,9 @@ impl Parser<'_, '_> {
     fn lambda(&mut self) -> Outcome<Ast> {
         let start = self.span();
         let parameters = if self.accept("fn") { self.parameters()? } else { self.short_parameters()? };
-        for _ in 1..parameters.len() {
-            self.deepen()?;
-        }
         self.expect("->")?;
         let body = self.expression()?;
-        self.finish(start, AstNode::Lambda(parameters, body))
+        Ok(self.finish(start, AstNode::Lambda(parameters, body)))
     }
 
     /// `x`, `()` or `(x, y: T)`.
@@ -138,8 +135,9 @@ impl Parser<'_, '_> {
     /// `\x y`
     fn short_parameters(&mut self) -> Outcome<Vec<AstParameter>> {
         self.expect("\\")?;
-        let mut parameters = Vec::new();
-        while parameters.is_empty() || matches!(self.peek(), TokenKind::Name(_)) {
+        let mut parameters = vec![sugar::parameter(self.word("a parameter")?)];
+        while matches!(self.peek(), TokenKind::Name(_)) {
+            self.link()?;
             parameters.push(sugar::parameter(self.word("a parameter")?));
         }
         Ok(parameters)
@@ -153,7 +151,7 @@ impl Parser<'_, '_> {
         let items = self.expression()?;
         self.expect("do")?;
         let node = sugar::over_items("list_iter", items, variable, self.expression()?);
-        self.finish(start, node)
+        Ok(self.finish(start, node))
     }
 
     fn while_loop(&mut self) -> Outcome<Ast> {
@@ -162,7 +160,7 @@ impl Parser<'_, '_> {
         let condition = self.expression()?;
         self.expect("do")?;
         let node = sugar::while_loop(start, condition, self.expression()?);
-        self.finish(start, node)
+        Ok(self.finish(start, node))
     }
 
     pub fn at_atom(&self) -> bool {
@@ -173,10 +171,10 @@ impl Parser<'_, '_> {
     pub fn projection(&mut self) -> Outcome<Ast> {
         let start = self.span();
         let node = self.atom()?;
-        let mut tree = self.finish(start, node)?;
-        while self.accept(".") {
+        let mut tree = self.finish(start, node);
+        while self.accept_link(".")? {
             let field = self.word("a field's name")?;
-            tree = self.finish(start, AstNode::Project(tree, field))?;
+            tree = self.finish(start, AstNode::Project(tree, field));
         }
         Ok(tree)
     }
@@ -184,18 +182,36 @@ impl Parser<'_, '_> {
     fn atom(&mut self) -> Outcome<AstNode> {
         match self.peek().clone() {
             TokenKind::Name(_) => self.named(),
-            TokenKind::Literal(constant) => {
-                self.advance();
-                Ok(AstNode::Literal(constant))
-            }
+            TokenKind::Literal(constant) => self.literal(constant),
             _ if self.accept("(") => self.parenthesised(),
-            _ if self.accept("[") => self.list(),
+            _ if self.accept("[") => self.apart(Self::list),
             _ if self.accept("{") => self.block(),
             TokenKind::Fixed("let" | "if" | "match" | "fn" | "\\" | "for" | "while") => {
                 Err(self.expected("an operand").hint("put this expression in parentheses"))
             }
             _ => Err(self.expected("an expression")),
         }
+    }
+
+    /// `"a{x}b"` is `"a" ++ (x ++ "b")`, which is one deeper for each link.
+    fn literal(&mut self, constant: Constant) -> Outcome<AstNode> {
+        let start = self.span();
+        self.advance();
+        let mut whole = Ast::new(AstNode::Literal(constant), start);
+        while self.accept_link(INSERTION_START)? {
+            let mut part = self.expression()?;
+            self.expect(INSERTION_END)?;
+            let TokenKind::Literal(Constant::Str(text)) = self.peek().clone() else {
+                unreachable!("the lexer puts text after each interpolation");
+            };
+            self.advance();
+            if !text.is_empty() {
+                let text = Ast::new(AstNode::Literal(Constant::Str(text)), start);
+                part = self.finish(part.span, AstNode::Binary(Operator::Concatenate, part, text));
+            }
+            whole = self.finish(start, AstNode::Binary(Operator::Concatenate, whole, part));
+        }
+        Ok(*whole.node)
     }
 
     fn named(&mut self) -> Outcome<AstNode> {
@@ -224,13 +240,11 @@ impl Parser<'_, '_> {
         }
         let section = self.section_operator();
         let first = self.expression()?;
-        if section.is_none() && self.accept(",") {
-            if self.fixed() == ")" {
+        if section.is_none() && self.fixed() == "," {
+            if *self.peek_ahead(1) == TokenKind::Fixed(")") {
                 return Err(not_core(first.span, "a tuple of one item"));
             }
-            let mut items = self.separated(")", Self::expression)?;
-            items.insert(0, first);
-            return Ok(AstNode::Tuple(items));
+            return Ok(AstNode::Tuple(self.more_items(first, ")", Self::expression)?));
         }
         self.expect(")")?;
         Ok(match section {
@@ -246,14 +260,9 @@ impl Parser<'_, '_> {
         }
         let first = self.expression()?;
         if self.accept("|") {
-            return self.nested(|parser| parser.comprehension(first));
+            return self.comprehension(first);
         }
-        if self.fixed() != "]" && !self.accept(",") {
-            return Err(self.expected("`,` or `]`"));
-        }
-        let mut items = self.separated("]", Self::expression)?;
-        items.insert(0, first);
-        Ok(AstNode::List(items, nil))
+        Ok(AstNode::List(self.more_items(first, "]", Self::expression)?, nil))
     }
 
     fn comprehension(&mut self, item: Ast) -> Outcome<AstNode> {
@@ -270,7 +279,7 @@ impl Parser<'_, '_> {
                     generators.push(Generator { variable, items: self.expression()?, filters: Vec::new() });
                 }
             }
-            if !self.accept(",") {
+            if !self.accept_link(",")? {
                 self.expect("]")?;
                 return Ok(*sugar::comprehension(item, generators).node);
             }

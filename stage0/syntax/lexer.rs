@@ -1,6 +1,6 @@
 //! The lexer: a file's bytes in, tokens out.
 //!
-//! An interpolated string becomes the tokens of a concatenation: `"a{x}"` is `("a" ++ (x))`.
+//! `"a{x}"` becomes the text `a`, `INSERTION_START`, `x`, `INSERTION_END` and an empty text.
 
 use super::terms::{Constant, Name};
 use crate::stage0::support::core::not_core;
@@ -20,6 +20,10 @@ const SYMBOLS: [&str; 40] = [
     "++", "+", "-", "*", "/", "%", "!=", "<=", "<<", "<|", "<-", "<", ">=", ">>", ">", "&&", "&", "@@", "?!",
     "?", "\\",
 ];
+
+/// The braces of an interpolation.
+pub const INSERTION_START: &str = "\"{";
+pub const INSERTION_END: &str = "}\"";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TokenKind {
@@ -216,24 +220,16 @@ impl<'a> Lexer<'a> {
     fn string(&mut self) -> Outcome<()> {
         let quote = self.at;
         self.at += 1;
-        let mut text = self.text_part(quote)?;
-        if self.text[self.at - 1] == b'"' {
-            self.push_text(&text, quote);
-            return Ok(());
-        }
-        self.push(TokenKind::Fixed("("), quote);
-        self.push_text(&text, quote);
-        while self.text[self.at - 1] == b'{' {
-            self.interpolation()?;
-            let start = self.at;
-            text = self.text_part(quote)?;
-            if !text.is_empty() {
-                self.push(TokenKind::Fixed("++"), start);
-                self.push_text(&text, start);
+        let mut start = quote;
+        loop {
+            let text = self.text_part(quote)?;
+            self.push_text(&text, start);
+            if self.text[self.at - 1] == b'"' {
+                return Ok(());
             }
+            self.interpolation()?;
+            start = self.at;
         }
-        self.push(TokenKind::Fixed(")"), self.at - 1);
-        Ok(())
     }
 
     /// Reads a string up to and including its next `{` or its closing quote. A CR in it is text.
@@ -275,12 +271,11 @@ impl<'a> Lexer<'a> {
                 Some(_) => {}
             }
         }
-        self.push(TokenKind::Fixed("++"), brace);
-        self.push(TokenKind::Fixed("("), brace);
+        self.push(TokenKind::Fixed(INSERTION_START), brace);
         self.text = &whole[..stop];
         self.scan_all()?;
         (self.text, self.at) = (whole, stop + 1);
-        self.push(TokenKind::Fixed(")"), stop);
+        self.push(TokenKind::Fixed(INSERTION_END), stop);
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::parser::{Parser, Vocabulary};
 use super::tree::{Ast, AstItem, AstProgram};
-use super::{lexer, paths, sugar};
+use super::{lexer, paths};
 use crate::stage0::ReadFile;
 use crate::stage0::support::diagnostic::{Code, Outcome, Report, refuse};
 use crate::stage0::support::limits;
@@ -37,14 +37,16 @@ pub fn load(sources: &mut Sources, entry: &str, runtime_entry: &str, read: ReadF
     let runtime = std::mem::take(&mut loader.items);
     loader.in_runtime = false;
     loader.finished.clear();
-    let result = loader.entry(entry)?.unwrap_or_else(|| sugar::unit(Span::NOWHERE));
+    let result = loader.entry(entry)?;
     Ok(AstProgram { runtime, items: loader.items, result })
 }
 
 impl Loader<'_> {
-    fn entry(&mut self, path: &str) -> Outcome<Option<Ast>> {
+    fn entry(&mut self, path: &str) -> Outcome<Ast> {
         let bytes = (self.read)(path).map_err(|cause| unreadable(path, &cause, Span::NOWHERE))?;
-        self.parse(path, &bytes, Span::NOWHERE)
+        // The place for a file that is too large to keep.
+        let start = Span { file: self.sources.add(path, Rc::new([])), start: 0, stop: 0 };
+        self.parse(path, &bytes, start)
     }
 
     /// Adds the items of the file that `importer` calls `target`.
@@ -72,7 +74,7 @@ impl Loader<'_> {
         Ok(with_plain_line_ends(&bytes))
     }
 
-    fn parse(&mut self, path: &str, bytes: &[u8], imported_at: Span) -> Outcome<Option<Ast>> {
+    fn parse(&mut self, path: &str, bytes: &[u8], imported_at: Span) -> Outcome<Ast> {
         check_size(path, bytes, imported_at)?;
         let text: Rc<[u8]> = with_plain_line_ends(without_byte_order_mark(bytes)).into();
         let file = self.sources.add(path, text.clone());

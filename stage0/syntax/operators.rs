@@ -1,7 +1,7 @@
 //! The grammar of operators, one function a level, from the loosest to the tightest:
 //! tokens in, a tree out. Chains are read in loops, so their length is not nesting.
 
-use super::parser::{Parser, within_depth};
+use super::parser::Parser;
 use super::sugar;
 use super::terms::{Constant, Operator};
 use super::tree::{Ast, AstNode};
@@ -26,26 +26,31 @@ fn operator(symbol: &str) -> Option<Operator> {
 }
 
 impl Parser<'_, '_> {
-    fn accept_operator(&mut self, wanted: impl Fn(Operator) -> bool) -> Option<Operator> {
-        operator(self.fixed()).filter(|found| wanted(*found)).inspect(|_| self.advance())
+    fn accept_operator(&mut self, wanted: impl Fn(Operator) -> bool) -> Outcome<Option<Operator>> {
+        let found = operator(self.fixed()).filter(|found| wanted(*found));
+        if found.is_some() {
+            self.advance();
+            self.link()?;
+        }
+        Ok(found)
     }
 
     /// The operator that starts a section such as `(+ 1)`. `(- 1)` is a number.
     pub fn section_operator(&mut self) -> Option<Operator> {
-        self.accept_operator(|found| found != Operator::Subtract)
+        operator(self.fixed()).filter(|found| *found != Operator::Subtract).inspect(|_| self.advance())
     }
 
     /// `|>`, and then `<|` or `@@`.
     pub fn pipeline(&mut self) -> Outcome<Ast> {
         let start = self.span();
         let mut left = self.composition()?;
-        while self.accept("|>") {
+        while self.accept_link("|>")? {
             let function = self.composition()?;
-            left = self.finish(start, sugar::apply(function, vec![left]))?;
+            left = self.finish(start, sugar::apply(function, vec![left]));
         }
         if self.accept("<|") || self.accept("@@") {
             let argument = self.chained()?;
-            left = self.finish(start, sugar::apply(left, vec![argument]))?;
+            left = self.finish(start, sugar::apply(left, vec![argument]));
         }
         Ok(left)
     }
@@ -56,19 +61,19 @@ impl Parser<'_, '_> {
         let symbol @ ("<<" | ">>") = self.fixed() else {
             return Ok(left);
         };
-        self.advance();
+        self.accept_link(symbol)?;
         let right = self.nested(Self::composition)?;
         let span = left.span.join(right.span);
         let (outer, inner) = if symbol == "<<" { (left, right) } else { (right, left) };
-        within_depth(sugar::compose(outer, inner, span))
+        Ok(sugar::compose(outer, inner, span))
     }
 
     fn disjunction(&mut self) -> Outcome<Ast> {
         let start = self.span();
         let mut left = self.conjunction()?;
-        while self.accept("||") {
+        while self.accept_link("||")? {
             let right = self.conjunction()?;
-            left = self.finish(start, AstNode::If(left, sugar::boolean(true, right.span), right))?;
+            left = self.finish(start, AstNode::If(left, sugar::boolean(true, right.span), right));
         }
         Ok(left)
     }
@@ -76,41 +81,41 @@ impl Parser<'_, '_> {
     fn conjunction(&mut self) -> Outcome<Ast> {
         let start = self.span();
         let mut left = self.comparison()?;
-        while self.accept("&&") {
+        while self.accept_link("&&")? {
             let right = self.comparison()?;
             let otherwise = sugar::boolean(false, right.span);
-            left = self.finish(start, AstNode::If(left, right, otherwise))?;
+            left = self.finish(start, AstNode::If(left, right, otherwise));
         }
         Ok(left)
     }
 
     fn comparison(&mut self) -> Outcome<Ast> {
         let left = self.cons()?;
-        let Some(operator) = self.accept_operator(Operator::is_comparison) else {
+        let Some(operator) = self.accept_operator(Operator::is_comparison)? else {
             return Ok(left);
         };
         let right = self.cons()?;
-        self.finish(left.span, AstNode::Binary(operator, left, right))
+        Ok(self.finish(left.span, AstNode::Binary(operator, left, right)))
     }
 
     fn cons(&mut self) -> Outcome<Ast> {
         let start = self.span();
         let mut last = self.range()?;
         let mut items = Vec::new();
-        while self.accept("::") {
+        while self.accept_link("::")? {
             items.push(std::mem::replace(&mut last, self.range()?));
         }
-        if items.is_empty() { Ok(last) } else { self.finish(start, AstNode::List(items, last)) }
+        Ok(if items.is_empty() { last } else { self.finish(start, AstNode::List(items, last)) })
     }
 
     fn range(&mut self) -> Outcome<Ast> {
         let low = self.sum()?;
         let dots = self.span();
-        if !self.accept("..") {
+        if !self.accept_link("..")? {
             return Ok(low);
         }
         let high = self.sum()?;
-        self.finish(low.span, AstNode::Apply(sugar::name("range", dots), vec![low, high]))
+        Ok(self.finish(low.span, AstNode::Apply(sugar::name("range", dots), vec![low, high])))
     }
 
     fn sum(&mut self) -> Outcome<Ast> {
@@ -129,36 +134,36 @@ impl Parser<'_, '_> {
         operand: fn(&mut Self) -> Outcome<Ast>,
     ) -> Outcome<Ast> {
         let mut left = operand(self)?;
-        while let Some(operator) = self.accept_operator(|found| operators.contains(&found)) {
+        while let Some(operator) = self.accept_operator(|found| operators.contains(&found))? {
             let right = operand(self)?;
-            left = self.finish(left.span, AstNode::Binary(operator, left, right))?;
+            left = self.finish(left.span, AstNode::Binary(operator, left, right));
         }
         Ok(left)
     }
 
     fn negation(&mut self) -> Outcome<Ast> {
         let start = self.span();
-        if !self.accept("-") {
+        if !self.accept_link("-")? {
             return self.application();
         }
-        self.link()?;
         let operand = self.negation()?;
         let node = match *operand.node {
             AstNode::Literal(Constant::Int(value)) => AstNode::Literal(Constant::Int(value.wrapping_neg())),
             _ => AstNode::Negate(operand),
         };
-        self.finish(start, node)
+        Ok(self.finish(start, node))
     }
 
     fn application(&mut self) -> Outcome<Ast> {
         let function = self.projection()?;
         let mut arguments = Vec::new();
         while self.at_atom() {
+            self.link()?;
             arguments.push(self.projection()?);
         }
         if arguments.is_empty() {
             return Ok(function);
         }
-        self.finish(function.span, sugar::apply(function, arguments))
+        Ok(self.finish(function.span, sugar::apply(function, arguments)))
     }
 }

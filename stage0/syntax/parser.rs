@@ -35,19 +35,46 @@ pub struct Vocabulary {
     pub modules: HashSet<Name>,
 }
 
+/// Counts steps along the longest way down into a tree. A part lies under the steps that come after
+/// it too, as `(a + b)` does in `(a + b) + c + d`.
+#[derive(Clone, Copy, Default)]
+struct Gauge {
+    /// The steps so far, in the part in hand and those around it.
+    around: usize,
+    /// The most steps in any finished part of the one in hand.
+    within: usize,
+}
+
+impl Gauge {
+    /// Adds a step, and gives the length of the longest way through it.
+    fn step(&mut self) -> usize {
+        self.around += 1;
+        self.around + self.within
+    }
+
+    /// Starts a part. `leave` takes what this gives.
+    fn enter(&mut self) -> Gauge {
+        Gauge { within: std::mem::take(&mut self.within), ..*self }
+    }
+
+    fn leave(&mut self, outer: Gauge) {
+        *self = Gauge { within: outer.within.max(self.around - outer.around + self.within), ..outer };
+    }
+}
+
 pub struct Parser<'p, 'l> {
     pub loader: &'p mut Loader<'l>,
     pub path: &'p str,
     tokens: Vec<Token>,
     position: usize,
-    nesting: usize,
-    /// The links of all the chains that are being read.
-    links: usize,
+    /// These two bound the depth of the tree, and so every later pass's recursion.
+    nesting: Gauge,
+    links: Gauge,
 }
 
 impl<'p, 'l> Parser<'p, 'l> {
     pub fn new(loader: &'p mut Loader<'l>, path: &'p str, tokens: Vec<Token>) -> Self {
-        Parser { loader, path, tokens, position: 0, nesting: 0, links: 0 }
+        Parser { loader, path, tokens, position: 0, nesting: Gauge::default(), links: Gauge::default() }
     }
 
     pub fn peek_ahead(&self, ahead: usize) -> &TokenKind {
@@ -130,20 +157,32 @@ impl<'p, 'l> Parser<'p, 'l> {
 
     /// Items with commas between them and perhaps after them, up to and including `closer`.
     pub fn separated<T>(&mut self, closer: &str, item: impl Fn(&mut Self) -> Outcome<T>) -> Outcome<Vec<T>> {
-        let mut items = Vec::new();
-        while !self.accept(closer) {
-            items.push(item(self)?);
-            if !self.accept(",") && self.fixed() != closer {
-                return Err(self.expected(&format!("`,` or `{closer}`")));
-            }
+        if self.accept(closer) {
+            return Ok(Vec::new());
         }
-        Ok(items)
+        let first = item(self)?;
+        self.more_items(first, closer, item)
+    }
+
+    /// The same, once the first item has been read.
+    pub fn more_items<T>(
+        &mut self,
+        first: T,
+        closer: &str,
+        item: impl Fn(&mut Self) -> Outcome<T>,
+    ) -> Outcome<Vec<T>> {
+        let mut items = vec![first];
+        while self.accept(",") && self.fixed() != closer {
+            self.link()?;
+            items.push(item(self)?);
+        }
+        if self.accept(closer) { Ok(items) } else { Err(self.expected(&format!("`,` or `{closer}`"))) }
     }
 
     /// One item or more, with `separator` between them.
     pub fn several<T>(&mut self, separator: &str, item: impl Fn(&mut Self) -> Outcome<T>) -> Outcome<Vec<T>> {
         let mut items = vec![item(self)?];
-        while self.accept(separator) {
+        while self.accept_link(separator)? {
             items.push(item(self)?);
         }
         Ok(items)
@@ -156,34 +195,46 @@ impl<'p, 'l> Parser<'p, 'l> {
         Ok((word, value(self)?))
     }
 
-    /// Runs `rule` one level deeper. Every cycle in the grammar passes through here or `link`.
-    pub fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
-        let outer = (self.nesting, self.links);
-        self.deepen()?;
+    /// Runs a rule whose links and levels do not count towards those of its neighbours.
+    pub fn apart<T>(&mut self, rule: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+        let (nesting, links) = (self.nesting.enter(), self.links.enter());
         let parsed = rule(self);
-        (self.nesting, self.links) = outer;
+        self.nesting.leave(nesting);
+        self.links.leave(links);
         parsed
     }
 
-    /// Counts one more level until the enclosing `nested` rule ends.
+    /// Runs `rule` one level deeper. Every cycle in the grammar passes through here or `link`.
+    pub fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+        self.apart(|parser| parser.deepen().and_then(|()| rule(parser)))
+    }
+
+    /// Counts one more level. The outermost expression, pattern, type or module lies within nothing.
     pub fn deepen(&mut self) -> Outcome<()> {
-        self.nesting += 1;
-        if self.nesting > limits::NESTING {
+        if self.nesting.step() - 1 > limits::NESTING {
             let message = format!("this is nested more than {} levels deep", limits::NESTING);
             return Err(refuse(Code::Limit, self.span(), message).hint("name the inner parts with `let`"));
         }
         Ok(())
     }
 
-    /// Counts one more link of a chain until the enclosing `nested` rule ends.
+    /// Counts one more link of a chain.
     pub fn link(&mut self) -> Outcome<()> {
-        self.links += 1;
-        if self.links > limits::CHAIN { Err(too_long(self.span())) } else { Ok(()) }
+        if self.links.step() > limits::CHAIN {
+            let message = format!("this is a chain of more than {} steps", limits::CHAIN);
+            return Err(refuse(Code::Limit, self.span(), message).hint("split it into several definitions"));
+        }
+        Ok(())
+    }
+
+    /// `accept`, for a token that makes a chain longer.
+    pub fn accept_link(&mut self, fixed: &str) -> Outcome<bool> {
+        if self.accept(fixed) { self.link().map(|()| true) } else { Ok(false) }
     }
 
     /// The expression that reaches from `start` to the last token taken.
-    pub fn finish(&self, start: Span, node: AstNode) -> Outcome<Ast> {
-        within_depth(Ast::new(node, self.span_from(start)))
+    pub fn finish(&self, start: Span, node: AstNode) -> Ast {
+        Ast::new(node, self.span_from(start))
     }
 
     pub fn take_embed_pragma(&mut self) -> Option<Span> {
@@ -193,15 +244,6 @@ impl<'p, 'l> Parser<'p, 'l> {
     pub fn unused_embed_pragma(&self) -> Option<Span> {
         self.tokens.iter().find_map(|token| token.embed)
     }
-}
-
-pub fn within_depth(tree: Ast) -> Outcome<Ast> {
-    if tree.depth > limits::CHAIN { Err(too_long(tree.span)) } else { Ok(tree) }
-}
-
-fn too_long(span: Span) -> Box<Report> {
-    let message = format!("this is a chain of more than {} steps", limits::CHAIN);
-    refuse(Code::Limit, span, message).hint("split it into several definitions")
 }
 
 /// Whether a name, qualified or not, is spelt as a constructor is.

@@ -63,12 +63,12 @@ impl Parser<'_, '_> {
         while self.fixed() != "]" {
             if !items.is_empty() {
                 self.expect(",")?;
+                self.link()?;
             }
             if self.accept("...") {
                 rest = self.pattern()?;
                 break;
             }
-            self.link()?;
             items.push(self.pattern()?);
         }
         self.expect("]")?;

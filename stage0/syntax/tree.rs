@@ -21,6 +21,21 @@ pub enum AstType {
     Tuple(Vec<AstType>),
 }
 
+impl AstType {
+    /// Visits each name of a type that stands in this one.
+    pub fn each_name<'a>(&'a self, visit: &mut impl FnMut(&'a Word)) {
+        match self {
+            AstType::Variable(_) | AstType::Region => {}
+            AstType::Named(word, arguments) => {
+                visit(word);
+                arguments.iter().for_each(|argument| argument.each_name(visit));
+            }
+            AstType::Function(from, to) => [from, to].iter().for_each(|part| part.each_name(visit)),
+            AstType::Tuple(items) => items.iter().for_each(|item| item.each_name(visit)),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct AstPattern {
     pub form: AstPatternForm,
@@ -52,8 +67,6 @@ impl AstPattern {
 pub struct Ast {
     pub node: Box<AstNode>,
     pub span: Span,
-    /// The longest way down from here, which bounds every later pass's recursion.
-    pub depth: usize,
 }
 
 #[derive(Debug)]
@@ -106,6 +119,17 @@ pub enum AstTypeForm {
     Variant(Vec<(Word, Option<AstType>)>),
 }
 
+impl AstTypeForm {
+    /// The types that are written in it.
+    pub fn parts(&self) -> Vec<&AstType> {
+        match self {
+            AstTypeForm::Alias(meaning) => vec![meaning],
+            AstTypeForm::Record(fields) => fields.iter().map(|(_, ty)| ty).collect(),
+            AstTypeForm::Variant(constructors) => constructors.iter().flat_map(|(_, ty)| ty).collect(),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct AstTypeDeclaration {
     pub word: Word,
@@ -131,47 +155,6 @@ pub struct AstProgram {
 
 impl Ast {
     pub fn new(node: AstNode, span: Span) -> Ast {
-        Ast { depth: 1 + node.deepest_child(), node: Box::new(node), span }
+        Ast { node: Box::new(node), span }
     }
-}
-
-impl AstNode {
-    fn deepest_child(&self) -> usize {
-        use AstNode::*;
-        match self {
-            Literal(_) | Name(_) => 0,
-            Lambda(_, only) | Negate(only) | Project(only, _) | Annotate(only, _) => only.depth,
-            Apply(one, many) | List(many, one) => deepest(many).max(one.depth),
-            Let(definitions, body) => {
-                definitions.iter().map(AstDefinition::depth).fold(body.depth, usize::max)
-            }
-            If(condition, yes, no) => deepest([condition, yes, no]),
-            Match(subject, arms) => {
-                let parts = arms.iter().flat_map(|arm| arm.guard.iter().chain([&arm.body]));
-                deepest(parts).max(subject.depth)
-            }
-            Binary(_, left, right) => deepest([left, right]),
-            Tuple(items) => deepest(items),
-            Variant(_, payload) => deepest(payload),
-            Record(_, fields) => deepest_named(fields),
-            Update(base, fields) => deepest_named(fields).max(base.depth),
-        }
-    }
-}
-
-impl AstDefinition {
-    fn depth(&self) -> usize {
-        match self {
-            AstDefinition::Bind(_, value) => value.depth,
-            AstDefinition::Recursive(members) => deepest_named(members),
-        }
-    }
-}
-
-fn deepest<'a>(trees: impl IntoIterator<Item = &'a Ast>) -> usize {
-    trees.into_iter().map(|tree| tree.depth).max().unwrap_or(0)
-}
-
-fn deepest_named(named: &[(Word, Ast)]) -> usize {
-    deepest(named.iter().map(|(_, tree)| tree))
 }

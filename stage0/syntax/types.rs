@@ -46,10 +46,12 @@ impl Parser<'_, '_> {
             // `R`, `'r` or `&__heap unit`
             if self.accept("&") {
                 self.word("a region")?;
+                self.nested(Self::ty)?;
+            } else {
+                self.ty()?;
             }
-            self.ty()?;
             arguments.push(AstType::Region);
-            while self.accept(",") {
+            while self.accept_link(",")? {
                 arguments.push(self.ty()?);
             }
             self.expect("]")?;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::infer::Inference;
 use super::store::{FUNCTION, TUPLE, Ty, TypeForm, TypeStore, UNIT};
 use super::unify::Instantiation;
-use crate::stage0::support::core::{is_full_mere_type, not_core};
+use crate::stage0::support::core::type_beyond_core;
 use crate::stage0::support::diagnostic::{Code, Outcome, Report, refuse};
 use crate::stage0::syntax::terms::Name;
 use crate::stage0::syntax::tree::{AstType, Word};
@@ -74,10 +74,8 @@ impl Inference {
 }
 
 pub fn unknown_type(word: &Word) -> Box<Report> {
-    if is_full_mere_type(&word.name) {
-        return not_core(word.span, &format!("the type `{}`", word.name));
-    }
-    refuse(Code::Name, word.span, format!("unknown type `{}`", word.name))
+    let unknown = || refuse(Code::Name, word.span, format!("unknown type `{}`", word.name));
+    type_beyond_core(&word.name, word.span).unwrap_or_else(unknown)
 }
 
 pub fn wrong_arity(word: &Word, wanted: usize, given: usize) -> Box<Report> {

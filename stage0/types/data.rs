@@ -5,7 +5,7 @@ use super::expressions::Typed;
 use super::infer::Inference;
 use super::store::{Shape, TUPLE, Ty, TypeForm, TypeId};
 use super::typed::{Constructor, Expr, Field};
-use crate::stage0::support::core::{is_full_mere_type, not_core};
+use crate::stage0::support::core::type_beyond_core;
 use crate::stage0::support::diagnostic::{Code, Outcome, refuse};
 use crate::stage0::support::source::Span;
 use crate::stage0::syntax::tree::{Ast, Word};
@@ -34,10 +34,8 @@ impl Inference {
     pub fn constructor(&mut self, word: &Word, has_payload: bool) -> Outcome<(Constructor, Ty, Option<Ty>)> {
         let Word { name, span } = word;
         let Some(&constructor) = self.type_scope.constructors.get(name) else {
-            if is_full_mere_type(name) {
-                return Err(not_core(*span, &format!("the type `{name}`")));
-            }
-            return Err(refuse(Code::Name, *span, format!("unknown constructor `{name}`")));
+            let unknown = || refuse(Code::Name, *span, format!("unknown constructor `{name}`"));
+            return Err(type_beyond_core(name, *span).unwrap_or_else(unknown));
         };
         let ty = self.fresh_instance(constructor.of);
         match (constructor.payload(&self.store), has_payload) {

@@ -39,10 +39,63 @@ impl TypeScope {
     }
 }
 
+/// The type declarations of the runtime or of a program, in order.
+#[derive(Default)]
+struct Agenda<'a> {
+    entries: Vec<Entry<'a>>,
+    /// The positions of those with each name that are not yet passed.
+    by_name: HashMap<Name, VecDeque<usize>>,
+}
+
+struct Entry<'a> {
+    module: Option<Name>,
+    declaration: &'a AstTypeDeclaration,
+    is_started: bool,
+    id: Option<TypeId>,
+}
+
+impl<'a> Agenda<'a> {
+    fn gather(&mut self, module: Option<&Name>, items: &'a [AstItem]) {
+        for item in items {
+            match item {
+                AstItem::Type(declaration) => {
+                    for name in spellings(module, &declaration.word.name) {
+                        self.by_name.entry(name).or_default().push_back(self.entries.len());
+                    }
+                    self.entries.push(Entry {
+                        module: module.cloned(),
+                        declaration,
+                        is_started: false,
+                        id: None,
+                    });
+                }
+                AstItem::Module(name, items) => self.gather(Some(name), items),
+                AstItem::Definition(_) | AstItem::Intrinsic(..) => {}
+            }
+        }
+    }
+}
+
+/// A type or constructor of a module is known both with and without the module's name.
+fn spellings(module: Option<&Name>, name: &Name) -> Vec<Name> {
+    module.map(|module| qualify(module, name)).into_iter().chain([name.clone()]).collect()
+}
+
 impl Inference {
     pub fn declare_types(&mut self, items: &[AstItem]) -> Outcome<()> {
         let mut first_meanings = self.type_scope.types.clone();
-        self.declare_each(items, &mut first_meanings)?;
+        let mut agenda = Agenda::default();
+        agenda.gather(None, items);
+        for position in 0..agenda.entries.len() {
+            let id = self.declare_entry(&mut agenda, position)?;
+            self.type_scope.unrevealed.push_back(id);
+            let Entry { module, declaration, .. } = &agenda.entries[position];
+            for name in spellings(module.as_ref(), &declaration.word.name) {
+                agenda.by_name.get_mut(&name).and_then(VecDeque::pop_front);
+                first_meanings.entry(name.clone()).or_insert(id);
+                self.type_scope.types.insert(name, id);
+            }
+        }
         self.type_scope.types = first_meanings;
         for (id, word) in std::mem::take(&mut self.type_scope.awaited) {
             if matches!(self.store.declarations[id].form, TypeForm::Awaited) {
@@ -52,48 +105,53 @@ impl Inference {
         Ok(())
     }
 
-    fn declare_each(&mut self, items: &[AstItem], first_meanings: &mut HashMap<Name, TypeId>) -> Outcome<()> {
-        for item in items {
-            match item {
-                AstItem::Type(declaration) => {
-                    let id = self.declare_type(declaration)?;
-                    self.type_scope.unrevealed.push_back(id);
-                    for name in self.spellings(&declaration.word.name) {
-                        first_meanings.entry(name.clone()).or_insert(id);
-                        self.type_scope.types.insert(name, id);
-                    }
-                }
-                AstItem::Module(name, items) => {
-                    self.module = Some(name.clone());
-                    self.declare_each(items, first_meanings)?;
-                    self.module = None;
-                }
-                AstItem::Definition(_) | AstItem::Intrinsic(..) => {}
+    /// Puts a declaration in the store, after any later ones that it cannot wait for.
+    fn declare_entry(&mut self, agenda: &mut Agenda, position: usize) -> Outcome<TypeId> {
+        let entry = &mut agenda.entries[position];
+        if let Some(id) = entry.id {
+            return Ok(id);
+        }
+        entry.is_started = true;
+        let (module, declaration) = (entry.module.clone(), entry.declaration);
+        let mut named = Vec::new();
+        declaration.form.parts().iter().for_each(|part| part.each_name(&mut |word| named.push(word)));
+        for word in named {
+            let later = agenda.by_name.get(&word.name).and_then(VecDeque::front).copied();
+            if let Some(later) = later.filter(|later| self.is_needed_early(word, &agenda.entries[*later])) {
+                let id = self.declare_entry(agenda, later)?;
+                self.type_scope.types.insert(word.name.clone(), id);
             }
         }
-        Ok(())
+        let id = self.declare_type(module.as_ref(), declaration)?;
+        agenda.entries[position].id = Some(id);
+        Ok(id)
+    }
+
+    /// A record or a variant can be awaited, but an alias is spelt out where it is named. And within
+    /// one file of a program, a declaration that names a later type means that one, not the runtime's.
+    fn is_needed_early(&self, word: &Word, later: &Entry) -> bool {
+        let is_near = !self.in_runtime && word.span.file == later.declaration.word.span.file;
+        !later.is_started
+            && match self.type_scope.types.get(&word.name) {
+                None => matches!(later.declaration.form, AstTypeForm::Alias(_)),
+                Some(id) => is_near && self.store.declarations[*id].in_runtime,
+            }
     }
 
     /// Brings the next declaration's names into scope.
     pub fn reveal_type(&mut self, declaration: &AstTypeDeclaration) {
         let of = self.type_scope.unrevealed.pop_front().expect("every declaration is in the store");
-        for name in self.spellings(&declaration.word.name) {
+        for name in spellings(self.module.as_ref(), &declaration.word.name) {
             self.type_scope.types.insert(name, of);
         }
         for (position, (constructor, _)) in self.store.declarations[of].constructors().iter().enumerate() {
-            for name in self.spellings(constructor) {
+            for name in spellings(self.module.as_ref(), constructor) {
                 self.type_scope.constructors.insert(name, Constructor { of, position });
             }
         }
     }
 
-    /// A type or constructor of a module is known both with and without the module's name.
-    fn spellings(&self, name: &Name) -> Vec<Name> {
-        let qualified = self.module.iter().map(|module| qualify(module, name));
-        qualified.chain([name.clone()]).collect()
-    }
-
-    fn declare_type(&mut self, declaration: &AstTypeDeclaration) -> Outcome<TypeId> {
+    fn declare_type(&mut self, module: Option<&Name>, declaration: &AstTypeDeclaration) -> Outcome<TypeId> {
         let AstTypeDeclaration { word, parameters, form } = declaration;
         let earlier = self.type_scope.types.get(&word.name).copied();
         let awaited = earlier.filter(|id| matches!(self.store.declarations[*id].form, TypeForm::Awaited));
@@ -105,8 +163,8 @@ impl Inference {
         check_distinct("type variable", parameters)?;
         let arguments = self.store.declarations[id].parameters.clone();
         let known = parameters.iter().map(|parameter| parameter.name.clone()).zip(arguments).collect();
-        let form = self.type_form(form, &mut Variables { known, in_declaration: true })?;
-        let full_name = self.spellings(&word.name).remove(0);
+        let form = self.type_form(word, form, &mut Variables { known, in_declaration: true })?;
+        let full_name = spellings(module, &word.name).remove(0);
         let declared = &mut self.store.declarations[id];
         declared.name = full_name;
         declared.form = form;
@@ -123,7 +181,7 @@ impl Inference {
             return Err(wrong_arity(first_use.map_or(word, |(_, word)| word), parameters.len(), given));
         }
         if let AstTypeForm::Alias(_) = form {
-            let message = format!("the alias `{}` is used before it is declared", word.name);
+            let message = format!("the alias `{}` is defined in terms of itself", word.name);
             return Err(refuse(Code::Name, word.span, message));
         }
         Ok(())
@@ -135,19 +193,22 @@ impl Inference {
         id
     }
 
-    fn type_form(&mut self, form: &AstTypeForm, variables: &mut Variables) -> Outcome<TypeForm> {
+    fn type_form(&mut self, word: &Word, form: &AstTypeForm, variables: &mut Variables) -> Outcome<TypeForm> {
+        let mut convert = |text| -> Outcome<Ty> {
+            let ty = self.convert(text, variables)?;
+            self.store.measure(ty).map(|()| ty).map_err(|large| large.at(word.span))
+        };
         Ok(match form {
-            AstTypeForm::Alias(text) => TypeForm::Alias(self.convert(text, variables)?),
+            AstTypeForm::Alias(text) => TypeForm::Alias(convert(text)?),
             AstTypeForm::Record(fields) => {
                 check_distinct("field", fields.iter().map(|(word, _)| word))?;
-                let converted =
-                    fields.iter().map(|(word, text)| Ok((word.name.clone(), self.convert(text, variables)?)));
+                let converted = fields.iter().map(|(word, text)| Ok((word.name.clone(), convert(text)?)));
                 TypeForm::Record(converted.collect::<Outcome<_>>()?)
             }
             AstTypeForm::Variant(constructors) => {
                 check_distinct("constructor", constructors.iter().map(|(word, _)| word))?;
                 let converted = constructors.iter().map(|(word, payload)| {
-                    let payload = payload.as_ref().map(|text| self.convert(text, variables));
+                    let payload = payload.as_ref().map(&mut convert);
                     Ok((word.name.clone(), payload.transpose()?))
                 });
                 TypeForm::Variant(converted.collect::<Outcome<_>>()?)
@@ -170,7 +231,9 @@ impl Inference {
             (TypeForm::Variant(old), TypeForm::Variant(new)) => all_alike(old, new, same),
             _ => false,
         };
-        has_same_parts && old.parameters.len() == new.parameters.len()
+        // Those of two modules are shown differently, but the runtime's may be repeated in any.
+        let has_same_name = old.name == new.name || old.in_runtime && !old.is_container();
+        has_same_name && has_same_parts && old.parameters.len() == new.parameters.len()
     }
 }
 

@@ -111,6 +111,7 @@ impl Inference {
         let outer = std::mem::replace(&mut self.owner, owner);
         let found = self.function_body(member, value)?;
         self.owner = outer;
+        self.unmeasured.push((found, value.span));
         self.expect(expected, found, span)
     }
 

@@ -4,7 +4,7 @@ use super::infer::{Inference, Meaning};
 use super::store::{BOOL, FUNCTION, INT, STR, Shape, TUPLE, Ty, TypeStore, UNIT};
 use super::typed::{Arm, Expr};
 use super::unify::Instantiation;
-use crate::stage0::support::core::{is_full_mere_value, not_core};
+use crate::stage0::support::core::value_beyond_core;
 use crate::stage0::support::diagnostic::{Code, Outcome, refuse};
 use crate::stage0::support::source::Span;
 use crate::stage0::syntax::terms::{Constant, Name, Operator};
@@ -23,6 +23,10 @@ pub fn type_of_constant(constant: &Constant) -> Ty {
 
 impl Inference {
     pub fn expression(&mut self, tree: &Ast) -> Typed {
+        self.by_form(tree).inspect(|(_, ty)| self.unmeasured.push((*ty, tree.span)))
+    }
+
+    fn by_form(&mut self, tree: &Ast) -> Typed {
         match &*tree.node {
             AstNode::Literal(constant) => Ok((Expr::Literal(constant.clone()), type_of_constant(constant))),
             AstNode::Name(name) => self.name(name, tree.span),
@@ -60,10 +64,8 @@ impl Inference {
 
     fn name(&mut self, name: &Name, span: Span) -> Typed {
         let Some((meaning, scheme)) = self.values.get(name) else {
-            if is_full_mere_value(name) {
-                return Err(not_core(span, &format!("the built-in `{name}`")));
-            }
-            return Err(refuse(Code::Name, span, format!("unknown name `{name}`")));
+            let unknown = || refuse(Code::Name, span, format!("unknown name `{name}`"));
+            return Err(value_beyond_core(name, span).unwrap_or_else(unknown));
         };
         let (mut ty, mut chosen) = (scheme.ty, Instantiation::new());
         if scheme.is_polymorphic {

@@ -35,6 +35,8 @@ pub struct Inference {
     pub module: Option<Name>,
     /// The name of the nearest named function, or else of the module.
     pub owner: String,
+    /// The type of each expression, which may grow past the limit until all are inferred.
+    pub unmeasured: Vec<(Ty, Span)>,
     definitions: Vec<Definition>,
 }
 
@@ -47,6 +49,9 @@ pub fn infer(program: &AstProgram) -> Outcome<TypedProgram> {
     inference.items(&program.items)?;
     let last = inference.final_definitions(&program.result)?;
     let (result, result_type) = inference.expression(last)?;
+    for (ty, span) in std::mem::take(&mut inference.unmeasured) {
+        inference.store.measure(ty).map_err(|large| large.at(span))?;
+    }
     let Inference { store: types, members, binder_count, definitions, .. } = inference;
     let result_span = last.span;
     Ok(TypedProgram { types, members, binder_count, definitions, result, result_type, result_span, library })
@@ -66,6 +71,7 @@ impl Inference {
             in_runtime: true,
             module: None,
             owner: String::new(),
+            unmeasured: Vec::new(),
             definitions: Vec::new(),
         }
     }

@@ -91,6 +91,11 @@ impl TypeStore {
         }
     }
 
+    /// Counts the parts of `ty`, and changes nothing.
+    pub fn measure(&mut self, ty: Ty) -> Result<(), TooLarge> {
+        self.each_variable(ty, &mut 0, &mut |_, level, observed| (level, observed))
+    }
+
     /// Notes that a structural operation follows `ty`.
     pub fn observe(&mut self, ty: Ty) -> Result<(), TooLarge> {
         self.each_variable(ty, &mut 0, &mut |_, level, _| (level, true))

@@ -54,7 +54,7 @@ struct Generator<'a> {
     /// Every function that has been asked for, and those of them that have no code yet.
     requested: HashMap<Target, u32>,
     pending: Vec<(u32, Target)>,
-    /// How many instances of each member have code, and how many of those were not the first.
+    /// How many instances of each member have code, and how many functions are further instances or derived.
     instances: Vec<usize>,
     copies: usize,
     /// The most parameters that any closure has.
@@ -158,7 +158,10 @@ impl<'a> Generator<'a> {
             let name = match target {
                 Target::Member(instance) => self.emit_member(instance)?,
                 Target::Adapter(instance) => self.emit_adapter(instance),
-                Target::Derived(operation, ground) => self.emit_derived(operation, ground)?,
+                Target::Derived(operation, ground) => {
+                    self.count_copy()?;
+                    self.emit_derived(operation, ground)?
+                }
                 Target::Helper(helper) => self.emit_helper(helper)?,
             };
             self.finish(function, name)?;
@@ -182,9 +185,13 @@ impl<'a> Generator<'a> {
         if earlier == 0 {
             return Ok(member.name.clone());
         }
-        self.copies += 1;
-        self.within(self.copies, limits::COPIES, "specialisation makes", "copies of functions")?;
+        self.count_copy()?;
         Ok(format!("{}${earlier}", member.name))
+    }
+
+    fn count_copy(&mut self) -> Outcome<()> {
+        self.copies += 1;
+        self.within(self.copies, limits::COPIES, "specialisation makes", "copies of functions")
     }
 
     /// Makes the code in hand the body of `function`.

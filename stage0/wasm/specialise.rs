@@ -9,7 +9,6 @@ use std::rc::Rc;
 use super::{Generator, Target};
 use crate::stage0::support::diagnostic::{Code, Outcome, refuse};
 use crate::stage0::support::limits;
-use crate::stage0::support::source::Span;
 use crate::stage0::types::store::{BOOL, INT, Shape, Ty, TypeId, TypeStore, UNIT};
 use crate::stage0::types::typed::MemberId;
 use crate::stage0::types::unify::{TooLarge, step};
@@ -146,7 +145,7 @@ impl Generator<'_> {
             program.library.get(name).filter(|member| program.members[**member].parameters.len() == arity);
         let Some(&member) = found else {
             let message = format!("the runtime has no function `{name}` of arity {arity}");
-            return Err(refuse(Code::Name, Span::NOWHERE, message));
+            return Err(refuse(Code::Name, self.span(), message));
         };
         let mut chosen = Substitution::new();
         if let Some(ground) = subject {

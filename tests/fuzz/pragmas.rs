@@ -4,7 +4,7 @@
 use fastrand::Rng;
 use fixpoint::artifact::Artifact;
 use fixpoint::corpus::Case;
-use fixpoint::invocation::{Ending, Invocation};
+use fixpoint::invocation::Invocation;
 use fixpoint::mounts::Mount;
 
 use crate::campaign::{self, Target, Verdict};
@@ -17,6 +17,9 @@ const PRAGMAS: &str = "musttail, inline always, inline never, hot, cold, unroll 
     unroll 8, unroll 64, unroll 999999999, unroll never, tail_mod_cons, stackless, embed";
 const GARBLE: &str =
     " ,\t,\r,\n,\0,\x1B,//,//@,@,\",{,`,\\,-,0,1.5,0x10,99999999999999999999,never,é,\u{FEFF}";
+
+/// `musttail` chooses which of two recursive calls gives up its frame.
+const STACK_SAVERS: [&[u8]; 3] = [b"tail_mod_cons", b"stackless", b"musttail"];
 
 /// Running a module costs several times as much as building it.
 const RUN_ONE_IN: usize = 4;
@@ -103,6 +106,25 @@ fn code(text: &[u8]) -> Vec<u8> {
     text.split(is_line_end).flat_map(before_pragma).filter(|byte| !byte.is_ascii_whitespace()).collect()
 }
 
+/// Each pragma on which a program's small stack may rest, after the length of the code before it.
+fn stack_savers(text: &[u8]) -> Vec<(usize, &[u8])> {
+    let (mut savers, mut length) = (Vec::new(), 0);
+    for line in lines(text) {
+        let words = line.trim_ascii().strip_prefix(MARK).unwrap_or_default();
+        let saver =
+            STACK_SAVERS.iter().find(|saver| words.split(u8::is_ascii_whitespace).next() == Some(**saver));
+        savers.extend(saver.map(|saver| (length, *saver)));
+        length += code(line).len();
+    }
+    savers
+}
+
+/// Whether `mutant` must still give the result of `original`.
+fn keeps_result(original: &[u8], mutant: &[u8]) -> bool {
+    let kept = stack_savers(mutant);
+    code(mutant) == code(original) && stack_savers(original).iter().all(|saver| kept.contains(saver))
+}
+
 struct Pragmas {
     stage2: Stage2,
     /// The programs that run, and the others that have a pragma.
@@ -110,7 +132,6 @@ struct Pragmas {
 }
 
 impl Pragmas {
-    /// A program may have lost the pragma that kept its stack small.
     fn run(&self, module: &Artifact, program: &str) -> Verdict {
         let case = Case::load(&self.stage2.path_of(program)).unwrap();
         let folder = tempfile::tempdir().unwrap();
@@ -120,10 +141,7 @@ impl Pragmas {
             ..case.invocation(PROJECT.manifest().corpus.as_ref().unwrap().get_ref())
         };
         let outcome = PROJECT.engine().run_once(module, invocation).unwrap();
-        match outcome.ending {
-            Ending::StackOverflow(_) => Ok("overflowed".to_owned()),
-            _ => case.fault_in_run(&outcome).map_or(Ok("ran".to_owned()), Err),
-        }
+        case.fault_in_run(&outcome).map_or(Ok("ran".to_owned()), Err)
     }
 }
 
@@ -139,7 +157,7 @@ impl Target for Pragmas {
         let path = pick(random, &self.programs);
         let edits = pick(random, &[1, 1, 1, 2, 2, 3]);
         let text = (0..edits).fold(FILES[path].clone(), |text, _| edit(random, &text));
-        let has_result = path.starts_with("corpus/run/") && code(&text) == code(&FILES[path]);
+        let has_result = path.starts_with("corpus/run/") && keeps_result(&FILES[path], &text);
         (Job::new(random, Mutant { path, text }), has_result && random.usize(..RUN_ONE_IN) == 0)
     }
 

@@ -47,10 +47,7 @@ impl Target for Stage0 {
                 Ok(_) => Ok("accepted".to_owned()),
                 Err(defect) => Err(format!("an invalid module: {defect}")),
             },
-            // A hook that an empty runtime lacks has no place.
-            Err(refusal) if *runtime == EMPTY_RUNTIME || refusal.to_string().contains("--> ") => {
-                Ok(refusal.code().to_owned())
-            }
+            Err(refusal) if refusal.to_string().contains("--> ") => Ok(refusal.code().to_owned()),
             Err(refusal) => Err(format!("a diagnostic has no place: {refusal}")),
         }
     }

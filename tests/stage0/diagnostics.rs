@@ -1,7 +1,5 @@
 //! How a refusal reads, and where the edge of Core Mere lies.
 
-use walkdir::WalkDir;
-
 use super::*;
 
 fn refusal(source: &str) -> String {
@@ -51,30 +49,6 @@ fn what_is_beyond_core_mere_is_named() {
     }
 }
 
-/// The names that programs can use, among those that the Core files define or among the rest.
-fn built_ins(in_core: bool) -> Vec<String> {
-    let files = WalkDir::new(RUNTIME_FOLDER).into_iter().map(Result::unwrap);
-    let files = files.filter(|file| {
-        file.file_type().is_file() && file.path().parent().unwrap().ends_with("core") == in_core
-    });
-    let texts: Vec<String> = files.map(|file| std::fs::read_to_string(file.path()).unwrap()).collect();
-    let definitions = texts.iter().flat_map(|text| text.lines()).filter_map(|line| {
-        ["let rec ", "let ", "and "].iter().find_map(|keyword| line.strip_prefix(keyword))?.split(' ').next()
-    });
-    definitions.filter(|name| !name.starts_with('_')).map(str::to_owned).collect()
-}
-
-#[test]
-fn every_built_in_of_the_whole_runtime_is_defined_or_named() {
-    // The rest of the runtime defines some Core names again, in a form that only it can compile.
-    let (core, rest) = (built_ins(true), built_ins(false));
-    let visible: Vec<&str> = rest.iter().filter(|name| !core.contains(name)).map(String::as_str).collect();
-    assert!(visible.contains(&"sqrt"));
-    for name in visible {
-        assert_refused(compile(name), "NOT_CORE", name);
-    }
-}
-
 #[test]
 fn the_extensions_of_the_self_hosted_compiler_are_not_taken() {
     let point = "type P = { x: int };";
@@ -100,7 +74,7 @@ fn declarations_and_patterns_are_checked() {
         ("type t = A of nowhere;", "NAME", "unknown type `nowhere`"),
         ("type t = A of 'a;", "NAME", "`'a` is not a parameter"),
         ("type t = t list;", "NAME", "unknown type `t`"),
-        ("type t = A of u; type u = int;", "NAME", "used before it is declared"),
+        ("type t = u; type u = t;", "NAME", "defined in terms of itself"),
         ("type t = A of u; type 'a u = B of 'a;", "TYPE", "takes 1 argument, not 0"),
         ("fn (x: (int, int) list) -> x", "TYPE", "takes 1 argument, not 2"),
         ("match (1, 2) with (a, 1) | (1, b) -> 0", "TYPE", "must bind the same names"),

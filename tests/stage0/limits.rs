@@ -1,4 +1,5 @@
-//! Large programs compile and run, and those past a limit are refused.
+//! Large programs compile and run, and those past a limit are refused. tests/stage2/limits.rs has the
+//! limits that the two compilers share, each at its number.
 
 use super::*;
 
@@ -36,36 +37,17 @@ fn a_program_of_100_000_lines() {
     assert_eq!(output(&format!("let x0 = 0;\n{lines}x100000")), "4999950000");
 }
 
-#[test]
-fn nesting_is_limited() {
-    for (before, open, inside, close, after) in [
-        ("", "(", "1", ")", ""),
-        ("", "[", "1", "]", ""),
-        ("let f = ", "fn x -> ", "1", "", ";"),
-        ("", "Some ", "1", "", ""),
-        ("let f = id", " >> id", "", "", "; f 1"),
-        ("[x | x <- [1]", ", x > 0", "", "", "]"),
-        ("match 1 with ", "(", "x", ")", " -> x"),
-        ("type t = ", "(", "int", ")", ";"),
-    ] {
-        let nested = |depth| format!("{before}{}{inside}{}{after}", open.repeat(depth), close.repeat(depth));
-        compile(&nested(990)).unwrap();
-        assert_refused(compile(&nested(1_001)), "LIMIT", "nested more than 1000");
-    }
-}
-
 /// These are the deepest recursions of the parser and of the later passes.
 #[test]
-fn a_chain_just_within_the_limit_fits_the_stack() {
+fn a_chain_at_the_limit_fits_the_stack() {
     for (start, link, end) in [
-        ("let x = true in ", "if x then 1 else ", "2"),
-        ("let x = 1 in x", " + x", ""),
+        ("let x = true; ", "if x then 1 else ", "2"),
+        ("let x = 1; x", " + x", ""),
         ("1", " |> id", ""),
         ("", "id @@ ", "1"),
+        ("let x = \"\"; \"", "{x}-", "\""),
     ] {
-        let chain = |links| format!("{start}{}{end}", link.repeat(links));
-        compile(&chain(199_990)).unwrap();
-        assert_refused(compile(&chain(200_001)), "LIMIT", "chain of more than 200000");
+        compile(&format!("{start}{}{end}", link.repeat(200_000))).unwrap();
     }
 }
 
@@ -99,27 +81,18 @@ fn derived_code_that_doubles_is_refused() {
 }
 
 #[test]
-fn a_function_too_large_for_an_engine_is_refused() {
-    let lets = repeat(50_001, |step| format!("let x{step} = x in "));
-    let sum = repeat(50_001, |step| format!(" + x{step}"));
-    assert_refused(
-        compile(&format!("let f = fn x -> {lets} 0{sum}; f 1")),
-        "LIMIT",
-        "`f` needs more than 50000",
-    );
-    let items = "x,".repeat(500_000);
-    assert_refused(compile(&format!("let f = fn x -> [{items}]; f 1")), "LIMIT", "bytes of code");
+fn a_function_may_have_as_many_variables_as_an_engine_accepts() {
+    let with_variables = |count: usize| {
+        let lets = repeat(count, |step| format!("let x{step} = x + 1 in "));
+        let sum = repeat(count, |step| format!(" + x{step}"));
+        compile(&format!("let f = fn x -> {lets} 0{sum}; f 1"))
+    };
+    with_variables(50_000).unwrap();
+    assert_refused(with_variables(50_001), "LIMIT", "`f` needs more than 50000");
 }
 
 #[test]
-fn file_size_and_import_depth_are_limited() {
-    assert_eq!(output(&" ".repeat(16 << 20)), "()");
-    assert_refused(compile(&" ".repeat((16 << 20) + 1)), "LIMIT", "larger than 16 MiB");
-    let chain = |imports: usize| {
-        let names: Vec<String> = (0..=imports).map(|file| format!("{file}.mere")).collect();
-        let texts = names[1..].iter().map(|next| format!("import \"{next}\";")).chain([String::new()]);
-        compile_files(&names.iter().map(String::as_str).zip(texts).collect::<Vec<_>>())
-    };
-    chain(200).unwrap();
-    assert_refused(chain(201), "LIMIT", "more than 200 deep");
+fn a_function_too_long_for_an_engine_is_refused() {
+    let items = format!("[{}];", "x,".repeat(100_000)).repeat(5);
+    assert_refused(compile(&format!("let f = fn x -> {{ {items} }}; f 1")), "LIMIT", "bytes of code");
 }

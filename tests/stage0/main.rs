@@ -1,6 +1,7 @@
 //! Stage0 through its one function: sources in, and a module to run or a diagnostic out.
 //! The corpus tests the language; these tests cover what is stage0's own.
 
+mod built_ins;
 mod diagnostics;
 mod files;
 mod limits;

@@ -1,146 +1,279 @@
-//! Large programs compile and run, and those past a limit are refused with little work.
+//! Each limit in the manual, at its number and at one more, and alike in both compilers where both have it.
 
 use std::fs;
 
-use fixpoint::compiler::Build;
+use fixpoint::compiler::{Build, Compiler};
 use fixpoint::invocation::{Ending, Limits};
-use fixpoint::quantity::Size;
 
-use crate::compile::{STAGE2, build_file, build_with, check_within, joined, module_of, printed};
+use crate::compile::{STAGE0, STAGE2, build_file, build_with, joined, module_of, printed};
 
-/// `input` is 1, and known only at run time, so that nothing folds away.
+const MIB: usize = 1 << 20;
+const NESTING: usize = 1_000;
+const LINKS: usize = 200_000;
+const TYPE_PARTS: usize = 10_000;
+const COPIES: usize = 100_000;
+
+fn both() -> [&'static Compiler; 2] {
+    [&STAGE0, &STAGE2]
+}
+
+/// The first line of an error, and the line of the program that it is placed on.
+#[track_caller]
+fn refusal(build: Build) -> (String, usize) {
+    assert!(matches!(build.outcome.ending, Ending::Exited(1)), "it {}", build.outcome.describe());
+    let diagnostics = String::from_utf8(build.outcome.stderr).unwrap();
+    let mut lines = diagnostics.lines().skip_while(|line| !line.starts_with("error["));
+    let heading = lines.next().unwrap_or_else(|| panic!("no error in {diagnostics}")).to_owned();
+    let place = lines
+        .next()
+        .and_then(|line| line.split_once(".mere:"))
+        .filter(|(file, _)| !file.contains("runtime/"));
+    let (_, place) = place.unwrap_or_else(|| panic!("no place in the program in {diagnostics}"));
+    (heading, place.split(':').next().unwrap().parse().unwrap())
+}
+
+/// Gives the error's line.
+#[track_caller]
+fn assert_past(build: Build, text: &str) -> usize {
+    let (heading, line) = refusal(build);
+    assert!(heading.starts_with("error[LIMIT]") && heading.contains(text), "not `{text}`: {heading}");
+    line
+}
+
+/// `program(limit)` is built, and `program(limit + 1)` is refused with `text`.
+#[track_caller]
+fn assert_exact(compilers: &[&Compiler], limit: usize, text: &str, program: impl Fn(usize) -> String) {
+    for compiler in compilers {
+        println!("{}: {}", compiler.name, &program(3)[..program(3).len().min(100)]);
+        assert_eq!(module_of(&build_with(compiler, &program(limit), &[])).defect(), None);
+        assert_past(build_with(compiler, &program(limit + 1), &[]), text);
+    }
+}
+
 fn output(source: &str) -> String {
-    let source = format!("let input = 1 + list_len (args ());\n{source}");
-    printed(&module_of(&build_with(&STAGE2, &source, &[])), &[], Limits::default())
-}
-
-/// A refusal takes no more than a few times the work and memory of compiling the compiler.
-#[track_caller]
-fn assert_refused_as(code: &str, source: &str, text: &str) {
-    let limits = Limits { fuel: Some(10_000_000_000), memory: Some(Size::mib(400)), ..Limits::default() };
-    let outcome = check_within(source, limits);
-    let diagnostics = String::from_utf8_lossy(&outcome.stderr);
-    assert!(matches!(outcome.ending, Ending::Exited(1)), "it {}", outcome.describe());
-    for part in [&format!("error[{code}]"), "--> program.mere:", text] {
-        assert!(diagnostics.contains(part), "no `{part}` in {diagnostics}");
-    }
-}
-
-#[track_caller]
-fn assert_refused(source: &str, text: &str) {
-    assert_refused_as("LIMIT", source, text);
-}
-
-fn diagnostics(build: Build) -> String {
-    String::from_utf8(build.outcome.stderr).unwrap()
-}
-
-/// `f0` is needed at 2 to the 40th types.
-fn doubling(first: &str) -> String {
-    let steps = joined(40, |i| format!("let f{} = fn x -> f{i} [x] ++ f{i} (Some x);", i + 1), "\n");
-    format!("let f0 = {first};\n{steps}\nf40 1")
+    printed(&module_of(&build_with(&STAGE2, source, &["--check-ir"])), &[], Limits::default())
 }
 
 #[test]
-fn a_list_of_20_000_items() {
-    let items = joined(20_000, |item| format!("input + {item}"), ",\n");
-    assert_eq!(output(&format!("list_sum [{items}]")), "200010000");
-}
-
-#[test]
-fn a_chain_of_10_000_lets() {
-    let steps = joined(10_000, |i| format!("let x{} = (x{i} * 3 + 1) % 1009 in", i + 1), "\n");
-    let expected = (0..10_000).fold(1, |x, _| (x * 3 + 1) % 1009);
-    assert_eq!(output(&format!("let f = fn x0 -> {steps} x10000; f input")), expected.to_string());
-}
-
-#[test]
-fn a_match_of_5_000_arms() {
-    let constructors = joined(5_000, |arm| format!("| C{arm} of int"), "\n");
-    let arms = joined(5_000, |arm| format!("| C{arm} x -> x + {arm}"), "\n");
-    let subject = "if input == 1 then C4999 input else C0 0";
-    assert_eq!(output(&format!("type t = {constructors};\nmatch ({subject}) with {arms}")), "5000");
-}
-
-#[test]
-fn a_program_of_100_000_lines() {
-    let section = |i| {
-        let steps = joined(9, |step| format!("  let x = x + {step} in"), "\n");
-        format!("let f{} = fn (x: int) ->\n{steps} f{i} x;", i + 1)
-    };
-    let sections = joined(10_000, section, "\n");
-    assert_eq!(output(&format!("let f0 = fn (x: int) -> x;\n{sections}\nf10000 input")), "360001");
-}
-
-#[test]
-fn nesting_is_limited() {
-    for (before, open, inside, close, after) in [
-        ("", "(", "1", ")", ""),
-        ("", "[", "1", "]", ""),
-        ("", "Some ", "1", "", ""),
-        ("let f = id", " >> id", "", "", "; f 1"),
-        ("[x | x <- [1]", ", x > 0", "", "", "]"),
-        ("match 1 with ", "(", "x", ")", " -> x"),
-        ("type t = ", "(", "int", ")", ";"),
-    ] {
-        let nested = |depth| format!("{before}{}{inside}{}{after}", open.repeat(depth), close.repeat(depth));
-        module_of(&build_with(&STAGE2, &nested(990), &[]));
-        assert_refused(&nested(1_002), "nested more than 1000");
+fn the_size_of_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let (entry, other) = (folder.path().join("entry.mere"), folder.path().join("other"));
+    let embedding = format!("\n//@embed\nlet text = read_file {:?};", other.display().to_string());
+    for compiler in both() {
+        assert_exact(&[compiler], 16 * MIB, "larger than 16 MiB", |size| " ".repeat(size));
+        for (source, line) in [("import \"other\";", 1), (&embedding, 3)] {
+            fs::write(&entry, source).unwrap();
+            fs::write(&other, " ".repeat(16 * MIB)).unwrap();
+            module_of(&build_file(compiler, &entry, &[]));
+            fs::write(&other, " ".repeat(16 * MIB + 1)).unwrap();
+            assert_eq!(assert_past(build_file(compiler, &entry, &[]), "larger than 16 MiB"), line);
+        }
     }
 }
 
 #[test]
-fn chains_are_limited() {
-    assert_refused(&format!("1{}", " + 1".repeat(200_001)), "chain of more than 200000");
-}
-
-#[test]
-fn copies_that_double_are_refused_only_where_the_code_follows_the_type() {
-    assert_refused(&doubling("fn x -> show x"), "100000 copies");
-    assert_eq!(output(&doubling("fn x -> \"\"").replace("f40 1", "f10 input")), "\"\"");
-    module_of(&build_with(&STAGE2, &doubling("fn x -> \"\""), &[]));
-}
-
-#[test]
-fn a_few_copies_of_a_long_function_are_refused_by_their_size() {
-    let long = joined(2_000, |i| format!("show (x, {i})"), " ++ ");
-    let steps = doubling(&format!("fn x -> {long}"));
-    assert_refused(&steps.replace("f40 1", "f12 1"), "16 MiB of copied source");
-}
-
-#[test]
-fn derived_code_that_doubles_is_refused() {
-    let declare = |others: &str| {
-        format!("type 'a t = End | List of ('a list) t | Option of ('a option) t | Value of 'a {others};")
-    };
-    assert_refused(&format!("{}\nshow (End : int t)", declare("")), "program.mere:2:1");
-    let others = joined(2_000, |i| format!("| C{i} of int"), " ");
-    assert_refused(&format!("{}\n(End : int t) == End", declare(&others)), "16 MiB of copied source");
-}
-
-#[test]
-fn the_name_of_an_extern_is_limited_to_what_engines_accept() {
-    let calling = |length| format!("extern fn {0}: int -> int;\n{0} 1", "e".repeat(length));
-    module_of(&build_with(&STAGE2, &calling(100_000), &[]));
-    assert_refused(&calling(100_001), "longer than 100000 bytes");
-}
-
-#[test]
-fn forced_inlining_that_doubles_is_refused_at_the_first_function_over_the_budget() {
-    let steps = joined(60, |i| format!("//@inline always\nlet f{} = fn x -> f{i} (f{i} x);", i + 1), "\n");
-    let source = format!("let f0 = fn (x: int) -> x * x + 1;\n{steps}\nf60 (list_len (args ()))");
-    assert_refused_as("INLINE_BUDGET", &source, "`f8` cannot be inlined");
-}
-
-#[test]
-fn file_size_and_import_depth_are_limited() {
-    assert_eq!(output(&" ".repeat((16 << 20) - 100)), "()");
-    assert_refused(&" ".repeat((16 << 20) + 1), "larger than 16 MiB");
+fn imports_within_imports() {
     let folder = tempfile::tempdir().unwrap();
     let path = |file: usize| folder.path().join(format!("{file}.mere"));
     (0..201).for_each(|file| fs::write(path(file), format!("import \"{}.mere\";", file + 1)).unwrap());
     fs::write(path(201), "").unwrap();
-    module_of(&build_file(&STAGE2, &path(1), &[]));
-    let refusal = diagnostics(build_file(&STAGE2, &path(0), &[]));
-    assert!(refusal.contains("error[LIMIT]") && refusal.contains("more than 200 deep"), "{refusal}");
+    for compiler in both() {
+        module_of(&build_file(compiler, &path(1), &[]));
+        assert_past(build_file(compiler, &path(0), &[]), "more than 200 deep");
+    }
+}
+
+#[test]
+fn nesting() {
+    // Each shape, and the levels that it has besides those that are repeated.
+    for (before, open, inside, close, after, fixed) in [
+        ("", "(", "1", ")", "", 0),
+        ("let _ = ", "[", "1", "]", ";", 0),
+        ("", "{ ", "1", " }", "", 0),
+        ("let _ = ", "Some ", "1", "", ";", 0),
+        ("let _ = ", "let x = ", "1", " in x", ";", 0),
+        ("", "if true then ", "()", "", "", 0),
+        ("", "match 1 with x -> ", "x", "", "", 0),
+        ("let f = id", " >> id", "", "", "; f 1", 0),
+        ("let f = fn (a, b, c) -> ", "(", "a", ")", ";", 1),
+        ("let s = \"\"; \"a{", "(", "s", ")", "}b\"", 1),
+        ("module M { let x = ", "(", "1", ")", "; }", 1),
+        ("let xs = [1]; let f = fn () -> [x | x <- xs", ", true", "", "", "];", 3),
+        ("let xs = [1]; [", "(", "x", ")", " | x <- xs, true, true]", 4),
+        ("match 1 with ", "(", "x", ")", " -> x", 1),
+        ("type t = ", "(", "int", ")", ";", 0),
+        ("(1 : ", "(", "int", ")", ")", 2),
+    ] {
+        assert_exact(&both(), NESTING - fixed, "nested more than 1000", |depth| {
+            format!("{before}{}{inside}{}{after}", open.repeat(depth), close.repeat(depth))
+        });
+    }
+    let modules = |depth: usize| "module M { ".repeat(depth + 1) + &"}".repeat(depth + 1);
+    assert_exact(&[&STAGE2], NESTING, "nested more than 1000", modules);
+}
+
+#[test]
+fn neighbours_do_not_nest() {
+    let source = format!("let xs = [1]; let f = fn () -> {}[];", "[x | x <- xs] :: ".repeat(NESTING + 1));
+    for compiler in both() {
+        module_of(&build_with(compiler, &source, &[]));
+    }
+}
+
+/// The arguments after a shape have a line each, so the error's line tells what the shape counted for.
+#[test]
+fn every_kind_of_link_counts_once() {
+    let arguments = "\nx".repeat(LINKS + 1);
+    for (shape, links) in [
+        ("x", 0),
+        ("a || b && c == d :: e .. f + g * - h.i |> j", 10),
+        ("f >> g << h", 2),
+        ("f a b <| g @@ c", 4),
+        ("let a = 1 in let b = c? in let rec f = g and h = i in 0", 4),
+        ("if a then b else if c then d else e", 2),
+        ("match a with 1 | 2 -> b | _ -> c", 2),
+        ("{ a; b; c; }", 2),
+        ("(a, b, [c, d, e,], [f, g])", 5),
+        ("[a | a <- b, c, d <- e]", 2),
+        ("{ R { a = 1, b = 2 } | a = 3, b = 4 }", 2),
+        ("\"a{b}c{d}{e}\"", 3),
+        ("fn (a, b) -> \\c d e -> 0", 3),
+        ("match a with (b, [c, d, ...e], R { a = f, b = g }) -> 0", 4),
+        ("a : int list list * (int, int) result -> Map['r, int, int]", 8),
+    ] {
+        let source = format!("type R = {{ a: int, b: int }}; ({shape}){arguments}");
+        for compiler in both() {
+            let line = assert_past(build_with(compiler, &source, &[]), "chain of more than 200000");
+            assert_eq!(LINKS + 2 - line, links, "{}: {shape}", compiler.name);
+        }
+    }
+}
+
+#[test]
+fn the_longest_chain_gives_its_result() {
+    let chain = |links: usize| format!("let a = 7 in {}a", "let a = a in ".repeat(links - 1));
+    for compiler in both() {
+        let module = module_of(&build_with(compiler, &chain(LINKS), &[]));
+        assert_eq!(printed(&module, &[], Limits::default()), "7");
+        assert_past(build_with(compiler, &chain(LINKS + 1), &[]), "chain of more than 200000");
+    }
+}
+
+#[test]
+fn the_parts_of_a_type() {
+    let tuple = |parts: usize| format!("({})", joined(parts - 1, |_| "1".to_owned(), ", "));
+    let product = |parts: usize| joined(parts - 1, |_| "int".to_owned(), " * ");
+    // Only its use at a tuple makes this function's type large, and only in the copy for that use.
+    let specialised = |parts: usize| {
+        let padding = ", 1".repeat(parts.saturating_sub(1 + 3 * 3_000));
+        format!("let f = fn x -> (x, x, x{padding}) == fail \"\"; f {}", tuple(3_000))
+    };
+    let programs: [&dyn Fn(usize) -> String; 7] = [
+        &|parts| format!("let x = {};", tuple(parts)),
+        &|parts| format!("match {} with _ -> 0", tuple(parts)),
+        &|parts| format!("type t = {};", product(parts)),
+        &|parts| format!("type t = {{ field: {} }};", product(parts)),
+        &|parts| format!("type t = A of {};", product(parts)),
+        &|parts| format!("let f = fn (x: {}) -> 0;", product(parts - 2)),
+        &specialised,
+    ];
+    for program in programs {
+        assert_exact(&both(), TYPE_PARTS, "more than 10000 parts", |parts| program(parts.max(5)));
+    }
+}
+
+/// A program in which specialisation makes just so many copies. `f0` compares its argument in code that
+/// nothing reaches, so it is copied for each type and needs no helper.
+fn with_copies(mut copies: usize) -> String {
+    const LEVELS: usize = 15;
+    let steps = joined(LEVELS, |i| format!("let f{} = fn x -> f{i} [x] + f{i} (Some x);", i + 1), "\n");
+    let mut source = format!("let f0 = fn x -> let unused = fn () -> x == x in 0;\n{steps}\n");
+    // The first instance of each function is not a copy.
+    copies += LEVELS + 1;
+    for number in 0.. {
+        let Some(level) = (copies + 1).ilog2().checked_sub(1).map(|level| LEVELS.min(level as usize)) else {
+            break;
+        };
+        copies -= (2 << level) - 1;
+        source += &format!("type t{number} = | T{number};\nlet _ = f{level} T{number};\n");
+    }
+    source
+}
+
+#[test]
+fn copies_of_functions() {
+    // The first pass after specialisation refuses this, which spares the others their work.
+    let stop = "//@inline always\nlet rec again = fn (n: int) -> 1 + again n;\n";
+    let build = |compiler, copies| build_with(compiler, &(with_copies(copies) + stop), &[]);
+    module_of(&build(&STAGE0, COPIES));
+    assert!(refusal(build(&STAGE2, COPIES)).0.starts_with("error[INLINE_RECURSIVE]"));
+    for compiler in both() {
+        assert_past(build(compiler, COPIES + 1), "100000 copies");
+    }
+}
+
+#[test]
+fn copied_source() {
+    let function = |name: &str, bytes: usize| {
+        let body = "let unused = fn () -> x == x in";
+        format!("let {name} = fn x -> {body}{}0;\n", " ".repeat(bytes.max(body.len() + 2) - body.len() - 1))
+    };
+    let uses = joined(16, |i| format!("type t{i} = | T{i}; let _ = f T{i};"), "\n");
+    assert_exact(&[&STAGE2], MIB, "16 MiB of copied source", |bytes| {
+        format!("{}{}{uses}\nlet _ = g T0 + g T1;", function("f", MIB), function("g", bytes))
+    });
+}
+
+#[test]
+fn parameters() {
+    let names = |count, form: fn(usize) -> String, separator| joined(count, form, separator);
+    let programs: [&dyn Fn(usize) -> String; 4] = [
+        &|count| format!("let f = fn ({}) -> a0;", names(count, |i| format!("a{i}"), ", ")),
+        &|count| format!("let f = \\{} -> a0;", names(count, |i| format!("a{i}"), " ")),
+        &|count| format!("{} a0", names(count, |i| format!("fn a{i} ->"), " ")),
+        &|count| format!("extern fn f: {}int; f{}", "int -> ".repeat(count), " 1".repeat(count)),
+    ];
+    for program in programs {
+        assert_exact(&[&STAGE2], 900, "more than 900 parameters", |count| program(count));
+    }
+}
+
+#[test]
+fn what_a_function_captures_is_not_a_parameter() {
+    let values = joined(64, |i| format!("let c{i} = u + {i} in"), " ");
+    let (parameters, sum) = (joined(900, |i| format!("a{i}"), ", "), joined(64, |i| format!("c{i}"), " + "));
+    let function = format!("\n//@inline never\nlet f = fn ({parameters}) -> a0 + a899 + {sum} in");
+    let source = format!("let g = fn u -> {values} {function} f{}; g (list_len (args ()))", " 1".repeat(900));
+    assert_eq!(output(&source), "2018");
+}
+
+#[test]
+fn constructors() {
+    for payload in ["", " of int"] {
+        let variant = |count| format!("type t = {};", joined(count, |i| format!("C{i}{payload}"), "\n| "));
+        let value = if payload.is_empty() { "" } else { " 1" };
+        let subject = format!("if args () == [] then C65535{value} else C0{value}");
+        let test = format!("match ({subject}) with C0{value} -> 0 | C65535{value} -> 1 | _ -> 2");
+        assert_eq!(output(&(variant(65_536) + &test)), "1");
+        let line = assert_past(build_with(&STAGE2, &variant(65_537), &[]), "more than 65536 constructors");
+        assert_eq!(line, 65_537);
+    }
+}
+
+#[test]
+fn the_name_of_an_extern() {
+    assert_exact(&[&STAGE2], 100_000, "longer than 100000 bytes", |length| {
+        format!("extern fn {0}: int -> int;\n{0} 1", "e".repeat(length))
+    });
+}
+
+#[test]
+fn layouts_of_objects() {
+    let tuple = |i: usize| format!("({}k, s{})", "k, ".repeat(i % 90), ", s".repeat(i / 90));
+    let uses = joined(8_100, |i| format!("let _ = keep {};", tuple(i)), "\n");
+    let source = format!(
+        "let k = list_len (args ()); let s = show k; let v = vec_new ();\n\
+        let keep = fn x -> vec_push v (fn () -> fst (0, x));\n{uses}"
+    );
+    assert_past(build_with(&STAGE2, &source, &["-O0"]), "8064 layouts");
 }

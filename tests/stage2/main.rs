@@ -9,6 +9,7 @@ mod imports;
 mod inlining;
 mod ir_check;
 mod large_functions;
+mod large_programs;
 mod limits;
 mod line_ends;
 mod numeric;
