@@ -2,7 +2,6 @@
 //!
 //! The record lives in a second memory, out of the program's reach, and has a
 //! fixed size: a count, the latest calls, and a hash of each block of calls.
-//! Everything new is appended, so no index changes and no import is needed.
 //!
 //! A global names the traced function on whose behalf code is running. Every
 //! function sets it before each call: a traced one to itself, any other to what
@@ -12,15 +11,15 @@
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use wasm_encoder::{
-    BlockType, ConstExpr, Encode, ExportKind, Function, GlobalType, InstructionSink, MemArg, MemoryType,
-    RawSection, SectionId, ValType,
+    BlockType, ConstExpr, Encode, Function, GlobalType, InstructionSink, MemArg, SectionId, ValType,
 };
 use wasmparser::types::TypesRef;
-use wasmparser::{BinaryReader, FunctionBody, Operator, Validator, WasmFeatures};
+use wasmparser::{FunctionBody, Operator, Validator, WasmFeatures};
 
-use crate::wasm::sections::{self, Section};
+use crate::wasm::blocks::Layout;
+use crate::wasm::extend::{Extension, extend};
 
 /// How many calls share one hash.
 pub const BLOCK: u64 = 1 << BLOCK_BITS;
@@ -44,13 +43,7 @@ const PAGES: u64 = (8 * (HASHES + BLOCKS)).div_ceil(1 << 16);
 const HASH_ROTATION: i64 = 23;
 const HASH_MULTIPLIER: i64 = 0x517c_c1b7_2722_0a95;
 
-const EXCHANGE: &str = "fixpoint.exchange";
 const FUNCTION_TYPE: u8 = 0x60;
-
-const SECTION_ORDER: [SectionId; 13] = {
-    use SectionId::*;
-    [Type, Import, Function, Table, Memory, Tag, Global, Export, Start, Element, DataCount, Code, Data]
-};
 
 /// One call, between traced functions. Their numbers start from 1; 0 is the host.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,54 +86,24 @@ impl Record {
 /// `numbers` maps the index of each traced function to its number.
 pub fn instrument(module: &[u8], numbers: &HashMap<u32, u32>) -> Result<(Vec<u8>, u32)> {
     let types = Validator::new_with_features(WasmFeatures::all()).validate_all(module)?;
-    let instrumenter = Instrumenter { module, numbers, types: types.as_ref() };
-    let sections = sections::split(module);
-    let mut output = wasm_encoder::Module::new();
-    for id in SECTION_ORDER {
-        let section = sections.iter().find(|section| section.is(id));
-        if let Some(data) = instrumenter.rewrite(id, section)? {
-            output.section(&RawSection { id: id.into(), data: &data });
-        }
-    }
-    let mut output = output.finish();
-    for section in sections.iter().filter(|section| section.custom_name == Some("name")) {
-        output.extend(&module[section.range.clone()]);
-    }
-    Ok((output, instrumenter.recorder_index()))
+    let first_body = Layout::of(module)?.bodies.first().map_or(0, |(index, _)| *index);
+    let instrumenter = Instrumenter { module, numbers, first_body, types: types.as_ref() };
+    Ok((extend(module, &instrumenter)?, instrumenter.recorder_index()))
 }
 
 struct Instrumenter<'a> {
     module: &'a [u8],
     numbers: &'a HashMap<u32, u32>,
+    /// The index of the first function that is not imported.
+    first_body: u32,
     types: TypesRef<'a>,
 }
 
-impl Instrumenter<'_> {
-    fn recorder_index(&self) -> u32 {
-        self.types.function_count()
+impl Extension for Instrumenter<'_> {
+    fn exchange(&self) -> (u32, u64) {
+        (self.types.memory_count(), PAGES)
     }
 
-    fn running_global(&self) -> u32 {
-        self.types.global_count()
-    }
-
-    /// The new contents of a section, if there are any.
-    fn rewrite(&self, id: SectionId, section: Option<&Section>) -> Result<Option<Vec<u8>>> {
-        let Some(addition) = self.addition(id) else {
-            return Ok(section.map(|section| section.contents.to_vec()));
-        };
-        let mut reader = section.map_or(BinaryReader::new(&[0], 0), Section::reader);
-        let mut contents = Vec::new();
-        (reader.read_var_u32()? + 1).encode(&mut contents);
-        match section.filter(|_| id == SectionId::Code) {
-            Some(code) => self.rewrite_bodies(code, &mut contents)?,
-            None => contents.extend(reader.read_bytes(reader.bytes_remaining())?),
-        }
-        contents.extend(addition);
-        Ok(Some(contents))
-    }
-
-    /// The entry that a section gains.
     fn addition(&self, id: SectionId) -> Option<Vec<u8>> {
         let mut entry = Vec::new();
         match id {
@@ -150,19 +113,9 @@ impl Instrumenter<'_> {
                 0u32.encode(&mut entry);
             }
             SectionId::Function => self.types.core_type_count_in_module().encode(&mut entry),
-            SectionId::Memory => {
-                let (minimum, maximum) = (PAGES, Some(PAGES));
-                MemoryType { minimum, maximum, memory64: false, shared: false, page_size_log2: None }
-                    .encode(&mut entry);
-            }
             SectionId::Global => {
                 GlobalType { val_type: ValType::I32, mutable: true, shared: false }.encode(&mut entry);
                 ConstExpr::i32_const(0).encode(&mut entry);
-            }
-            SectionId::Export => {
-                EXCHANGE.encode(&mut entry);
-                ExportKind::Memory.encode(&mut entry);
-                self.types.memory_count().encode(&mut entry);
             }
             SectionId::Code => self.recorder().encode(&mut entry),
             _ => return None,
@@ -170,18 +123,8 @@ impl Instrumenter<'_> {
         Some(entry)
     }
 
-    fn rewrite_bodies(&self, code: &Section, contents: &mut Vec<u8>) -> Result<()> {
-        let bodies = sections::bodies(code);
-        let first = self.types.function_count() - bodies.len() as u32;
-        for (index, range) in (first..).zip(bodies) {
-            let body = FunctionBody::new(BinaryReader::new(&self.module[range.clone()], range.start));
-            let rewritten = self.rewrite_body(index, &body);
-            rewritten.with_context(|| format!("cannot instrument function {index}"))?[..].encode(contents);
-        }
-        Ok(())
-    }
-
-    fn rewrite_body(&self, index: u32, body: &FunctionBody) -> Result<Vec<u8>> {
+    fn rewrite(&self, position: u32, body: &FunctionBody) -> Result<Vec<u8>> {
+        let index = self.first_body + position;
         let (mut code, on_behalf_of) = self.declare_one_more_local(index, body)?;
         let mut entry = InstructionSink::new(&mut code);
         match self.numbers.get(&index) {
@@ -199,6 +142,16 @@ impl Instrumenter<'_> {
             code.extend(&self.module[start..operators.original_position()]);
         }
         Ok(code)
+    }
+}
+
+impl Instrumenter<'_> {
+    fn recorder_index(&self) -> u32 {
+        self.types.function_count()
+    }
+
+    fn running_global(&self) -> u32 {
+        self.types.global_count()
     }
 
     /// A body's declarations of locals with an `i32` added, and the index of that.

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use wasmparser::{FunctionBody, Operator, Parser, Payload, Result, TypeRef};
+use wasmparser::{FunctionBody, Operator, Result};
 
+use super::blocks::Layout;
 use super::names::function_names;
 
 /// Counts of instructions in one function.
@@ -19,22 +20,10 @@ pub struct Calls {
 
 /// The counts for each name in the name section, or for `function N` without one.
 pub fn by_function(module: &[u8]) -> Result<BTreeMap<String, Calls>> {
-    let mut imported = 0;
-    let mut bodies = Vec::new();
-    for payload in Parser::new(0).parse_all(module) {
-        match payload? {
-            Payload::ImportSection(section) => {
-                let imports = section.into_imports().flatten();
-                imported = imports.filter(|import| matches!(import.ty, TypeRef::Func(_))).count() as u32;
-            }
-            Payload::CodeSectionEntry(body) => bodies.push(body),
-            _ => {}
-        }
-    }
     let named = function_names(module).into_iter();
     let names: HashMap<u32, &str> = named.map(|each| (each.index, each.name)).collect();
     let mut functions: BTreeMap<String, Calls> = BTreeMap::new();
-    for (index, body) in (imported..).zip(bodies) {
+    for (index, body) in Layout::of(module)?.bodies {
         let name = names.get(&index).map_or_else(|| format!("function {index}"), |name| name.to_string());
         count(&body, functions.entry(name).or_default())?;
     }

@@ -1,6 +1,10 @@
-//! Reading a module from any compiler: its sections, names, lines and calls. Nothing here runs one.
+//! Reading a module from any compiler: its sections, names, lines, calls and blocks; and
+//! instrumenting it. Nothing here runs one.
 
+pub mod blocks;
 pub mod calls;
+pub mod counting;
+pub mod extend;
 pub mod item_kind;
 pub mod lines;
 pub mod names;
