@@ -8,14 +8,14 @@ use crate::exec::artifact::Artifact;
 use crate::exec::invocation::{Ending, Invocation, Limits, Outcome, Profile, Streams, World};
 use crate::exec::mounts::Mount;
 use crate::report::terminal;
+use crate::support::files;
 use crate::support::quantity::{Size, Time};
-use crate::support::{files, text};
 use anyhow::Result;
 
 use super::compile::{Compile, Purpose};
 use super::{Global, global, output, timings};
 
-/// Run a Mere program, or a .wasm file that is a WASI command
+/// Run a Mere program, or a .wasm or .wat file that is a WASI command
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fixpoint run hello.mere -- one two
@@ -56,8 +56,8 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     let (engine, file) = (global.engine()?, &arguments.file);
     let invocation = invocation(&arguments)?;
     arguments.profile.as_deref().map(files::ensure_writable).transpose()?;
-    let module = if file.extension().is_some_and(|extension| extension == "wasm") {
-        Artifact::new(text::read_bytes(file)?)
+    let module = if file.extension().is_some_and(|extension| extension == "wasm" || extension == "wat") {
+        Artifact::read(file)?
     } else {
         let purpose = Purpose { cached: true, ..Purpose::default() };
         let Some(build) = arguments.compile.build(global, &engine, file, purpose)? else {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::exec::mounts::{Mount, Reads};
+use crate::exec::stack::{Frame, Stack};
 use crate::support::quantity::{Size, Time};
 
 /// Everything that a run is given.
@@ -212,6 +213,15 @@ impl Outcome {
     /// An outcome with nothing but its ending.
     pub fn of(ending: Ending) -> Outcome {
         Outcome { ending, ..Outcome::default() }
+    }
+
+    /// The backtrace with the places in the source, as far as the module records them.
+    pub(crate) fn frames(&self) -> Vec<Frame> {
+        self.reads.1.frames(&self.backtrace)
+    }
+
+    pub(crate) fn stack_mut(&mut self) -> &mut Stack {
+        &mut self.reads.1
     }
 }
 

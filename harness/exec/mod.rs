@@ -8,3 +8,4 @@ pub mod engine;
 pub mod host;
 pub mod invocation;
 pub mod mounts;
+pub mod stack;

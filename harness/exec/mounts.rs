@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::exec::stack::Stack;
 use crate::support::digest::Digest;
 
 /// A host folder, or a single file, that a guest may use.
@@ -118,9 +119,11 @@ enum State {
 }
 
 /// Each path that a guest looked at in its read-only mounts, and what was there.
+///
+/// It also carries the stack at which the guest stopped, for which an outcome has no field.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(from = "ReadList", into = "ReadList")]
-pub struct Reads(BTreeMap<(Place, Look), State>);
+pub struct Reads(BTreeMap<(Place, Look), State>, pub(super) Stack);
 
 type ReadList = Vec<((Place, Look), State)>;
 
@@ -158,6 +161,9 @@ impl Reads {
         for (read, state) in later.0 {
             self.0.entry(read).or_insert(state);
         }
+        if !later.1.positions.is_empty() {
+            self.1 = later.1;
+        }
     }
 
     /// Whether a guest would find just the same now.
@@ -179,7 +185,7 @@ impl Reads {
 
 impl From<ReadList> for Reads {
     fn from(list: ReadList) -> Reads {
-        Reads(list.into_iter().collect())
+        Reads(list.into_iter().collect(), Stack::default())
     }
 }
 

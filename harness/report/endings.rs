@@ -2,59 +2,127 @@
 
 use std::fmt;
 
+use super::backtrace;
 use crate::build::compiler::Build;
 use crate::exec::artifact::Artifact;
 use crate::exec::invocation::{Ending, Outcome};
+use crate::exec::stack::Frame;
 use crate::project::chain::Broken;
 use crate::support::text;
+use crate::wasm::names::function_title;
+use crate::wasm::validity::Flaw;
+
+/// How many lines an account gives to each of its parts.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    stream: usize,
+    backtrace: usize,
+}
+
+impl Room {
+    pub(crate) const AMPLE: Room = Room { stream: 30, backtrace: 16 };
+
+    /// For an account that shares one screen with the rest of a report.
+    pub(crate) const TIGHT: Room = Room { stream: 6, backtrace: 5 };
+}
 
 impl Outcome {
     /// The ending, then the start of standard error, then the backtrace of a crash.
     pub fn describe(&self) -> String {
-        let mut parts = vec![text::printable(&self.ending.to_string())];
-        if !self.stderr.is_empty() {
-            parts.push(text::indent(&text::excerpt(&self.stderr, 30), 2));
-        }
-        if !matches!(self.ending, Ending::Exited(_)) && !self.backtrace.is_empty() {
-            parts.push(self.describe_backtrace());
-        }
-        parts.join("\n")
+        let crashed = !matches!(self.ending, Ending::Exited(_)) && !self.backtrace.is_empty();
+        let backtrace = crashed.then(|| format!("\n{}", self.describe_backtrace()));
+        self.ending_and_stderr(Room::AMPLE) + &backtrace.unwrap_or_default()
     }
 
-    /// The backtrace, a function a line, with a run of one function folded.
+    /// The backtrace, a function and its place a line, with a recursion folded.
     pub fn describe_backtrace(&self) -> String {
-        let line = |frames: &[String]| {
-            let name = text::excerpt(frames[0].as_bytes(), 1);
-            match frames.len() {
-                1 => format!("\n  {name}"),
-                times => format!("\n  {name} ({times} frames)"),
-            }
-        };
-        let runs = self.backtrace.chunk_by(|one, next| one == next);
-        let lines: String = runs.take(16).map(line).collect();
-        format!("backtrace, innermost first:{lines}")
+        backtrace::render(&self.frames(), Room::AMPLE.backtrace)
     }
+
+    /// All about a run that should have gone otherwise: the ending, both streams, and where it stopped.
+    pub(crate) fn account(&self, room: Room) -> String {
+        let mut account = self.ending_and_stderr(room) + &self.quoted_stdout(room);
+        if !self.ending.is_success() && !self.backtrace.is_empty() {
+            account += &format!("\n{}", backtrace::render(&self.frames(), room.backtrace));
+        }
+        account
+    }
+
+    fn ending_and_stderr(&self, room: Room) -> String {
+        let ending = text::printable(&self.ending.to_string());
+        match self.stderr.is_empty() {
+            true => ending,
+            false => format!("{ending}\n{}", text::indent(&text::excerpt(&self.stderr, room.stream), 2)),
+        }
+    }
+
+    /// Standard output under a heading, after a line end; nothing, if it is empty.
+    pub(super) fn quoted_stdout(&self, room: Room) -> String {
+        quoted("stdout", &self.stdout, room)
+    }
+
+    /// The same for standard error.
+    pub(super) fn quoted_stderr(&self, room: Room) -> String {
+        quoted("stderr", &self.stderr, room)
+    }
+}
+
+/// A long stream loses its middle, since a program's last words are often why it stopped.
+fn quoted(name: &str, written: &[u8], room: Room) -> String {
+    let text = String::from_utf8_lossy(written);
+    let lines: Vec<&str> = text.lines().collect();
+    let shown =
+        |lines: &[&str]| lines.iter().map(|line| format!("\n  {}", text::clip(line))).collect::<String>();
+    let (first, last) = (room.stream / 3, room.stream - room.stream / 3);
+    let body = match lines.len() {
+        0 => return String::new(),
+        length if length <= room.stream + 1 => shown(&lines),
+        length => {
+            let gap = text::count(length - room.stream, "line");
+            format!("{}\n  ... {gap} left out{}", shown(&lines[..first]), shown(&lines[length - last..]))
+        }
+    };
+    text::printable(&format!("\nits {name}:{body}"))
 }
 
 impl Build {
     /// The valid module, or what the compiler did instead: "exited with status 1".
     pub fn module(&self) -> Result<&Artifact, String> {
-        let call = self.failed_call.as_ref().map(|args| format!("\nin the call: {args}"));
-        let (ended, call) = (self.outcome.describe(), call.unwrap_or_default());
-        match (&self.output, &self.defect) {
-            _ if !self.outcome.ending.is_success() => Err(format!("{ended}{call}")),
-            (Some(module), None) => Ok(module),
-            (_, defect) => {
-                let defect = defect.as_deref().unwrap_or("wrote nothing");
-                Err(format!("{defect}, though it {ended}{call}"))
-            }
-        }
+        self.product().ok_or_else(|| self.failure(self.outcome.describe()))
     }
 
     /// What the compiler did in place of writing a valid module; nothing, if it wrote one.
     pub(crate) fn shortfall(&self) -> String {
-        self.module().err().unwrap_or_default()
+        self.shortfall_in(Room::AMPLE)
     }
+
+    pub(crate) fn shortfall_in(&self, room: Room) -> String {
+        if self.product().is_some() { String::new() } else { self.failure(self.outcome.account(room)) }
+    }
+
+    fn failure(&self, ended: String) -> String {
+        let call = self.failed_call.as_ref().map(|args| format!("\nin the call: {args}")).unwrap_or_default();
+        if !self.outcome.ending.is_success() {
+            return format!("{ended}{call}");
+        }
+        let defect = self.defect.as_deref().unwrap_or("wrote nothing");
+        let function = self.output.as_ref().and_then(invalid_function).unwrap_or_default();
+        format!("{defect}, though it {ended}{function}{call}")
+    }
+}
+
+/// The line that names the function at which `module` stops being valid.
+fn invalid_function(module: &Artifact) -> Option<String> {
+    let Flaw::Invalid { offset, .. } = module.flaw()? else {
+        return None;
+    };
+    let lines = module.lines();
+    let index = lines.function_at(offset)?;
+    let place = lines.at(offset).or_else(|| lines.of_function(index)).map(|place| place.to_string());
+    Some(format!(
+        "\nthe invalid code is in {}",
+        Frame { function: function_title(module.bytes(), index), place }
+    ))
 }
 
 impl fmt::Display for Broken {

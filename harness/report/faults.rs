@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::endings::Room;
 use crate::suite::{Fault, Overflow, UnequalLine};
 use crate::support::text;
 
@@ -13,35 +14,51 @@ const MOST_NAMES: usize = 4;
 
 impl fmt::Display for Fault {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let quoted = |written| text::indent(&text::excerpt(written, LINES_QUOTED), 2);
+        let quoted = |written: &[u8]| text::indent(&text::excerpt(written, LINES_QUOTED), 2);
         match self {
             Fault::NotRefused(outcome) => {
-                write!(out, "it must be refused, but the compiler {}", outcome.describe())
+                write!(out, "it must be refused, but the compiler {}", outcome.account(Room::AMPLE))
             }
             Fault::NotBuilt(build) => write!(out, "the compiler {}", build.shortfall()),
             Fault::DiagnosticsLack { wanted, written } => {
                 write!(out, "the diagnostics lack `{wanted}`:\n{}", quoted(written))
             }
             Fault::WrongEnding { status, run } => {
-                write!(out, "it must exit with status {status}, but it {}", run.describe())
+                write!(out, "it must exit with status {status}, but it {}", run.account(Room::AMPLE))
             }
-            Fault::WrongOutput(line) => {
+            Fault::WrongOutput(line, run) => {
                 let [wanted, found] = both_lines(line);
-                write!(out, "line {} of its stdout is {found}, and must be {wanted}", line.number)
+                write!(out, "line {} of its stdout is {found}, and must be {wanted}", line.number)?;
+                if line.lines[1].as_ref() != Some(&run.stdout) {
+                    out.write_str(&run.quoted_stdout(Room::TIGHT))?;
+                }
+                out.write_str(&run.quoted_stderr(Room::TIGHT))
             }
-            Fault::StderrLacks { wanted, written } => {
-                write!(out, "its stderr lacks `{wanted}`:\n{}", quoted(written))
+            Fault::StderrLacks { wanted, run } => {
+                write!(
+                    out,
+                    "its stderr lacks `{wanted}`:\n{}{}",
+                    quoted(&run.stderr),
+                    run.quoted_stdout(Room::TIGHT)
+                )
             }
             Fault::ControlHeld(run) => write!(
                 out,
                 "this control must overflow the stack, or the probes prove nothing, but it {}",
-                run.describe()
+                run.account(Room::TIGHT)
             ),
-            Fault::WrongAnswer { printed, expected } => {
-                write!(out, "it printed {:?}, not {expected:?}", text::clip(printed))
+            Fault::WrongAnswer { printed, expected, run } => {
+                write!(
+                    out,
+                    "it printed {:?}, not {expected:?}{}",
+                    text::clip(printed),
+                    run.quoted_stderr(Room::TIGHT)
+                )
             }
-            Fault::Overflowed(overflow) => overflow.fmt(out),
-            Fault::Stopped(run) => write!(out, "it {}", run.describe()),
+            Fault::Overflowed(overflow @ Overflow { run, .. }) => {
+                write!(out, "{overflow}{}{}", run.quoted_stdout(Room::TIGHT), run.quoted_stderr(Room::TIGHT))
+            }
+            Fault::Stopped(run) => write!(out, "it {}", run.account(Room::AMPLE)),
         }
     }
 }
@@ -56,7 +73,7 @@ pub(super) fn both_lines(line: &UnequalLine) -> [String; 2] {
 
 impl fmt::Display for Overflow {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "it {}", self.ending)?;
+        write!(out, "it {}", self.run.ending)?;
         if !self.recursing.is_empty() {
             write!(out, " in {}", names(&self.recursing))?;
         }

@@ -4,10 +4,11 @@
 //! |---|---|
 //! | `gate` | The [`Report`] of a run of the gate, which `terminal`, `junit` and `github` render |
 //! | `finding`, `advice` | What a check finds, and what to do next, as data |
-//! | `problems`, `faults`, `endings` | The words for those, for a program's fault, and for how a run ended |
+//! | `problems`, `faults`, `endings`, `backtrace` | The words for those, for a program's fault, and for how a run ended |
 //! | `bisection`, `dumps`, `symptom`, `trace` | What the hunts find, each with its words |
 
 pub(crate) mod advice;
+pub(crate) mod backtrace;
 pub(crate) mod bisection;
 pub(crate) mod dumps;
 mod endings;

@@ -20,16 +20,17 @@ pub(crate) enum Fault {
         run: Box<Outcome>,
     },
     /// The expected line is the first of the two.
-    WrongOutput(UnequalLine),
+    WrongOutput(UnequalLine, Box<Outcome>),
     StderrLacks {
         wanted: String,
-        written: Vec<u8>,
+        run: Box<Outcome>,
     },
     /// A control did this, and did not overflow.
     ControlHeld(Box<Outcome>),
     WrongAnswer {
         printed: String,
         expected: String,
+        run: Box<Outcome>,
     },
     Overflowed(Overflow),
     /// A probe ended in some other way than by printing its answer.
@@ -39,7 +40,7 @@ pub(crate) enum Fault {
 /// What a probe's stack overflow shows.
 #[derive(Clone, Debug)]
 pub(crate) struct Overflow {
-    pub ending: Ending,
+    pub run: Box<Outcome>,
     /// The functions that fill the stack.
     pub recursing: Vec<String>,
     /// The module's functions that hold a plain call directly before a return.
@@ -92,10 +93,10 @@ impl Case {
             return Some(Fault::WrongEnding { status, run: Box::new(run.clone()) });
         }
         if let Some(line) = self.stdout.as_ref().and_then(|expected| difference(expected, &run.stdout)) {
-            return Some(Fault::WrongOutput(line));
+            return Some(Fault::WrongOutput(line, Box::new(run.clone())));
         }
         let wanted = first_lacking(&run.stderr, &self.directives.stderr)?;
-        Some(Fault::StderrLacks { wanted, written: run.stderr.clone() })
+        Some(Fault::StderrLacks { wanted, run: Box::new(run.clone()) })
     }
 }
 

@@ -154,9 +154,11 @@ impl Probe {
             (None, Ending::StackOverflow(_)) => None,
             (None, _) => Some(Fault::ControlHeld(Box::new(outcome.clone()))),
             (Some(expected), Ending::Exited(0)) if printed == expected => None,
-            (Some(expected), Ending::Exited(0)) => {
-                Some(Fault::WrongAnswer { printed: printed.to_owned(), expected: expected.clone() })
-            }
+            (Some(expected), Ending::Exited(0)) => Some(Fault::WrongAnswer {
+                printed: printed.to_owned(),
+                expected: expected.clone(),
+                run: Box::new(outcome.clone()),
+            }),
             (Some(_), Ending::StackOverflow(_)) => Some(Fault::Overflowed(examine_overflow(outcome, module))),
             (Some(_), _) => Some(Fault::Stopped(Box::new(outcome.clone()))),
         }
@@ -179,7 +181,7 @@ fn examine_overflow(outcome: &Outcome, module: &Artifact) -> Overflow {
     let functions = calls::by_function(module.bytes()).unwrap_or_default();
     let suspects = functions.into_iter().filter(|(_, calls)| calls.plain_before_return > 0);
     Overflow {
-        ending: outcome.ending.clone(),
+        run: Box::new(outcome.clone()),
         recursing: recursing(&outcome.backtrace).into_iter().map(str::to_owned).collect(),
         with_plain_calls: suspects.map(|(name, _)| name).collect(),
     }

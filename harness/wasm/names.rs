@@ -28,6 +28,12 @@ pub fn function_names(module: &[u8]) -> Vec<FunctionName<'_>> {
         .collect()
 }
 
+/// The name of the function `index`, or else `func[17]`.
+pub fn function_title(module: &[u8], index: u32) -> String {
+    let named = function_names(module).into_iter().find(|function| function.index == index);
+    named.map_or_else(|| format!("func[{index}]"), |function| function.name.to_owned())
+}
+
 /// A function's name in the source: a compiler's copies of it add `$suffix`.
 pub fn source_name(name: &str) -> &str {
     match name.split_once('$') {

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use wasm_encoder::{Encode, Module, SectionId};
-use wasmparser::BinaryReader;
+use wasmparser::{BinaryReader, ImportSectionReader, TypeRef};
 
 const NAMES: [&str; 14] = [
     "custom",
@@ -102,6 +102,14 @@ pub fn bodies(code: &Section) -> Vec<Range<usize>> {
     let mut reader = code.reader();
     let count = reader.read_var_u32().unwrap_or(0);
     (0..count).map_while(|_| reader.read_reader().ok().map(|body| body.range())).collect()
+}
+
+/// How many functions come before the first that has a body.
+pub fn imported_functions(sections: &[Section]) -> u32 {
+    let section = sections.iter().find(|section| section.is(SectionId::Import));
+    let imports = section.and_then(|section| ImportSectionReader::new(section.reader()).ok());
+    let imports = imports.into_iter().flat_map(|imports| imports.into_imports().map_while(Result::ok));
+    imports.filter(|import| matches!(import.ty, TypeRef::Func(_) | TypeRef::FuncExact(_))).count() as u32
 }
 
 /// A module made of `sections` that the printer will begin on, however the file

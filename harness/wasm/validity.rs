@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use wasmparser::{BinaryReader, Validator, WasmFeatures};
+use wasmparser::{BinaryReader, Parser, Payload, Validator, WasmFeatures};
 
 const HEADER_LENGTH: usize = 8;
 const BYTES_QUOTED: usize = 24;
@@ -29,6 +29,10 @@ pub(crate) fn flaw(bytes: &[u8]) -> Option<Flaw> {
     }
     match Validator::new_with_features(WasmFeatures::all()).validate_all(bytes) {
         Err(error) => Some(Flaw::Invalid { message: error.message().to_owned(), offset: error.offset() }),
+        Ok(_) if Parser::is_component(bytes) => {
+            let mut payloads = Parser::new(0).parse_all(bytes).flatten();
+            (!payloads.any(|it| matches!(it, Payload::CodeSectionEntry(_)))).then_some(Flaw::NoFunctions)
+        }
         Ok(types) => (types.as_ref().function_count() == 0).then_some(Flaw::NoFunctions),
     }
 }

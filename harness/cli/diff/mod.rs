@@ -23,7 +23,7 @@ use operands::Operands;
 
 Exit status: 0 they are the same; 1 they differ.")]
 pub struct Arguments {
-    /// A stage's name such as stage2, `blessed`, or a wasm file
+    /// A stage's name such as stage2, `blessed`, or a .wasm or .wat file
     #[arg(value_name = "A")]
     old: PathBuf,
     /// The same, for the other side

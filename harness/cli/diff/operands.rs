@@ -8,7 +8,6 @@ use crate::exec::artifact::Artifact;
 use crate::hunt;
 use crate::project::Project;
 use crate::report::advice::{self, Command};
-use crate::support::text;
 use anyhow::{Context, Result, bail};
 
 use crate::cli::{Global, output};
@@ -70,9 +69,7 @@ impl<'a> Operands<'a> {
 
     fn compiler(&self, operand: Operand) -> Result<Compiler> {
         match operand {
-            Operand::File(path) => {
-                Ok(Compiler::from_wasm(path.display().to_string(), Artifact::new(text::read_bytes(path)?)))
-            }
+            Operand::File(path) => Ok(Compiler::from_wasm(path.display().to_string(), Artifact::read(path)?)),
             Operand::Blessed => {
                 let missing = "there is no blessed compiler: `fixpoint bless` writes one";
                 self.project()?.blessed()?.context(missing)

@@ -52,6 +52,8 @@ struct Settings {
     interruptible: bool,
     fuelled: bool,
     effort: Effort,
+    /// Whether a frame is to know its instruction. That takes a table beside the code, and no time in it.
+    mapped: bool,
 }
 
 impl Settings {
@@ -61,7 +63,14 @@ impl Settings {
             interruptible: invocation.limits.timeout.is_some() || invocation.profile,
             fuelled: invocation.limits.fuel.is_some() || conditions.metered,
             effort: invocation.effort,
+            mapped: false,
         }
+    }
+
+    /// An instrumented module has no places of its own, but the original may.
+    fn for_module(module: &Artifact, invocation: &Invocation, conditions: &Conditions) -> Settings {
+        let mapped = module.places_instructions() || invocation.exchange.is_some();
+        Settings { mapped, ..Settings::of(invocation, conditions) }
     }
 
     fn config(self) -> Config {
@@ -72,8 +81,8 @@ impl Settings {
             .wasm_branch_hinting(true)
             .relaxed_simd_deterministic(true)
             .wasm_backtrace_max_frames(BACKTRACE_FRAMES)
-            // Backtraces need only function names, and wasmtime walks its own frames.
-            .generate_address_map(false)
+            .generate_address_map(self.mapped)
+            // Wasmtime walks its own frames.
             .native_unwind_info(cfg!(windows))
             // Filling a table at the start spares every indirect call a test.
             .table_lazy_init(false)
@@ -133,23 +142,23 @@ impl Engine {
         invocation: Invocation,
         conditions: &Conditions,
     ) -> Result<Run> {
-        let settings = Settings::of(&invocation, conditions);
+        let settings = Settings::for_module(module, &invocation, conditions);
         let linker = self.linker(settings)?;
         let slot = {
             let mut modules = self.modules.lock().expect("no holder panics");
             modules.entry((module.digest(), settings)).or_default().clone()
         };
         let compiled = slot.get_or_init(|| self.load_or_compile(linker.engine(), module));
-        start(linker, compiled.clone(), invocation, conditions)
+        start(linker, module, compiled.clone(), invocation, conditions)
     }
 
     #[doc(hidden)]
     /// Runs a module that will not be seen again, and keeps nothing.
     pub fn run_once(&self, module: &Artifact, invocation: Invocation) -> Result<Outcome> {
         let conditions = &Conditions::default();
-        let linker = self.linker(Settings::of(&invocation, conditions))?;
+        let linker = self.linker(Settings::for_module(module, &invocation, conditions))?;
         let compiled = compile(linker.engine(), module);
-        Ok(start(linker, compiled, invocation, conditions)?.outcome)
+        Ok(start(linker, module, compiled, invocation, conditions)?.outcome)
     }
 
     /// Changes with wasmtime's version and with the host's processor.
@@ -196,20 +205,26 @@ impl Engine {
 fn compile(engine: &wasmtime::Engine, module: &Artifact) -> Compiled {
     Module::from_binary(engine, module.bytes()).map_err(|error| match module.flaw() {
         Some(flaw) => format!("it is {flaw}"),
+        None if wasmparser::Parser::is_component(module.bytes()) => {
+            "it is a component, and only core modules for WASI preview 1 are run".to_owned()
+        }
         None => format!("wasmtime refuses it: {error:#}"),
     })
 }
 
 fn start(
     linker: Arc<Linker<Guest>>,
+    artifact: &Artifact,
     compiled: Compiled,
     invocation: Invocation,
     conditions: &Conditions,
 ) -> Result<Run> {
-    match compiled {
-        Ok(module) => run::supervise(linker, module, invocation, conditions.clone()),
-        Err(reason) => Ok(Outcome::of(Ending::NotRunnable(reason)).into()),
-    }
+    let mut run = match compiled {
+        Ok(module) => run::supervise(linker, module, invocation, conditions.clone())?,
+        Err(reason) => Outcome::of(Ending::NotRunnable(reason)).into(),
+    };
+    run.outcome.stack_mut().module = Some(artifact.clone());
+    Ok(run)
 }
 
 fn compatibility(engine: &wasmtime::Engine) -> u64 {

@@ -9,10 +9,14 @@ use crate::exec::invocation::Profile;
 
 pub(super) const INTERVAL: Duration = Duration::from_millis(1);
 
+/// A sample walks the whole stack. After one, the module runs for so many times as long as that took.
+const RUN_PER_SAMPLE: u32 = 2;
+
 pub(super) struct Profiler {
     stacks: GuestProfiler,
     own_time: BTreeMap<String, Duration>,
     last_sample: Instant,
+    pause: Duration,
 }
 
 impl Profiler {
@@ -22,16 +26,22 @@ impl Profiler {
             stacks: GuestProfiler::new(module.engine(), name, INTERVAL, modules)?,
             own_time: BTreeMap::new(),
             last_sample: Instant::now(),
+            pause: Duration::ZERO,
         })
     }
 
     pub(super) fn sample(&mut self, store: impl AsContext) {
-        let passed = self.last_sample.elapsed();
+        let started = Instant::now();
+        let passed = started - self.last_sample;
+        if passed < self.pause {
+            return;
+        }
         self.stacks.sample(&store, passed);
         if let Some(innermost) = WasmBacktrace::capture(&store).frames().first() {
             *self.own_time.entry(function_name(innermost)).or_default() += passed;
         }
         self.last_sample = Instant::now();
+        self.pause = (self.last_sample - started) * RUN_PER_SAMPLE;
     }
 
     pub(super) fn finish(self) -> Result<Profile> {

@@ -18,6 +18,7 @@ use super::guest::{Capture, Guest, Stop};
 use super::profiler::{self, Profiler, function_name};
 use crate::exec::conditions::{Conditions, Run, Usage};
 use crate::exec::invocation::{Ending, Invocation, Outcome};
+use crate::exec::stack::Position;
 use crate::support::quantity::Time;
 
 /// Room for the host's own frames above and below the module's.
@@ -28,6 +29,9 @@ const GRACE: Duration = Duration::from_secs(1);
 const FLUSH_FUEL: u64 = 100_000_000;
 const OVERDUE_INTERVAL: Duration = Duration::from_millis(10);
 const EXCHANGE: &str = "fixpoint.exchange";
+
+/// What an instrumented module exports its start function as, so that it runs once the exchange is filled.
+const DEFERRED_START: &str = "fixpoint.start";
 
 pub(super) fn supervise(
     linker: Arc<Linker<Guest>>,
@@ -94,7 +98,7 @@ fn execute(
     let instance = match linker.instantiate(&mut store, module) {
         Ok(instance) => instance,
         Err(error) if error.is::<std::io::Error>() => return Err(error.into()),
-        Err(error) => return outcome_of(&error, store.data(), Ending::NotRunnable).map(Run::from),
+        Err(error) => return outcome_of(&error, module, store.data(), Ending::NotRunnable).map(Run::from),
     };
     let Ok(start) = instance.get_typed_func::<(), ()>(&mut store, "_start") else {
         let reason = "it is not a WASI command: it exports no function `_start`";
@@ -108,9 +112,10 @@ fn execute(
         let memory = exchange.with_context(|| format!("the module exports no `{EXCHANGE}`"))?;
         memory.write(&mut store, 0, bytes)?;
     }
-    let mut outcome = match start.call(&mut store, ()) {
+    let deferred = instance.get_typed_func::<(), ()>(&mut store, DEFERRED_START).ok();
+    let mut outcome = match deferred.iter().chain([&start]).try_for_each(|it| it.call(&mut store, ())) {
         Ok(()) => Outcome::default(),
-        Err(error) => outcome_of(&error, store.data(), Ending::Trapped)?,
+        Err(error) => outcome_of(&error, module, store.data(), Ending::Trapped)?,
     };
     let spent = fuel.zip(store.get_fuel().ok()).map(|(given, left)| given - left);
     let usage =
@@ -120,7 +125,7 @@ fn execute(
         recover_buffered_output(instance, &mut store);
     }
     let guest = store.into_data();
-    outcome.reads = guest.reads;
+    outcome.reads.extend(guest.reads);
     outcome.stderr_times = guest.stderr_times;
     outcome.profile = guest.profiler.map(Profiler::finish).transpose()?;
     Ok(Run { outcome, usage })
@@ -184,7 +189,12 @@ fn missing_imports(linker: &Linker<Guest>, module: &Module, store: &mut Store<Gu
 }
 
 /// Sorts the error that ended a call; `otherwise` takes one that no limit or exit explains.
-fn outcome_of(error: &wasmtime::Error, guest: &Guest, otherwise: fn(String) -> Ending) -> Result<Outcome> {
+fn outcome_of(
+    error: &wasmtime::Error,
+    module: &Module,
+    guest: &Guest,
+    otherwise: fn(String) -> Ending,
+) -> Result<Outcome> {
     let limits = guest.limits;
     let ending = match (error.downcast_ref::<Stop>(), error.downcast_ref::<Trap>()) {
         (Some(Stop::DiskFull), _) => bail!(Stop::DiskFull),
@@ -199,11 +209,14 @@ fn outcome_of(error: &wasmtime::Error, guest: &Guest, otherwise: fn(String) -> E
         Some(limit) if !ending.is_success() => Ending::OutOfMemory(limit),
         _ => ending,
     };
-    let frames = error.downcast_ref::<WasmBacktrace>().map(WasmBacktrace::frames);
-    Ok(Outcome {
-        backtrace: frames.unwrap_or_default().iter().map(function_name).collect(),
-        ..Outcome::of(ending)
-    })
+    let frames = error.downcast_ref::<WasmBacktrace>().map(WasmBacktrace::frames).unwrap_or_default();
+    let mut outcome =
+        Outcome { backtrace: frames.iter().map(function_name).collect(), ..Outcome::of(ending) };
+    outcome.stack_mut().positions.extend(frames.iter().map(|frame| {
+        let position = Position { function: frame.func_index(), offset: frame.module_offset() };
+        Module::same(frame.module(), module).then_some(position)
+    }));
+    Ok(outcome)
 }
 
 /// Calls the module's `_flush` export, if it has one, so that what it printed before a trap is seen.
