@@ -95,3 +95,11 @@ fn forced_inlining_that_doubles_is_refused_at_the_first_function_over_the_budget
     let source = format!("let f0 = fn (x: int) -> x * x + 1;\n{steps}\nf60 (list_len (args ()))");
     assert_refused_as("INLINE_BUDGET", &source, "`f8` cannot be inlined");
 }
+
+#[test]
+fn stackless_calls_that_each_save_all_the_earlier_results() {
+    let calls = joined(1500, |i| format!("let x{i} = f (n - {i} - 1) in"), "\n");
+    let sum = joined(1500, |i| format!("x{i}"), " + ");
+    let source = format!("//@stackless\nlet rec f = fn (n: int) -> if n < 0 then 1 else {calls} {sum};\nf 0");
+    assert_refused(&source, "save more values");
+}
