@@ -11,6 +11,7 @@ mod programs;
 mod recursion;
 mod report;
 mod scaling;
+mod shapes;
 mod stopwatch;
 mod tables;
 
