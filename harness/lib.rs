@@ -61,6 +61,8 @@ pub mod verify;
 #[doc(hidden)]
 pub mod hunt;
 
+mod strength;
+
 #[doc(hidden)]
 pub mod mere;
 

@@ -16,6 +16,7 @@ mod completions;
 mod console;
 mod diff;
 mod explain;
+mod fuzz;
 mod global;
 mod init;
 mod output;
@@ -61,6 +62,7 @@ enum Command {
     Diff(diff::Arguments),
     Bisect(bisect::Arguments),
     Reduce(reduce::Arguments),
+    Fuzz(fuzz::Arguments),
     Build(build::Arguments),
     Check(check::Arguments),
     Run(run::Arguments),
@@ -107,6 +109,7 @@ fn run() -> Result<ExitCode> {
         Command::Diff(arguments) => diff::run(&global, arguments),
         Command::Bisect(arguments) => bisect::run(&global, arguments),
         Command::Reduce(arguments) => reduce::run(&global, arguments),
+        Command::Fuzz(arguments) => fuzz::run(&global, arguments),
         Command::Build(arguments) => build::run(&global, arguments),
         Command::Check(arguments) => check::run(&global, arguments),
         Command::Run(arguments) => run::run(&global, arguments),

@@ -41,6 +41,11 @@ impl Mirror {
         Ok(Self { file: copy, _root: root })
     }
 
+    /// Where the file would be in the copy.
+    pub fn file(&self) -> &Path {
+        &self.file
+    }
+
     /// `original`, with `text` as its source.
     pub fn program<'a>(&self, original: &Program<'a>, text: &str) -> Result<Program<'a>> {
         let name = format!("{CANDIDATE}{}", Digest::of(text).short());

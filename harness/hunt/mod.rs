@@ -22,8 +22,11 @@ mod traced;
 
 pub use bisect::bisect;
 pub use dumps::first_differing_dump;
+pub(crate) use mirror::{CANDIDATE, Mirror};
 pub use reduce::{ReduceOptions, Reduction, reduce};
+pub(crate) use shrink::{Finding, Shrinker};
 pub use subject::same_result;
+pub(crate) use subject::shorten;
 pub use trace::{Run, trace};
 pub use traced::{stage_for_tracing, trace_compilers};
 

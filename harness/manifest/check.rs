@@ -35,6 +35,7 @@ pub(super) fn rules(manifest: &Manifest) -> Result<()> {
     rules.compiler()?;
     rules.mounts()?;
     rules.stage_numbers()?;
+    rules.fuzz()?;
     manifest.suites().try_for_each(|suite| rules.suite(suite))
 }
 
@@ -143,6 +144,22 @@ impl Rules<'_> {
             let names_module = runner.get_ref().iter().any(|word| word.contains("{module}"));
             self.demand(names_module, runner.span(), "a runner must be given the module to run, as {module}")
         })
+    }
+
+    fn fuzz(&self) -> Result<()> {
+        for (command, own) in [(&self.0.fuzz.generator, "{seed}"), (&self.0.fuzz.oracle, "{input}")] {
+            let Some(command) = command else { continue };
+            let (span, words) = (command.span(), command.get_ref());
+            self.demand(!words.is_empty(), span.clone(), "a command needs a program to run")?;
+            // Braces inside a longer word may be a script's own.
+            let is_stray = |word: &&String| *word != own && placeholders_in(word).any(|found| found == *word);
+            if let Some(stray) = words.iter().find(is_stray) {
+                return Err(self
+                    .0
+                    .error_at(span, format!("{stray} is unknown: this command is given {own}")));
+            }
+        }
+        Ok(())
     }
 
     fn mounts(&self) -> Result<()> {

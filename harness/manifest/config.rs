@@ -25,6 +25,7 @@ pub(crate) struct Config {
     /// Where the blessed compiler is kept, from the root.
     pub lock_folder: Option<PathBuf>,
     pub debug: DebugTable,
+    pub fuzz: Fuzz,
 }
 
 /// How a stage runs, and how it builds the next.
@@ -62,6 +63,14 @@ pub(crate) struct Suite {
     pub limits: LimitsTable,
     /// What runs a program.
     pub host: Host,
+}
+
+/// The fuzzer's host commands.
+pub(crate) struct Fuzz {
+    /// Prints the program of `{seed}`.
+    pub generator: Option<Vec<String>>,
+    /// Runs the program at `{input}`, and so says what it should do.
+    pub oracle: Option<Vec<String>>,
 }
 
 impl Config {

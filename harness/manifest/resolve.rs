@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use toml::Spanned;
 
-use super::config::{Config, Stages, Suite};
+use super::config::{Config, Fuzz, Stages, Suite};
 use super::tables::{Emits, Manifest, SuiteTable};
 use crate::build::built_in;
 use crate::build::compiler::{Code, Compiler};
@@ -32,6 +32,10 @@ impl Manifest {
             probes: self.probes.as_ref().map(suite),
             lock_folder: self.lock.as_ref().map(|lock| lock.folder.clone()),
             debug: self.debug.clone(),
+            fuzz: Fuzz {
+                generator: self.fuzz.generator.clone().map(Spanned::into_inner),
+                oracle: self.fuzz.oracle.clone().map(Spanned::into_inner),
+            },
         })
     }
 }

@@ -40,6 +40,8 @@ pub struct Manifest {
     /// How to ask the compiler about its passes and decisions.
     #[serde(default)]
     pub debug: DebugTable,
+    #[serde(default)]
+    pub(super) fuzz: FuzzTable,
     #[serde(skip)]
     pub(super) source: Source,
 }
@@ -191,6 +193,14 @@ impl SuiteTable {
     pub fn steps(&self) -> Vec<Step> {
         self.recipe().to_steps()
     }
+}
+
+/// `[fuzz]`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct FuzzTable {
+    pub generator: Option<Spanned<Vec<String>>>,
+    pub oracle: Option<Spanned<Vec<String>>>,
 }
 
 /// `[lock]`.

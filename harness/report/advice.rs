@@ -34,6 +34,7 @@ pub(crate) enum Command {
     Trace([Operand; 2]),
     Bisect { program: Option<String> },
     Reduce { program: String },
+    Fuzz { seed: u64 },
 }
 
 /// One side of a `diff`.
@@ -96,6 +97,7 @@ impl Command {
             Command::Bisect { program: None } => "bisect".to_owned(),
             Command::Bisect { program: Some(program) } => format!("bisect {}", file(program)),
             Command::Reduce { program } => format!("reduce {}", file(program)),
+            Command::Fuzz { seed } => format!("fuzz --seed {seed} --count 1"),
         };
         match is_found_unaided(project) {
             true => format!("fixpoint {words}"),

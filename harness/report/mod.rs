@@ -6,6 +6,7 @@
 //! | `finding`, `advice` | What a check finds, and what to do next, as data |
 //! | `problems`, `faults`, `endings`, `backtrace` | The words for those, for a program's fault, and for how a run ended |
 //! | `bisection`, `dumps`, `symptom`, `trace` | What the hunts find, each with its words |
+//! | `fuzzing` | What the fuzzer finds, with its words |
 
 pub(crate) mod advice;
 pub(crate) mod backtrace;
@@ -14,6 +15,7 @@ pub(crate) mod dumps;
 mod endings;
 mod faults;
 pub(crate) mod finding;
+pub(crate) mod fuzzing;
 mod gate;
 pub mod github;
 pub mod junit;

@@ -7,12 +7,14 @@ use std::path::Path;
 use fixpoint::corpus::probes::Batch;
 use fixpoint::manifest::Manifest;
 
+use crate::fuzzing::GENERATOR;
 use crate::support::manual::{blocks, page, replay, timeless};
 use crate::support::{CHECKOUT, Folder, Ran, files_under, finish};
 use crate::toy::{LOCK, PRINT, program};
 
 /// The pages whose `console` blocks are sessions in examples/tiny.
-const SESSIONS_IN_TINY: [&str; 3] = ["docs/stages.md", "docs/manifest.md", "docs/own-compiler.md"];
+const SESSIONS_IN_TINY: [&str; 4] =
+    ["docs/fuzzing.md", "docs/stages.md", "docs/manifest.md", "docs/own-compiler.md"];
 
 /// The README and the whole manual, as one text.
 fn manual() -> String {
@@ -158,6 +160,11 @@ fn every_command_that_is_shown_has_real_options() {
 fn folder_for(command: &str) -> Folder {
     let folder = match command {
         _ if command.starts_with("fixpoint init") => Folder::new(),
+        _ if command.starts_with("fixpoint fuzz") => {
+            let folder = Folder::tiny();
+            folder.append("fixpoint.toml", GENERATOR);
+            folder
+        }
         _ if command.contains(".mere") || command.contains("Lexer") => Folder::for_mere(),
         _ => {
             let folder = Folder::tiny();

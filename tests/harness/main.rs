@@ -9,6 +9,7 @@ mod bench;
 mod cache;
 mod corpus;
 mod docs;
+mod fuzzing;
 mod manifest;
 mod mere;
 mod ordinary_files;

@@ -103,13 +103,7 @@ impl Generator {
             Type::Built(Shape::List, parts) => {
                 vec![("Cons".into(), Some(Type::built(Shape::Tuple, &[&parts[0], kind])))]
             }
-            Type::Built(Shape::Option, parts) => {
-                vec![("None".into(), None), ("Some".into(), Some(parts[0].clone()))]
-            }
-            Type::Built(Shape::Result, parts) => {
-                vec![("Ok".into(), Some(parts[0].clone())), ("Err".into(), Some(parts[1].clone()))]
-            }
-            _ => return None,
+            _ => self.constructors(kind)?,
         };
         if form == Form::Total && cases.len() > 1 {
             return None;

@@ -32,7 +32,8 @@ impl Generator {
         )
     }
 
-    fn pure_arithmetic(&mut self, depth: usize) -> String {
+    /// Over the variables `i`, `a` and `b`.
+    pub(super) fn pure_arithmetic(&mut self, depth: usize) -> String {
         let Some(inner) = depth.checked_sub(1) else {
             return self.pick(&["i", "a", "a", "b", "3", "31"]).to_owned();
         };

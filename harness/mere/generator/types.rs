@@ -99,6 +99,7 @@ impl Type {
 impl Generator {
     /// A type within `class`, of which this scope can make a value.
     pub(super) fn any_type(&mut self, class: Class, depth: usize) -> Type {
+        let class = if self.is_sealed { class.min(Class::Showable) } else { class };
         loop {
             let kind = self.unchecked_type(class, depth);
             if self.class_of(&kind) <= class {
@@ -163,7 +164,7 @@ impl Generator {
         }
     }
 
-    /// The type as an annotation, unless it holds a type variable or a container's region.
+    /// The type as an annotation, unless it holds a type variable or a map.
     pub(super) fn annotation(&self, kind: &Type) -> Option<String> {
         let (shape, parts) = match kind {
             Type::Int => return Some("int".into()),
@@ -181,7 +182,8 @@ impl Generator {
             Shape::List => Some(format!("{} list", parts[0])),
             Shape::Option => Some(format!("{} option", parts[0])),
             Shape::Result => Some(format!("({}) result", parts.join(", "))),
-            Shape::Vec | Shape::Map => None,
+            Shape::Vec => Some(format!("{} Vec", parts[0])),
+            Shape::Map => None,
         }
     }
 
@@ -193,7 +195,7 @@ impl Generator {
     fn declare_record(&mut self) -> String {
         let name = self.fresh_name("Record");
         let fields = self.several(1..5, |this| (this.fresh_name("field"), this.member_type()));
-        let text = |(field, kind): &(String, Type)| format!("{field}: {}", self.member_text(kind));
+        let text = |(field, kind): &(String, Type)| format!("{field}: {}", self.type_text(kind));
         let body = fields.iter().map(text).collect::<Vec<_>>().join(", ");
         let class =
             self.class_of(&Type::Built(Shape::Tuple, fields.iter().map(|field| field.1.clone()).collect()));
@@ -202,7 +204,7 @@ impl Generator {
         text
     }
 
-    fn declare_variant(&mut self) -> String {
+    pub(super) fn declare_variant(&mut self) -> String {
         let name = self.fresh_name("variant");
         let mut cases = self
             .several(1..5, |this| (this.fresh_name("Case"), (!this.one_in(3)).then(|| this.member_type())));
@@ -218,23 +220,42 @@ impl Generator {
         let members = Members::Constructors(cases.clone());
         self.declarations.push(Declaration { name: name.clone(), class, members });
         let text = |(case, payload): &(String, Option<Type>)| match payload {
-            Some(kind) => format!(" | {case} of {}", self.member_text(kind)),
+            Some(kind) => format!(" | {case} of {}", self.type_text(kind)),
             None => format!(" | {case}"),
         };
         format!("type {name} ={};", cases.iter().map(text).collect::<String>())
     }
 
     fn member_type(&mut self) -> Type {
+        let class = self.pick(&[Class::Plain, Class::Comparable, Class::Any]);
+        self.writable_type(class, 1)
+    }
+
+    /// A type that has an annotation.
+    pub(super) fn writable_type(&mut self, class: Class, depth: usize) -> Type {
         loop {
-            let class = self.pick(&[Class::Plain, Class::Comparable, Class::Any]);
-            let kind = self.any_type(class, 1);
+            let kind = self.any_type(class, depth);
             if self.annotation(&kind).is_some() {
                 return kind;
             }
         }
     }
 
-    fn member_text(&self, kind: &Type) -> String {
-        self.annotation(kind).expect("members have types that can be written")
+    pub(super) fn type_text(&self, kind: &Type) -> String {
+        self.annotation(kind).expect("the type was chosen to be writable")
+    }
+
+    /// The constructors and payloads of an option, a result or a declared variant.
+    pub(super) fn constructors(&self, kind: &Type) -> Option<Vec<(String, Option<Type>)>> {
+        let with = |name: &str, payload: &Type| (name.to_owned(), Some(payload.clone()));
+        match kind {
+            Type::Built(Shape::Option, parts) => Some(vec![("None".into(), None), with("Some", &parts[0])]),
+            Type::Built(Shape::Result, parts) => Some(vec![with("Ok", &parts[0]), with("Err", &parts[1])]),
+            Type::Declared(index) => match &self.declarations[*index].members {
+                Members::Constructors(cases) => Some(cases.clone()),
+                Members::Fields(_) => None,
+            },
+            _ => None,
+        }
     }
 }

@@ -30,6 +30,7 @@ impl Generator {
         let mut uses: Vec<Use> =
             self.affordable(origin).iter().flat_map(|binding| self.uses(binding, wanted)).collect();
         uses.retain(|found| origin != Origin::Variable || !found.parameters.is_empty());
+        uses.retain(|found| !self.is_sealed || found.parameters.iter().all(|kind| kind.arrow().is_none()));
         let chosen = self.pick_if_any(&uses)?;
         Some(self.apply(chosen, depth).0)
     }

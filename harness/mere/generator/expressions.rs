@@ -14,6 +14,7 @@ impl Generator {
         };
         let written = match self.random.u8(..36) {
             0..=2 => Some(self.leaf(wanted)),
+            3..=9 | 28 | 29 if self.is_sealed => None,
             3..=6 => self.call(Origin::Function, wanted, inner),
             7..=9 => self.call(Origin::Variable, wanted, inner),
             10..=13 => self.call(Origin::Library, wanted, inner),
@@ -108,7 +109,9 @@ impl Generator {
     fn field(&mut self, wanted: &Type, depth: usize) -> Option<String> {
         let mut fitting = Vec::new();
         for (index, declaration) in self.declarations.iter().enumerate() {
-            if let Members::Fields(fields) = &declaration.members {
+            if let Members::Fields(fields) = &declaration.members
+                && !(self.is_sealed && declaration.class == Class::Any)
+            {
                 let named = fields.iter().filter(|field| field.1 == *wanted);
                 fitting.extend(named.map(|field| (index, declaration.name.clone(), field.0.clone())));
             }

@@ -19,7 +19,10 @@ impl Generator {
 
     fn function(&mut self, depth: usize) -> String {
         let name = self.fresh_name("f");
-        let free = self.several(0..3, Self::fresh_type_variable);
+        let free = self.several(0..3, |this| {
+            let class = this.pick(&[Class::Plain, Class::Comparable, Class::Any]);
+            this.fresh_type_variable(class)
+        });
         let ((header, body, kind), cost) = self.measured(|this| {
             let mut parameters = free.clone();
             let mut header: String = free.iter().map(|kind| this.parameter(kind)).collect();
@@ -45,9 +48,9 @@ impl Generator {
         format!("{pragma}let {name} = {header}\n{body}")
     }
 
-    fn fresh_type_variable(&mut self) -> Type {
+    pub(super) fn fresh_type_variable(&mut self, class: Class) -> Type {
         self.names_made += 1;
-        Type::Variable(self.names_made, self.pick(&[Class::Plain, Class::Comparable, Class::Any]))
+        Type::Variable(self.names_made, class)
     }
 
     /// `fn NAME ->`, with the name brought into scope.

@@ -2,7 +2,7 @@
 //! and failures before it.
 
 use super::Generator;
-use super::recursion::Site;
+use super::site::Site;
 use super::types::{Shape, Type};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -3,7 +3,9 @@
 
 use super::Generator;
 use super::builders::Builder;
+use super::program::Section;
 use super::scope::{Binding, Origin};
+use super::site::{Member, Site};
 use super::types::{Class, Type};
 
 /// What the estimate takes `deep` to be.
@@ -16,38 +18,18 @@ enum Style {
     General,
 }
 
-/// One function of a group. Its first parameter, not listed, is the count.
-#[derive(Clone)]
-pub struct Member {
-    name: String,
-    parameters: Vec<Type>,
-    /// For a builder, the type of the items.
-    pub result: Type,
-}
-
-/// Where a member's body is being written.
-pub struct Site<'a> {
-    /// The member that this one must call, which closes the cycle.
-    next: &'a Member,
-    count: &'a str,
-    pub own: &'a Member,
-    pub depth: usize,
-}
-
-impl Site<'_> {
-    pub fn calls_itself(&self) -> bool {
-        self.own.name == self.next.name
-    }
-}
-
 impl Generator {
     /// A group that goes a few calls deep. Its first member comes into scope with its count given.
     pub(super) fn shallow_recursion(&mut self, depth: usize) -> String {
         let count = self.random.usize(1..10);
         let style = self.style();
         let with_pragma = !self.one_in(3);
+        // Any closure may come to call this group, so under `//@stackless` it can apply no unknown one.
+        let was_sealed = self.is_sealed;
+        self.is_sealed |= style == Style::General && with_pragma;
         let ((definition, first), cost) =
             self.measured(|this| this.repeated(count, |this| this.group(style, with_pragma, depth.min(2))));
+        self.is_sealed = was_sealed;
         let call = format!("{} {count}", first.name);
         let (text, result) = match style {
             Style::Building(builder) => self.digested(builder, &call, &first),
@@ -64,16 +46,17 @@ impl Generator {
         definition
     }
 
-    /// A group that goes as deep as the command line says, and a call of it.
-    pub(super) fn deep_recursion(&mut self) -> (String, String) {
+    /// A group that goes as deep as the command line says. Only the main function calls it.
+    pub(super) fn deep_recursion(&mut self) -> Section {
         let style = self.style();
         let with_pragma = style != Style::TailCalls || self.one_in(2);
         let (definition, first) = self.repeated(DEEP, |this| this.group(style, with_pragma, 1));
         let call = format!("({} deep {})", first.name, self.each(&first.parameters, 1).join(" "));
-        match style {
-            Style::Building(builder) => (definition, format!("({} {call})", builder.digest(&first.result).0)),
-            _ => (definition, call),
-        }
+        let uses = vec![match style {
+            Style::Building(builder) => format!("({} {call})", builder.digest(&first.result).0),
+            _ => call,
+        }];
+        Section { definitions: definition + ";", uses, ..Section::default() }
     }
 
     fn style(&mut self) -> Style {
