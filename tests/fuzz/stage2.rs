@@ -107,18 +107,26 @@ impl Stage2 {
     }
 }
 
-/// Warnings may come first; then there must be `error[CODE]`, and its place on the next line.
+/// Each `error[CODE]` must have its place on the next line. The code of a refusal is that of the first.
 fn refusal(stderr: &[u8]) -> Result<Answer, String> {
     let diagnostics = String::from_utf8(stderr.to_vec()).map_err(|_| "the diagnostics are not UTF-8")?;
     if diagnostics.contains(|character: char| character.is_ascii_control() && !"\n\t".contains(character)) {
         return Err(format!("a control character is in {diagnostics:?}"));
     }
-    let mut lines = diagnostics.lines();
-    let code = lines.find_map(|line| Some(line.strip_prefix("error[")?.split_once("]: ")?.0.to_owned()));
-    let has_place = lines.next().is_some_and(|line| line.trim_start().starts_with("--> corpus/"));
-    match code {
-        Some(code) if has_place && code != "INTERNAL" => Ok(Answer::Refusal { code, diagnostics }),
-        _ => Err(format!("not a refusal with a code and a place:\n{diagnostics}")),
+    // A blank line stands between two diagnostics, and anything else there is the compiler's own failure.
+    let mut codes = Vec::new();
+    for diagnostic in diagnostics.split("\n\n").filter(|diagnostic| !diagnostic.starts_with("warning[")) {
+        let code = diagnostic.strip_prefix("error[").and_then(|rest| rest.split_once("]: "));
+        let lines: Vec<&str> = diagnostic.lines().skip(1).map(str::trim_start).collect();
+        let has_place = lines.first().is_some_and(|line| line.starts_with("--> corpus/"));
+        let is_whole = !lines.iter().any(|line| line.starts_with(char::is_alphabetic));
+        codes.push(
+            code.map(|(code, _)| code.to_owned()).filter(|code| has_place && is_whole && code != "INTERNAL"),
+        );
+    }
+    match codes.into_iter().collect::<Option<Vec<_>>>().and_then(|codes| codes.into_iter().next()) {
+        Some(code) => Ok(Answer::Refusal { code, diagnostics }),
+        None => Err(format!("not a refusal with a code and a place:\n{diagnostics}")),
     }
 }
 

@@ -268,6 +268,21 @@ fn the_name_of_an_extern() {
 }
 
 #[test]
+fn errors_in_one_run() {
+    let said = |count| {
+        let source = joined(count, |i| format!("let _ = unknown{i};"), "\n");
+        String::from_utf8(build_with(&STAGE2, &source, &[]).outcome.stderr).unwrap()
+    };
+    for (count, stops) in [(100, false), (101, true)] {
+        let said = said(count);
+        assert_eq!(
+            (said.matches("error[NAME]").count(), said.contains("more than 100 errors")),
+            (100, stops)
+        );
+    }
+}
+
+#[test]
 fn layouts_of_objects() {
     let tuple = |i: usize| format!("({}k, s{})", "k, ".repeat(i % 90), ", s".repeat(i / 90));
     let uses = joined(8_100, |i| format!("let _ = keep {};", tuple(i)), "\n");
