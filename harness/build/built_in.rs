@@ -13,6 +13,9 @@ use crate::support::digest::Digest;
 pub(crate) const MERE: &str = "mere";
 
 pub(crate) const RUNTIME_FOLDER: &str = "stage1/runtime/";
+/// The option, in both Mere compilers, that says where the entry's text is.
+pub(crate) const TEXT_FROM: &str = "--text-from";
+
 const RUNTIME_ENTRY: &str = "stage1/runtime/core.mere";
 
 static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/stage1/runtime");
@@ -39,9 +42,10 @@ impl NativeCompiler for Stage0 {
 
     /// Links the project's own runtime if it has one, and else the built-in one.
     fn compile(&self, args: &[String], read: ReadFile) -> Result<Vec<u8>, String> {
-        let entry = match args {
-            [entry] => entry,
-            [entry, option, _] | [option, _, entry] if option == "-o" => entry,
+        let (entry, stored_at) = match args {
+            [entry] => (entry, entry),
+            [entry, option, _] | [option, _, entry] if option == "-o" => (entry, entry),
+            [entry, option, _, from, stored_at] if option == "-o" && from == TEXT_FROM => (entry, stored_at),
             _ => {
                 return Err(format!(
                     "error: stage0 takes `FILE [-o OUT]` and no options, not `{}`",
@@ -53,6 +57,7 @@ impl NativeCompiler for Stage0 {
         let read_source =
             |name: &str| match name.strip_prefix(RUNTIME_FOLDER).and_then(|name| RUNTIME.get_file(name)) {
                 Some(file) if !has_runtime => Ok(file.contents().to_vec()),
+                _ if name == entry => read(stored_at),
                 _ => read(name),
             };
         crate::stage0::compile(entry, RUNTIME_ENTRY, &read_source).map_err(|refusal| refusal.to_string())

@@ -1,6 +1,5 @@
 //! What `build`, `check`, `run` and `explain` share: a file and the compiler's options in, a module out.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use crate::build::compiler::{Build, Job};
@@ -10,14 +9,24 @@ use crate::mere;
 use crate::report::terminal;
 use anyhow::{Context, Result, bail, ensure};
 
+use super::source::Source;
 use super::{Global, global, output, timings};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Compiler options", about = None, long_about = None)]
 pub struct Compile {
-    /// Use stage N of the current sources, in place of the blessed compiler
-    #[arg(long, value_name = "N")]
-    stage: Option<usize>,
+    /// Use stage N of the current sources, or `blessed` for their seed, in place of the built-in compiler
+    #[arg(long, value_name = "N", value_parser = Choice::parse)]
+    stage: Option<Choice>,
+    /// Also look for imports in DIR
+    #[arg(short = 'I', value_name = "DIR")]
+    include: Vec<String>,
+    /// How to give errors and warnings on stderr; json is one object a line
+    #[arg(long, value_name = "FORM", value_parser = ["text", "json"])]
+    error_format: Option<String>,
+    /// Which files to warn of; entry silences those that are imported
+    #[arg(long, value_name = "SCOPE", value_parser = ["all", "entry", "none"])]
+    warnings: Option<String>,
     /// -O0 skips the optional passes
     #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1"])]
     optimisation: Option<String>,
@@ -56,6 +65,22 @@ pub struct Compile {
     timings: bool,
 }
 
+/// Which of a project's compilers `--stage` names.
+#[derive(Clone, Copy, PartialEq)]
+enum Choice {
+    Stage(usize),
+    Blessed,
+}
+
+impl Choice {
+    fn parse(word: &str) -> Result<Choice, &'static str> {
+        match word {
+            "blessed" => Ok(Choice::Blessed),
+            _ => word.parse().map(Choice::Stage).map_err(|_| "it is neither a number nor `blessed`"),
+        }
+    }
+}
+
 /// How a command uses the compiler.
 #[derive(Default)]
 pub struct Purpose<'a> {
@@ -65,16 +90,16 @@ pub struct Purpose<'a> {
 }
 
 impl Compile {
-    /// Compiles `file` and passes on what the compiler printed.
+    /// Compiles `source` and passes on what the compiler printed.
     /// `None` means that it failed, and that the user has been told.
     pub fn build(
         &self,
         global: &Global,
         engine: &Arc<Engine>,
-        file: &Path,
+        source: &Source,
         purpose: Purpose,
     ) -> Result<Option<Build>> {
-        let Some(mut build) = self.invoke(global, engine, file, purpose)? else {
+        let Some(mut build) = self.invoke(global, engine, source, purpose)? else {
             return Ok(None);
         };
         let timings = self.timings.then(|| timings::take_passes(&mut build.outcome));
@@ -103,30 +128,50 @@ impl Compile {
         &self,
         global: &Global,
         engine: &Arc<Engine>,
-        file: &Path,
+        source: &Source,
         purpose: Purpose,
     ) -> Result<Option<Build>> {
         let mut flags = self.flags();
         flags.extend(purpose.flags.iter().map(|flag| flag.to_string()));
         let cached = purpose.cached && !self.timings;
         let here = global::current_folder()?;
-        let as_mere =
-            |compiler| mere::compile_in(&here, engine.clone(), &compiler, file, &flags, cached).map(Some);
-        let Some(number) = self.stage else {
+        for folder in &self.include {
+            ensure!(here.join(folder).is_dir(), "-I {folder}: there is no such folder");
+        }
+        let (file, stored_at) = (&source.name, source.stored_at());
+        let as_mere = |compiler| match &stored_at {
+            Some(stored_at) => {
+                mere::compile_text_in(&here, engine.clone(), &compiler, file, stored_at, &flags)
+            }
+            None => mere::compile_in(&here, engine.clone(), &compiler, file, &flags, cached),
+        };
+        let Some(choice) = self.stage else {
             let missing = "this command was built before the first `fixpoint bless`: add --stage 2";
-            return as_mere(mere::blessed().context(missing)?);
+            return as_mere(mere::blessed().context(missing)?).map(Some);
         };
         let project = global.project_on(engine.clone())?;
-        ensure!(number <= project.last_stage(), "the last stage is {}", project.last_stage());
-        ensure!(number > 0 || flags.is_empty(), "stage0 takes no options, such as {}", flags.join(" "));
-        let Ok(compiler) = project.stage(number)?.inspect_err(|broken| output::error(broken)) else {
-            return Ok(None);
+        let compiler = match choice {
+            Choice::Blessed => {
+                project.blessed()?.context("there is no blessed compiler: `fixpoint bless` writes one")?
+            }
+            Choice::Stage(number) => {
+                ensure!(number <= project.last_stage(), "the last stage is {}", project.last_stage());
+                ensure!(
+                    number > 0 || flags.is_empty(),
+                    "stage0 takes no options, such as {}",
+                    flags.join(" ")
+                );
+                let Ok(built) = project.stage(number)?.inspect_err(|broken| output::error(broken)) else {
+                    return Ok(None);
+                };
+                built
+            }
         };
         if mere::is_language_of(&project) {
-            return as_mere(compiler);
+            return as_mere(compiler).map(Some);
         }
-        let job = Job { cached, ..project.program_job(file)?.with_flags(&flags) };
-        project.compile(&compiler, &job).map(Some)
+        let job = project.program_job(stored_at.as_ref().unwrap_or(file))?.with_flags(&flags);
+        project.compile(&compiler, &Job { cached: cached && stored_at.is_none(), ..job }).map(Some)
     }
 
     fn flags(&self) -> Vec<String> {
@@ -136,16 +181,22 @@ impl Compile {
             ("--gc-stress", self.gc_stress),
             ("--check-ir", self.check_ir),
             ("--list-passes", self.list_passes),
-            ("--announce-passes", self.timings && self.stage != Some(0)),
+            ("--announce-passes", self.timings && self.stage != Some(Choice::Stage(0))),
         ];
         let values = [
             ("--root-stack", self.root_stack.map(|size| size.0.to_string())),
+            ("--error-format", self.error_format.clone()),
+            ("--warnings", self.warnings.clone()),
             ("--dump", self.dump.clone()),
             ("--max-decisions", self.max_decisions.map(|most| most.to_string())),
         ];
         let skips = self.skip.iter().map(|pass| ("--skip", Some(pass.clone())));
-        let values =
-            values.into_iter().chain(skips).filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
+        let folders = self.include.iter().map(|folder| ("-I", Some(folder.clone())));
+        let values = values
+            .into_iter()
+            .chain(skips)
+            .chain(folders)
+            .filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
         let switches = switches.iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_string());
         let policy = self.tail_calls.iter().map(|policy| format!("--tail-calls={policy}"));
         switches.chain(values.flatten()).chain(policy).chain(self.flag.clone()).collect()

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::compile::{Compile, Purpose};
+use super::source::Source;
 use super::{Global, status};
 
 /// List the optimiser's decisions on inlining, unrolling and tail calls
@@ -25,6 +26,7 @@ pub struct Arguments {
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     let purpose = Purpose { flags: &["--explain", &arguments.format], cached: false };
-    let build = arguments.compile.build(global, &global.engine()?, &arguments.file, purpose)?;
+    let build =
+        arguments.compile.build(global, &global.engine()?, &Source::open(&arguments.file)?, purpose)?;
     Ok(status(build.is_some()))
 }

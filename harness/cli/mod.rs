@@ -23,6 +23,7 @@ mod output;
 mod probe;
 mod reduce;
 mod run;
+mod source;
 mod timings;
 mod verify;
 

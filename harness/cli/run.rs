@@ -13,6 +13,7 @@ use crate::support::quantity::{Size, Time};
 use anyhow::Result;
 
 use super::compile::{Compile, Purpose};
+use super::source::Input;
 use super::{Global, global, output, timings};
 
 /// Run a Mere program, or a .wasm or .wat file that is a WASI command
@@ -22,8 +23,8 @@ use super::{Global, global, output, timings};
   fixpoint run --stack 64KiB --timeout 5s hello.mere
   fixpoint run --profile hello.mere")]
 pub struct Arguments {
-    /// The program
-    file: PathBuf,
+    #[command(flatten)]
+    input: Input,
     /// The program's own arguments; put `--` before them if one starts with `-`
     args: Vec<String>,
     /// Let the program use this folder as well as the current one
@@ -52,15 +53,17 @@ pub struct Arguments {
     compile: Compile,
 }
 
-pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
-    let (engine, file) = (global.engine()?, &arguments.file);
-    let invocation = invocation(&arguments)?;
+pub fn run(global: &Global, mut arguments: Arguments) -> Result<ExitCode> {
+    let (source, first_argument) = arguments.input.with_spare_word()?;
+    arguments.args.splice(..0, first_argument);
+    let (engine, file) = (global.engine()?, &source.name);
+    let invocation = invocation(file, &arguments)?;
     arguments.profile.as_deref().map(files::ensure_writable).transpose()?;
     let module = if file.extension().is_some_and(|extension| extension == "wasm" || extension == "wat") {
         Artifact::read(file)?
     } else {
         let purpose = Purpose { cached: true, ..Purpose::default() };
-        let Some(build) = arguments.compile.build(global, &engine, file, purpose)? else {
+        let Some(build) = arguments.compile.build(global, &engine, &source, purpose)? else {
             return Ok(ExitCode::FAILURE);
         };
         let Some(module) = build.output else {
@@ -72,10 +75,10 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     if let (Some(path), Some(profile)) = (&arguments.profile, &outcome.profile) {
         show_profile(profile, path)?;
     }
-    Ok(conclude(&outcome, &arguments))
+    Ok(conclude(file, &outcome, &arguments))
 }
 
-fn invocation(arguments: &Arguments) -> Result<Invocation> {
+fn invocation(file: &Path, arguments: &Arguments) -> Result<Invocation> {
     let here = global::current_folder()?;
     let as_text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
         Some((name.into_string().ok()?, value.into_string().ok()?))
@@ -86,7 +89,7 @@ fn invocation(arguments: &Arguments) -> Result<Invocation> {
     for folder in std::iter::once(".").chain(arguments.dir.iter().map(String::as_str)) {
         mounts.extend(mounts_for(folder)?);
     }
-    let name = arguments.file.to_string_lossy().into_owned();
+    let name = file.to_string_lossy().into_owned();
     Ok(Invocation {
         args: std::iter::once(name).chain(arguments.args.clone()).collect(),
         env,
@@ -123,13 +126,13 @@ fn show_profile(profile: &Profile, path: &Path) -> Result<()> {
 }
 
 /// Passes the program's own status on, or says what stopped it.
-fn conclude(outcome: &Outcome, arguments: &Arguments) -> ExitCode {
+fn conclude(file: &Path, outcome: &Outcome, arguments: &Arguments) -> ExitCode {
     let status = match &outcome.ending {
         Ending::Exited(0) => return ExitCode::SUCCESS,
         // The host has eight bits for a status, and a failure must not wrap round to success.
         Ending::Exited(status) => ExitCode::from((*status as u8).max(1)),
         ending => {
-            output::error(format_args!("{} {ending}{}", arguments.file.display(), option_for(ending)));
+            output::error(format_args!("{} {ending}{}", file.display(), option_for(ending)));
             ExitCode::FAILURE
         }
     };

@@ -7,7 +7,7 @@ pub mod generator;
 mod program;
 
 pub use embedded::{blessed, project};
-pub(crate) use program::compile_in;
+pub(crate) use program::{compile_in, compile_text_in};
 
 use crate::build::built_in::MERE;
 pub use crate::build::built_in::Stage0;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::build::built_in::TEXT_FROM;
 use crate::build::compiler::{Build, Compiler, Job};
 use crate::build::output::Form;
 use crate::build::sandbox::Sandbox;
@@ -30,40 +31,60 @@ pub(crate) fn compile_in(
 ) -> Result<Build> {
     let real = folder.join(file).canonicalize().with_context(|| format!("cannot read {}", file.display()))?;
     ensure!(real.is_file(), "cannot read {}: it is not a file", file.display());
-    let root = folder.to_owned();
     let typed = slash_separated(file);
     // The compiler joins import paths as text, which is right only where no link is on the way.
-    let is_plain = real == without_dots(&root.join(file)) && !typed.starts_with('-');
+    let is_plain = real == without_dots(&folder.join(file)) && !typed.starts_with('-');
     let input = if is_plain { typed.clone() } else { slash_separated(&real) };
-    let job = Job {
-        steps: vec![Step::with_args(&["{input}", "-o", "{output}"])],
-        input: Some(input.clone()),
-        sources: Vec::new(),
-        content: Digest::of(text::read_bytes(&real)?),
-        flags: flags.to_vec(),
-        mounts: vec![Mount::read_only(Path::new("/"), "/")?],
-        limits: Limits::default(),
-        host: Host::Wasmtime,
-        varied: Vec::new(),
-        cached,
-        exchange: None,
-    };
-    let sandbox = Sandbox {
-        engine,
-        mounts: Vec::new(),
-        fresh_folders: Vec::new(),
-        // A relative path that leaves `.` is found from here, under `/`.
-        env: vec![("PWD".to_owned(), slash_separated(&root))],
-        root,
-        form: Form::Wasm,
-    };
-    let mut build = sandbox.compile(compiler, &job, &Conditions::default())?.build;
+    let job = Job { cached, ..job_for(&input, &real, flags.to_vec())? };
+    let mut build = run_in(folder, engine, compiler, &job)?;
     if !is_plain {
         for stream in [&mut build.outcome.stdout, &mut build.outcome.stderr] {
             *stream = String::from_utf8_lossy(stream).replace(&input, &typed).into_bytes();
         }
     }
     Ok(build)
+}
+
+/// Compiles the text at `stored_at` as if it were a file called `name` in `folder`.
+pub(crate) fn compile_text_in(
+    folder: &Path,
+    engine: Arc<Engine>,
+    compiler: &Compiler,
+    name: &Path,
+    stored_at: &Path,
+    flags: &[String],
+) -> Result<Build> {
+    let flags = [&[TEXT_FROM.to_owned(), slash_separated(&folder.join(stored_at))], flags].concat();
+    run_in(folder, engine, compiler, &job_for(&slash_separated(name), stored_at, flags)?)
+}
+
+fn job_for(input: &str, stored_at: &Path, flags: Vec<String>) -> Result<Job> {
+    Ok(Job {
+        steps: vec![Step::with_args(&["{input}", "-o", "{output}"])],
+        input: Some(input.to_owned()),
+        sources: Vec::new(),
+        content: Digest::of(text::read_bytes(stored_at)?),
+        flags,
+        mounts: vec![Mount::read_only(Path::new("/"), "/")?],
+        limits: Limits::default(),
+        host: Host::Wasmtime,
+        varied: Vec::new(),
+        cached: false,
+        exchange: None,
+    })
+}
+
+fn run_in(folder: &Path, engine: Arc<Engine>, compiler: &Compiler, job: &Job) -> Result<Build> {
+    let sandbox = Sandbox {
+        engine,
+        mounts: Vec::new(),
+        fresh_folders: Vec::new(),
+        // A relative path that leaves `.` is found from here, under `/`.
+        env: vec![("PWD".to_owned(), slash_separated(folder))],
+        root: folder.to_owned(),
+        form: Form::Wasm,
+    };
+    Ok(sandbox.compile(compiler, job, &Conditions::default())?.build)
 }
 
 fn without_dots(path: &Path) -> PathBuf {

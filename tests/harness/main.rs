@@ -16,6 +16,7 @@ mod ordinary_files;
 mod other_compilers;
 mod reports;
 mod run;
+mod sources;
 mod toy;
 mod trust;
 mod verdicts;
