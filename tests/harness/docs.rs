@@ -114,8 +114,8 @@ fn the_programs_in_the_manual_run_cleanly_and_print_what_they_say() {
 #[test]
 fn the_diagnostic_in_the_manual_is_the_compilers() {
     let ran = with_stage2("check", "greet.mere", "let age = 3;\nprint \"age: {age}\"\n");
-    let language = page("docs/language.md");
-    assert!(blocks(&language, "text").any(|shown| shown == ran.exits(1).stderr), "{}", ran.stderr);
+    let manual = page("docs/diagnostics.md");
+    assert!(blocks(&manual, "text").any(|shown| shown == ran.exits(1).stderr), "{}", ran.stderr);
 }
 
 /// Each example in the help of the command and of its subcommands.

@@ -74,3 +74,8 @@ fn the_types_are_those_of_stage1() {
         assert_refused(compile(&format!("fn (x: {name}) -> x")), code, name);
     }
 }
+
+#[test]
+fn the_runtime_keeps_its_own_meaning_of_a_name() {
+    assert_eq!(output("let strbuf_push = 1; let _concat = 2; (\"a\" ++ \"b\", [1])"), "(\"ab\", [1])");
+}

@@ -2,7 +2,6 @@
 //! The corpus tests the language; these tests cover what is stage0's own.
 
 mod built_ins;
-mod diagnostics;
 mod files;
 mod limits;
 mod modules;

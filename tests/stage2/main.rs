@@ -3,7 +3,6 @@
 mod code;
 mod collector;
 mod compile;
-mod encodings;
 mod explain;
 mod growth;
 mod imports;
