@@ -28,9 +28,12 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
         true => output::remark(text),
         false => output::say(text),
     };
-    let found = hunt::bisect(&global.project()?, arguments.file.as_deref(), &say)?;
-    if found.is_none() {
-        say("nothing that stage1 builds fails, and stage2 agrees with it: there is nothing to bisect");
+    let found = hunt::bisect_in_full(&global.project()?, arguments.file.as_deref(), &say)?;
+    match &found {
+        Some(found) => say(&format!("next: {}", found.next)),
+        None => {
+            say("nothing that stage1 builds fails, and stage2 agrees with it: there is nothing to bisect")
+        }
     }
     if arguments.json {
         output::emit_json(&found)?;

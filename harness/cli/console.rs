@@ -1,9 +1,10 @@
 //! A run of the gate as the user sees it: a line for each stage and check, and on a
 //! terminal a spinner between them.
 
+use std::sync::Mutex;
 use std::time::Duration;
 
-use crate::report::{Check, Report, StageRecord, terminal};
+use crate::report::{Check, Report, StageRecord, Verdict, terminal};
 use crate::support::text::printable;
 use crate::verify::Observer;
 use anyhow::Result;
@@ -18,12 +19,18 @@ pub struct Console {
     /// It draws nothing unless stderr is a terminal.
     spinner: ProgressBar,
     with_tables: bool,
+    /// The worst verdict that a check has called for so far.
+    worst: Mutex<Verdict>,
 }
 
 impl Console {
     /// Runs `gate` in view of the user. A check that passes shows its table only `with_tables`.
     pub fn watch<T>(with_tables: bool, gate: impl FnOnce(&Console) -> Result<T>) -> Result<T> {
-        let console = Console { spinner: ProgressBar::new_spinner(), with_tables };
+        let console = Console {
+            spinner: ProgressBar::new_spinner(),
+            with_tables,
+            worst: Mutex::new(Verdict::Fixpoint),
+        };
         console.spinner.enable_steady_tick(SPIN_INTERVAL);
         let result = gate(&console);
         console.spinner.finish_and_clear();
@@ -41,7 +48,17 @@ impl Observer for Console {
     }
 
     fn check(&self, check: &Check) {
-        self.spinner.suspend(|| say(terminal::check(check, self.with_tables)));
+        let mut worst = self.worst.lock().expect("no holder panics");
+        let own = check.failures.iter().map(|failure| failure.verdict).min().unwrap_or(Verdict::Fixpoint);
+        // After a failed bootstrap, what else fails must not push the cause off the screen.
+        let is_sequel = *worst < Verdict::Misbehaves && *worst <= own;
+        *worst = own.min(*worst);
+        let text = if is_sequel {
+            terminal::check_in_brief(check)
+        } else {
+            terminal::check(check, self.with_tables)
+        };
+        self.spinner.suspend(|| say(text));
     }
 }
 

@@ -32,7 +32,9 @@ pub struct Arguments {
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     let options = ReduceOptions { output: arguments.output, time_limit: Some(arguments.time_limit.0) };
-    let reduction = hunt::reduce(&global.project()?, &arguments.file, &options, &|text| say(text))?;
+    let project = global.project()?;
+    let (reduction, advice) =
+        hunt::reduce_and_advise(&project, &arguments.file, &options, &|text| say(text))?;
     let (before, after) = (reduction.original_lines, count(reduction.text.lines().count(), "line"));
     say(format_args!("\n{}\n", text::indent(&text::excerpt(reduction.text.as_bytes(), SHOWN_LINES), 4)));
     say(format_args!("reduced from {before} to {after} in {}", count(reduction.tests, "test")));
@@ -45,5 +47,6 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     let here = std::env::current_dir().unwrap_or_default();
     let path = reduction.path.strip_prefix(here).unwrap_or(&reduction.path);
     say(format_args!("wrote {}", text::printable(&path.to_string_lossy())));
+    say(format_args!("next: {}", text::printable(&advice.words(&project))));
     Ok(ExitCode::SUCCESS)
 }

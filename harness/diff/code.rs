@@ -29,7 +29,7 @@ pub struct Judge<'a> {
     pub shifts: &'a Shifts<'a>,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
     pub fn likeness(&self, old: &Item, new: &Item) -> Likeness {
         if old.shape != new.shape {
             return Likeness::Changed;
@@ -72,12 +72,12 @@ impl Judge<'_> {
     }
 
     /// A number that is equal for an old and a new operand when they mean the same.
-    fn old_identity(&self, operand: Operand) -> u64 {
+    pub fn old_identity(&self, operand: Operand) -> u64 {
         let unmatched = |item| self.new.list.len() + item;
         identity(self.old, operand, |item| self.matching.new_of_old[item].unwrap_or(unmatched(item)))
     }
 
-    fn new_identity(&self, operand: Operand) -> u64 {
+    pub fn new_identity(&self, operand: Operand) -> u64 {
         identity(self.new, operand, |item| item)
     }
 
@@ -117,6 +117,20 @@ impl Judge<'_> {
         tolerated: Likeness,
         most_lines: usize,
     ) -> Listing {
+        let (old_text, new_text, gaps) = self.align(old, new, tolerated);
+        hunks::listing(&old_text, &new_text, &gaps, most_lines)
+    }
+
+    /// The lines of each item, and the stretches in which they differ by more than `tolerated`.
+    pub fn align<'i>(
+        &self,
+        old: Option<&'i Item>,
+        new: Option<&'i Item>,
+        tolerated: Likeness,
+    ) -> (Text<'i>, Text<'i>, Vec<Gap>)
+    where
+        'a: 'i,
+    {
         let (old_text, new_text) = (Text::of(self.old, old), Text::of(self.new, new));
         let mut runs = Vec::new();
         if let (Some(old), Some(new)) = (old, new) {
@@ -129,7 +143,7 @@ impl Judge<'_> {
             runs = align::joined(equal.map(|(old, new)| Run { old, new, length: 1 }));
         }
         let gaps: Vec<Gap> = align::gaps(&runs, old_text.count(), new_text.count());
-        hunks::listing(&old_text, &new_text, &gaps, most_lines)
+        (old_text, new_text, gaps)
     }
 }
 
@@ -137,7 +151,7 @@ fn identity(items: &Items, operand: Operand, number_item: impl Fn(usize) -> usiz
     match operand {
         Operand::Number(number) => number as u64,
         Operand::Index(space, index) => match items.definition(space, index) {
-            Some(found) => (number_item(found.item) as u64) << 32 | u64::from(found.member),
+            Some(item) => number_item(item) as u64,
             None => !u64::from(index),
         },
     }
@@ -162,14 +176,14 @@ fn line_key((text, operands): ShapeLine, identity: impl Fn(Operand) -> u64) -> u
 }
 
 /// An item as WAT with names, written out a line at a time.
-struct Text<'a> {
+pub struct Text<'a> {
     items: &'a Items,
-    lines: Vec<ShapeLine<'a>>,
+    pub lines: Vec<ShapeLine<'a>>,
     depths: Vec<usize>,
 }
 
 impl<'a> Text<'a> {
-    fn of(items: &'a Items, item: Option<&'a Item>) -> Self {
+    pub fn of(items: &'a Items, item: Option<&'a Item>) -> Self {
         let lines: Vec<ShapeLine> = item.into_iter().flat_map(split_lines).collect();
         let mut depth: usize = 0;
         let depth_of = |(number, (line, _)): (usize, &ShapeLine)| {

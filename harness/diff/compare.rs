@@ -3,13 +3,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rayon::prelude::*;
 use wasm_encoder::SectionId;
 
 use super::Options;
+use super::account::{Account, Group, Input, Notes};
 use super::code::{Judge, Likeness};
+use super::component::{self, CorePair};
 use super::data::{self, DataLimits};
+use super::details::{Choice, Chooser};
 use super::fate::{Fate, fates};
+use super::groups::{self, Grouping};
 use super::items::{Item, ItemKind};
 use super::matching::Matching;
 use super::module::{Module, title};
@@ -23,6 +26,30 @@ const BYTES_PER_LINE: usize = 2;
 
 /// Compares two modules, each given with a label. Any bytes at all are accepted.
 pub fn compare(old: (&str, &[u8]), new: (&str, &[u8]), options: &Options) -> Report {
+    compare_core(Input::of(old.0, old.1), Input::of(new.0, new.1), options, Choice::Smallest).report
+}
+
+/// [`compare`], with like changes grouped, and for components too.
+pub(crate) fn examine(old: Input, new: Input, options: &Options) -> Account {
+    compare_any(old, new, options, Choice::OneOfEachGroup)
+}
+
+/// [`examine`], with a diff of every function that changed, came or went.
+pub(crate) fn examine_fully(old: Input, new: Input, options: &Options) -> Account {
+    compare_any(old, new, options, Choice::Everything)
+}
+
+fn compare_any(old: Input, new: Input, options: &Options, choice: Choice) -> Account {
+    let Some(CorePair { modules, remark }) = component::first_differing(old.bytes, new.bytes) else {
+        return compare_core(old, new, options, choice);
+    };
+    let mut account =
+        compare_core(Input::of(old.label, modules[0]), Input::of(new.label, modules[1]), options, choice);
+    account.notes.component = Some(remark);
+    account
+}
+
+fn compare_core(old: Input, new: Input, options: &Options, choice: Choice) -> Account {
     let ((old, old_side), (new, new_side)) = rayon::join(|| read(old), || read(new));
     let same_sections = core_sections(&old).eq(core_sections(&new));
     let matching = match old.items.list.len() {
@@ -37,6 +64,7 @@ pub fn compare(old: (&str, &[u8]), new: (&str, &[u8]), options: &Options) -> Rep
         bytes_each: options.most_lines.saturating_mul(BYTES_PER_LINE),
         ignore_tail: comparison.is_partial(),
     };
+    let (diffs, notes) = comparison.diffs(options, choice);
     let mut report = Report {
         kind: Kind::Identical,
         kinds: Vec::new(),
@@ -47,15 +75,15 @@ pub fn compare(old: (&str, &[u8]), new: (&str, &[u8]), options: &Options) -> Rep
         functions: comparison.changes(|kind| kind == ItemKind::Function),
         declarations: comparison.changes(|kind| kind != ItemKind::Function),
         data: data::compare(&shifts, &data_limits),
-        diffs: comparison.diffs(options),
+        diffs,
     };
     report.kinds = comparison.kinds(&report, same_sections);
     report.kind = report.kinds[0];
-    report
+    Account { report, notes }
 }
 
-fn read<'a>((label, bytes): (&str, &'a [u8])) -> (Module<'a>, Side) {
-    let module = Module::read(bytes);
+fn read(Input { label, bytes, source_map }: Input<'_>) -> (Module<'_>, Side) {
+    let module = Module::read(bytes, source_map);
     let side = Side { problem: module.problem(), ..Side::of(label, bytes) };
     (module, side)
 }
@@ -145,22 +173,23 @@ impl Comparison<'_> {
             && self.old.contents(SectionId::Type) == self.new.contents(SectionId::Type)
     }
 
-    fn diffs(&self, options: &Options) -> Vec<ItemDiff> {
-        let is_wanted = |fate: &&Fate| match &options.function {
-            Some(name) => fate.is_called(name),
-            None => fate.is_changed_pair() && !self.is_beyond_reading(fate),
+    fn diffs(&self, options: &Options, choice: Choice) -> (Vec<ItemDiff>, Notes) {
+        let is_grouped = choice != Choice::Smallest && options.function.is_none() && !self.is_partial();
+        let groups = if is_grouped { groups::find(&self.judge, &self.fates) } else { Vec::new() };
+        let chooser = Chooser {
+            modules: [self.old, self.new],
+            judge: &self.judge,
+            fates: &self.fates,
+            groups: &groups,
         };
-        let wanted: Vec<&Fate> = self.fates.iter().filter(is_wanted).take(options.most_diffs).collect();
-        let diff = |fate: &Fate| {
-            // One who asks for a function that only shifted is shown the shifts.
-            let tolerated =
-                if fate.likeness == Likeness::Changed { Likeness::Shifted } else { Likeness::Same };
-            let listing = self.judge.listing(fate.old, fate.new, tolerated, options.most_lines);
-            ItemDiff { entry: self.entry(fate), listing }
+        let shown = chooser.diffs(choice, options, |fate| !self.is_beyond_reading(fate)).into_iter();
+        let (diffs, details) =
+            shown.map(|it| (ItemDiff { entry: self.entry(it.fate), listing: it.listing }, it.detail)).unzip();
+        let named = |group: &Grouping| Group {
+            change: group.change.clone(),
+            functions: group.members.iter().map(|&member| self.entry(&self.fates[member]).name).collect(),
         };
-        let mut diffs: Vec<ItemDiff> = wanted.into_par_iter().map(diff).collect();
-        diffs.sort_by_key(|diff| diff.listing.changed_lines);
-        diffs
+        (diffs, Notes { groups: groups.iter().map(named).collect(), details, component: None })
     }
 
     fn kinds(&self, report: &Report, same_sections: bool) -> Vec<Kind> {

@@ -1,11 +1,23 @@
-//! A report and the chain of stages in; one self-contained page out. It has no
-//! script and loads nothing, and all that comes from a module is escaped.
+//! A report and the chain of stages in; one self-contained page out. It loads
+//! nothing, its only script is its own, and all that comes from a module is escaped.
 
+use sha2::{Digest, Sha256};
+
+use super::account::{Account, Detail, Notes};
 use super::prose;
 use super::report::{DataChange, Excerpt, Hunk, ItemDiff, Line, Mark, Report, Side};
 use crate::support::text::{counted, grouped, one_line};
 
 const STYLE: &str = include_str!("page.css");
+const SCRIPT: &str = include_str!("page.js");
+const CONTROLS: &str = r#"<p class="controls">
+<input id="filter" type="search" placeholder="Filter by name, file or change" aria-label="Filter">
+<label>Sort by <select id="order">
+<option value="lines">fewest changed lines</option><option value="size">largest change in size</option>
+<option value="grew">grew most</option><option value="shrank">shrank most</option></select></label>
+<label><input id="alike" type="checkbox" checked> Changes that many share</label>
+<output id="count"></output></p>
+"#;
 const NAMES_IN_SUMMARY: usize = 60;
 const HASH_DIGITS: usize = 12;
 
@@ -14,18 +26,28 @@ const OPEN_DIFFS: usize = 20;
 
 /// The page for `report`. `chain` lists the modules to show at the top, in order.
 pub fn html(report: &Report, chain: &[Side]) -> String {
+    render(report, &Notes::default(), chain)
+}
+
+/// [`html`], with the places and sizes, by which the changes can be filtered and sorted.
+pub(crate) fn page(account: &Account, chain: &[Side]) -> String {
+    render(&account.report, &account.notes, chain)
+}
+
+fn render(report: &Report, notes: &Notes, chain: &[Side]) -> String {
+    let hash = data_encoding::BASE64.encode(&Sha256::digest(SCRIPT));
     let headline = escaped(&prose::headline(report));
     let body = [
         section("Stages", &stages(report, chain)),
         section("Size", &size_chart(chain)),
-        section("Summary", &summary(report)),
-        section("Code, smallest change first", &code(report)),
+        section("Summary", &summary(report, notes)),
+        section("Code", &code(report, notes)),
         section("Data", &data(report)),
     ];
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
          <meta http-equiv=\"Content-Security-Policy\" \
-         content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
+         content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{hash}'\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
          <title>{headline}</title>\n<style>\n{STYLE}</style>\n<h1>{headline}</h1>\n{}</html>\n",
         body.concat()
@@ -85,27 +107,54 @@ fn size_chart(chain: &[Side]) -> String {
             <i class=\"rest\"></i>other sections</p>\n"
 }
 
-fn summary(report: &Report) -> String {
+fn summary(report: &Report, notes: &Notes) -> String {
     let row =
         |(topic, sentence): (&str, String)| format!("<dt>{topic}</dt><dd>{}</dd>\n", escaped(&sentence));
-    let rows: String = prose::rows(report, NAMES_IN_SUMMARY).into_iter().map(row).collect();
+    let rows: String = prose::rows(report, notes, NAMES_IN_SUMMARY).into_iter().map(row).collect();
     if rows.is_empty() { rows } else { format!("<dl>\n{rows}</dl>\n") }
 }
 
-fn code(report: &Report) -> String {
-    let mut html = String::new();
-    for (position, ItemDiff { entry, listing }) in report.diffs.iter().enumerate() {
-        html += &format!(
-            "<details{}><summary><b>{}</b> <span>{}</span> <span>{}</span></summary>\n{}{}</details>\n",
-            if position < OPEN_DIFFS { " open" } else { "" },
-            escaped(&prose::shortened(&entry.name)),
-            escaped(&prose::shortened(entry.place.as_deref().unwrap_or_default())),
-            counted(listing.changed_lines, "changed line"),
-            side_by_side(report, &listing.hunks.iter().map(hunk).collect::<String>()),
-            left_out(listing.omitted_lines, "more changed line"),
-        );
+fn code(report: &Report, notes: &Notes) -> String {
+    let change = |(position, diff)| change(report, notes, position, diff);
+    let changes: String = report.diffs.iter().enumerate().map(change).collect();
+    let rest = left_out(prose::diffs_left_out(report, notes), "other change");
+    match notes.details.is_empty() {
+        true => changes + &rest,
+        false => {
+            format!("{CONTROLS}<div id=\"changes\">\n{changes}</div>\n{rest}<script>{SCRIPT}</script>\n")
+        }
     }
-    html + &left_out(prose::diffs_left_out(report), "other change")
+}
+
+fn change(report: &Report, notes: &Notes, position: usize, ItemDiff { entry, listing }: &ItemDiff) -> String {
+    let none = Detail::default();
+    let detail = notes.details.get(position).unwrap_or(&none);
+    let [old, new] = detail.sizes.map(|size| size.unwrap_or(0) as i64);
+    let group = detail.group.map(|group| format!("alike: {}", notes.groups[group].change));
+    let size = match detail.sizes {
+        [None, None] => None,
+        [None, _] => Some(format!("added, {new:+} bytes")),
+        [_, None] => Some(format!("removed, {:+} bytes", -old)),
+        _ => Some(format!("{:+} bytes", new - old)),
+    };
+    let remarks = [entry.place.clone(), Some(counted(listing.changed_lines, "changed line")), size, group];
+    let remarks =
+        remarks.iter().flatten().map(|it| format!(" <span>{}</span>", escaped(&prose::shortened(it))));
+    let hunks = listing
+        .hunks
+        .iter()
+        .enumerate()
+        .map(|(at, it)| hunk(it, detail.places.get(at).and_then(prose::hunk_place)));
+    format!(
+        "<details data-growth=\"{}\"{}{}><summary><b>{}</b>{}</summary>\n{}{}</details>\n",
+        new - old,
+        if detail.group.is_some() { " data-alike" } else { "" },
+        if position < OPEN_DIFFS && detail.group.is_none() { " open" } else { "" },
+        escaped(&prose::shortened(&entry.name)),
+        remarks.collect::<String>(),
+        side_by_side(report, &hunks.collect::<String>()),
+        left_out(listing.omitted_lines, "more changed line"),
+    )
 }
 
 fn left_out(count: usize, noun: &str) -> String {
@@ -124,9 +173,12 @@ fn side_by_side(report: &Report, rows: &str) -> String {
     )
 }
 
-fn hunk(hunk: &Hunk) -> String {
+fn hunk(hunk: &Hunk, place: Option<String>) -> String {
     let (mut old_number, mut new_number) = (hunk.old_start, hunk.new_start);
     let mut html = String::from("<tbody>\n");
+    html.extend(
+        place.map(|place| format!("<tr><td class=\"place\" colspan=\"4\">{}</td></tr>\n", escaped(&place))),
+    );
     let is_context = |line: &Line| line.mark == Mark::Context;
     for block in hunk.lines.chunk_by(|a, b| is_context(a) == is_context(b)) {
         let without = |mark| block.iter().filter(|line| line.mark != mark).collect::<Vec<_>>();

@@ -21,15 +21,31 @@ pub enum Operand {
 #[derive(Debug)]
 pub struct Item {
     pub kind: ItemKind,
-    /// The first index that the item defines, and its space.
+    /// The index that the item defines, and its space.
     pub index: Option<(ItemKind, u32)>,
     pub name: Option<String>,
     /// Lines of WAT without indentation, with a [`HOLE`] for each operand.
     pub shape: String,
     pub operands: Vec<Operand>,
+    /// In a function, the offset in the module of each line.
+    pub offsets: Vec<usize>,
+    /// Whether it is a type in a recursion group. The group is an item too, which refers to its members.
+    pub is_member: bool,
 }
 
 impl Item {
+    pub fn new(kind: ItemKind) -> Item {
+        Item {
+            kind,
+            index: None,
+            name: None,
+            shape: String::new(),
+            operands: Vec::new(),
+            offsets: Vec::new(),
+            is_member: false,
+        }
+    }
+
     /// Whether printing stopped inside the item.
     pub fn is_unfinished(&self) -> bool {
         self.shape.matches('(').count() > self.shape.matches(')').count()
@@ -53,35 +69,28 @@ impl Item {
     }
 }
 
-/// Which item defines an index: a group of recursive types defines several.
-#[derive(Clone, Copy)]
-pub struct Definition {
-    pub item: usize,
-    pub member: u32,
-}
-
 #[derive(Default)]
 pub struct Items {
     pub list: Vec<Item>,
-    definitions: [Vec<Definition>; ItemKind::ALL.len()],
+    definitions: [Vec<usize>; ItemKind::ALL.len()],
     /// The offset at which printing stopped, if it did not reach the end.
     pub stopped_at: Option<usize>,
 }
 
 impl Items {
-    /// Notes what defines the next index of `space`.
-    pub fn define_next(&mut self, space: ItemKind, definition: Definition) {
-        self.definitions[space as usize].push(definition);
+    /// Notes which item defines the next index of `space`.
+    pub fn define_next(&mut self, space: ItemKind, item: usize) {
+        self.definitions[space as usize].push(item);
     }
 
-    pub fn definition(&self, space: ItemKind, index: u32) -> Option<Definition> {
+    pub fn definition(&self, space: ItemKind, index: u32) -> Option<usize> {
         self.definitions[space as usize].get(index as usize).copied()
     }
 
     /// The item that an operand refers to.
     pub fn target(&self, operand: Operand) -> Option<usize> {
         match operand {
-            Operand::Index(space, index) => Some(self.definition(space, index)?.item),
+            Operand::Index(space, index) => self.definition(space, index),
             Operand::Number(_) => None,
         }
     }

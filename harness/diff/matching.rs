@@ -215,6 +215,8 @@ impl<'a> Matcher<'a> {
 fn could_have_become(old: &Item, new: &Item) -> bool {
     match old.kind {
         ItemKind::Function => old.shape.lines().next() == new.shape.lines().next(),
+        // Only a recursion group has no index.
+        ItemKind::Type if old.index.is_none() || new.index.is_none() => old.index == new.index,
         // A signature is nothing but its text; a struct or array type may gain a field.
         ItemKind::Type => [old, new].iter().all(|it| !it.shape.starts_with("(type (func")),
         _ => true,

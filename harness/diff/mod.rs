@@ -15,11 +15,15 @@
 //! # Ok::<(), wat::Error>(())
 //! ```
 
+mod account;
 mod align;
 mod code;
 mod compare;
+mod component;
 mod data;
+mod details;
 mod fate;
+mod groups;
 mod html;
 mod hunks;
 mod image;
@@ -31,6 +35,10 @@ mod reader;
 mod report;
 mod shifts;
 mod text;
+
+pub(crate) use account::{Account, Input};
+pub(crate) use compare::{examine, examine_fully};
+pub(crate) use html::page;
 
 pub use compare::compare;
 pub use html::html;
@@ -60,6 +68,6 @@ impl Default for Options {
 /// A few plain lines that say how two modules differ.
 pub fn summary(old_label: &str, old: &[u8], new_label: &str, new: &[u8]) -> String {
     let options = Options { most_diffs: 0, ..Options::default() };
-    let report = compare((old_label, old), (new_label, new), &options);
-    TextReport::new(false).summary(&report).finish()
+    let account = examine(Input::of(old_label, old), Input::of(new_label, new), &options);
+    TextReport::new(false).grouped_summary(&account).finish()
 }

@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use wasm_encoder::SectionId;
-use wasmparser::{Validator, WasmFeatures};
+use wasmparser::{Parser, Validator, WasmFeatures};
 
+use super::component::NOT_CORE;
 use super::image::Image;
 use super::items::{Item, ItemKind, Items, Operand};
 use super::reader;
 use super::report::Problem;
-use crate::wasm::lines::{SourcePlace, source_places};
+use crate::wasm::lines::Lines;
 use crate::wasm::names::names;
 use crate::wasm::sections::{self, Section};
 
@@ -27,28 +28,33 @@ pub struct Module<'a> {
     pub read_up_to: Option<usize>,
     bodies: Vec<Range<usize>>,
     imported_functions: u32,
-    places: HashMap<u32, SourcePlace<'a>>,
+    source_map: Option<&'a [u8]>,
+    places: HashMap<u32, String>,
 }
 
 impl<'a> Module<'a> {
-    pub fn read(bytes: &'a [u8]) -> Self {
+    pub fn read(bytes: &'a [u8], source_map: Option<&'a [u8]>) -> Self {
         let sections = sections::split(bytes);
         let (mut items, read_up_to) = read_items(bytes, &sections);
         name_items(&mut items, &sections);
         let section = |id| sections.iter().find(|section| section.is(id));
-        let is_imported_function = |item: &&Item| {
-            item.kind == ItemKind::Import && matches!(item.index, Some((ItemKind::Function, _)))
-        };
+        let lines = Lines::read(bytes, source_map);
+        let place = |index| Some((index, lines.of_function(index)?.to_string()));
         Self {
             bytes,
             image: section(SectionId::Data).map(Image::read).unwrap_or_default(),
             bodies: section(SectionId::Code).map(sections::bodies).unwrap_or_default(),
-            imported_functions: items.list.iter().filter(is_imported_function).count() as u32,
-            places: source_places(&sections),
+            imported_functions: sections::imported_functions(&sections),
+            places: items.list.iter().filter_map(function_index).filter_map(place).collect(),
+            source_map,
             read_up_to,
             items,
             sections,
         }
+    }
+
+    pub fn lines(&self) -> Lines<'a> {
+        Lines::read(self.bytes, self.source_map)
     }
 
     pub fn contents(&self, id: SectionId) -> Option<&'a [u8]> {
@@ -64,7 +70,7 @@ impl<'a> Module<'a> {
 
     /// `FILE:LINE` of a function, where the module records it.
     pub fn place(&self, item: &Item) -> Option<String> {
-        Some(self.places.get(&function_index(item)?)?.to_string())
+        self.places.get(&function_index(item)?).cloned()
     }
 
     /// Why the module is not valid, if it is not.
@@ -74,6 +80,7 @@ impl<'a> Module<'a> {
             _ if self.bytes.is_empty() => (0, "the file is empty".to_owned()),
             _ if !self.bytes.starts_with(b"\0asm") => (0, "not a binary wasm module".to_owned()),
             Err(error) => (error.offset(), error.message().to_owned()),
+            Ok(_) if Parser::is_component(self.bytes) => (0, NOT_CORE.to_owned()),
             Ok(_) => (self.read_up_to?, "cannot be listed as a core module".to_owned()),
         };
         let position = self.bodies.iter().position(|body| body.contains(&offset));
@@ -98,6 +105,7 @@ pub fn title(item: &Item) -> String {
         (Some(name), _) if item.kind == ItemKind::Function => name.clone(),
         (Some(name), _) => format!("{keyword} {name}"),
         (None, Some((_, index))) => format!("{keyword}[{index}]"),
+        (None, None) if item.kind == ItemKind::Type => "recursion group".to_owned(),
         (None, None) => keyword.to_owned(),
     }
 }
@@ -126,8 +134,8 @@ fn read_items(bytes: &[u8], sections: &[Section]) -> (Items, Option<usize>) {
 
 fn name_items(items: &mut Items, sections: &[Section]) {
     for (space, index, name) in names(sections) {
-        if let Some(definition) = items.definition(space, index).filter(|it| it.member == 0) {
-            items.list[definition.item].name = Some(name.to_owned());
+        if let Some(item) = items.definition(space, index) {
+            items.list[item].name = Some(name.to_owned());
         }
     }
     for item in &mut items.list {

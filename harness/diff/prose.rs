@@ -1,5 +1,7 @@
 //! A report in; out, the sentences that the text and the page both say.
 
+use super::account::Notes;
+use super::component::NOT_CORE;
 use super::report::{Changes, DataChanges, Entry, Kind, Report, SectionChange, Side};
 use crate::support::text::{counted, grouped};
 
@@ -29,8 +31,9 @@ pub fn headline(report: &Report) -> String {
 }
 
 /// The summary as (topic, sentence) rows. Each list gives at most `most_names` names.
-pub fn rows(report: &Report, most_names: usize) -> Vec<(&'static str, String)> {
+pub fn rows(report: &Report, notes: &Notes, most_names: usize) -> Vec<(&'static str, String)> {
     let mut rows: Vec<_> = [&report.old, &report.new].into_iter().filter_map(problem).collect();
+    rows.extend(notes.component.clone().map(|remark| ("component", remark)));
     let Some(offset) = report.first_difference else {
         return rows;
     };
@@ -41,7 +44,18 @@ pub fn rows(report: &Report, most_names: usize) -> Vec<(&'static str, String)> {
     let entries = |list: fn(&Changes) -> &Vec<Entry>| {
         listed(both.into_iter().flat_map(list).map(|entry| shortened(&entry.name)), most_names)
     };
-    rows.push(("changed", entries(|changes| &changes.changed)));
+    let own = notes.ungrouped(&report.functions.changed).into_iter().chain(&report.declarations.changed);
+    rows.push(("changed", listed(own.map(|entry| shortened(&entry.name)), most_names)));
+    let (shown, others) = notes.groups.split_at(notes.groups.len().min(most_names / 2));
+    rows.extend(
+        shown
+            .iter()
+            .map(|it| ("alike", format!("{}: {}", counted(it.functions.len(), "function"), it.change))),
+    );
+    if !others.is_empty() {
+        let functions = counted(others.iter().map(|group| group.functions.len()).sum(), "function");
+        rows.push(("alike", format!("{functions} in {}", counted(others.len(), "smaller group"))));
+    }
     rows.push(("added", entries(|changes| &changes.added)));
     rows.push(("removed", entries(|changes| &changes.removed)));
     let renamed = both.into_iter().flat_map(|changes| &changes.renamed);
@@ -57,6 +71,9 @@ pub fn rows(report: &Report, most_names: usize) -> Vec<(&'static str, String)> {
 
 fn problem(side: &Side) -> Option<(&'static str, String)> {
     let problem = side.problem.as_ref()?;
+    if problem.message == NOT_CORE {
+        return Some(("component", format!("{}: {NOT_CORE}", side.label)));
+    }
     let mut sentence = format!("{} at offset {1} ({1:#x})", side.label, problem.offset);
     sentence.extend(problem.function.iter().map(|name| format!(", in {}", shortened(name))));
     sentence += &format!(": {}", shortened(&problem.message));
@@ -106,7 +123,7 @@ fn data(data: &DataChanges) -> String {
     parts.join(", ")
 }
 
-fn listed(mut names: impl Iterator<Item = String>, most: usize) -> String {
+pub fn listed(mut names: impl Iterator<Item = String>, most: usize) -> String {
     let shown = names.by_ref().take(most).collect::<Vec<_>>().join(", ");
     match names.count() {
         0 => shown,
@@ -126,8 +143,18 @@ pub fn cut_to(text: &str, most_bytes: usize) -> String {
     format!("{}...", &text[..text.floor_char_boundary(most_bytes)])
 }
 
-/// How many changed functions and declarations the report has no diff for.
-pub fn diffs_left_out(report: &Report) -> usize {
+/// How many changed functions and declarations have no diff, and are in no group that has one.
+pub fn diffs_left_out(report: &Report, notes: &Notes) -> usize {
     let changed = report.functions.changed.len() + report.declarations.changed.len();
-    changed.saturating_sub(report.diffs.len())
+    let mut groups: Vec<usize> = notes.details.iter().filter_map(|detail| detail.group).collect();
+    let alone = report.diffs.len() - groups.len();
+    groups.dedup();
+    changed.saturating_sub(
+        alone + groups.iter().map(|&group| notes.groups[group].functions.len()).sum::<usize>(),
+    )
+}
+
+/// Where a hunk's change is in the source: on the new side, or failing that, on the old.
+pub fn hunk_place([old, new]: &[Option<String>; 2]) -> Option<String> {
+    new.as_deref().or(old.as_deref()).map(shortened)
 }

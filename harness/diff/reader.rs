@@ -5,7 +5,7 @@ use std::io;
 
 use wasmprinter::{Config, Print};
 
-use super::items::{Definition, HOLE, Item, ItemKind, Items, Operand, closes_block, first_word, opens_block};
+use super::items::{HOLE, Item, ItemKind, Items, Operand, closes_block, first_word, opens_block};
 
 /// A few bytes can declare 50,000 locals, so the text of a module is bounded.
 const TEXT_PER_BYTE: usize = 100;
@@ -37,6 +37,8 @@ struct ItemReader {
     offset: usize,
     allowance: usize,
     open_blocks: u32,
+    /// The position among the items of the recursion group that is being read.
+    group: Option<usize>,
 }
 
 impl Print for ItemReader {
@@ -68,10 +70,20 @@ impl ItemReader {
     fn end_line(&mut self) {
         let mut line = std::mem::take(&mut self.line);
         if let Some(inside_module) = line.strip_prefix('\t') {
-            if let Some(group) = inside_module.strip_prefix('(') {
-                self.start_item(first_word(group));
+            match (self.group, inside_module.strip_prefix('\t')) {
+                (Some(group), Some(member)) => self.add_member(group, member.trim_start_matches('\t')),
+                (Some(group), None) => {
+                    self.items.list[group].shape.push_str(")\n");
+                    self.group = None;
+                }
+                (None, inside_item) => {
+                    if let Some(item) = inside_module.strip_prefix('(') {
+                        self.start_item(first_word(item));
+                    }
+                    self.add_line(inside_item.unwrap_or(inside_module).trim_start_matches('\t'));
+                    self.group = (inside_module == "(rec").then(|| self.items.list.len() - 1);
+                }
             }
-            self.add_line(inside_module.trim_start_matches('\t'));
         }
         line.clear();
         self.line = line;
@@ -80,8 +92,18 @@ impl ItemReader {
     fn start_item(&mut self, keyword: &str) {
         self.open_blocks = 0;
         if let Some(kind) = ItemKind::of_keyword(keyword) {
-            let item = Item { kind, index: None, name: None, shape: String::new(), operands: Vec::new() };
-            self.items.list.push(item);
+            self.items.list.push(Item::new(kind));
+        }
+    }
+
+    /// Each type of a group is an item, so that a new one changes the group and none of the others.
+    fn add_member(&mut self, group: usize, line: &str) {
+        self.items.list.push(Item { is_member: true, ..Item::new(ItemKind::Type) });
+        self.add_line(line);
+        if let Some((space, index)) = self.items.list.last().and_then(|member| member.index) {
+            let group = &mut self.items.list[group];
+            group.shape += &format!("(type {HOLE})\n");
+            group.operands.push(Operand::Index(space, index));
         }
     }
 
@@ -106,6 +128,9 @@ impl ItemReader {
             rest = self.add_token(&mut item, rest);
         }
         item.shape.push('\n');
+        if item.kind == ItemKind::Function {
+            item.offsets.push(self.offset);
+        }
         self.open_blocks += u32::from(opens);
         self.items.list.push(item);
     }
@@ -162,9 +187,8 @@ impl ItemReader {
     }
 
     fn define(&mut self, item: &mut Item, space: ItemKind, index: u32) {
-        let (_, first) = *item.index.get_or_insert((space, index));
-        let definition = Definition { item: self.items.list.len(), member: index.saturating_sub(first) };
-        self.items.define_next(space, definition);
+        item.index.get_or_insert((space, index));
+        self.items.define_next(space, self.items.list.len());
     }
 
     /// A plain function type is written out in place of its index, as its index means nothing.
@@ -172,7 +196,7 @@ impl ItemReader {
         let operand = Operand::Index(space, index);
         let signature = (self.items.target(operand))
             .and_then(|target| self.items.list.get(target))
-            .filter(|target| target.operands.is_empty())
+            .filter(|target| target.operands.is_empty() && !target.is_member)
             .and_then(|target| target.shape.strip_prefix("(type (func")?.strip_suffix("))\n"));
         match (signature, rest.strip_prefix(')')) {
             (Some(signature), Some(after)) if item.shape.ends_with(" (type ") => {

@@ -2,208 +2,218 @@
 //! decision or function.
 //!
 //! An optional pass is found by skipping it. Any other is found as the first whose
-//! dump differs from the blessed compiler's. The function is found by mixing a good
-//! and a bad build or, where their layouts differ, by tracing both.
+//! dump differs from the blessed compiler's. Every search keeps to the failure that
+//! was first shown, and tells of any other that it meets.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
 
-use super::dumps::first_differing_dump;
-use super::failing;
+use super::culprit::Culprit;
+use super::dumps::{compare_passes, difference};
+use super::edits;
+use super::failing::{self, Failing};
+use super::failure::Failure;
 use super::passes::{self, filled};
-use super::splice::Splicer;
+use super::search::{Boundary, boundary};
 use super::subject::Subject;
-use super::trace::trace;
-use super::traced::untraced_patterns;
-use crate::diff;
-use crate::exec::artifact::Artifact;
+use crate::diff::{self, Input};
 use crate::project::Project;
-use crate::report::bisection::{Bisection, Step};
-use crate::report::finding::Pair;
-use crate::report::trace::Suspect;
-use crate::suite::Builder;
-use crate::support::tsv::{Row, Tsv};
-use crate::wasm::names::function_names;
+use crate::report::advice::{Advice, Clue};
+use crate::report::bisection::{Bisected, Bisection, Step};
+use crate::suite::{Builder, IrComplaint};
 
 /// Bisects the failure of `file`, or else the project's first, and gives `None` if nothing
 /// fails. `say` is given the account for a reader, piece by piece.
 pub fn bisect(project: &Project, file: Option<&Path>, say: &dyn Fn(&str)) -> Result<Option<Bisection>> {
-    let Some(failing) = failing::find(project, file)? else {
-        return Ok(None);
-    };
-    let found = Bisection { failure: failing.trouble.to_string(), ..Bisection::default() };
-    say(&found.failure);
-    let mut bisector = Bisector { project, subject: &failing.subject, say, found };
-    bisector.hunt(&failing.builder)?;
-    Ok(Some(bisector.found))
+    Ok(bisect_in_full(project, file, say)?.map(|found| found.bisection))
 }
 
-/// The least count up to `most` that fails, given that 0 passes and `most` fails.
-fn first_failing(most: usize, passes: impl Fn(usize) -> Result<bool>) -> Result<usize> {
-    let (mut good, mut bad) = (0, most);
-    while bad - good > 1 {
-        let middle = good.midpoint(bad);
-        if passes(middle)? {
-            good = middle;
-        } else {
-            bad = middle;
-        }
-    }
-    Ok(bad)
+/// [`bisect`], with all that it finds.
+pub(crate) fn bisect_in_full(
+    project: &Project,
+    file: Option<&Path>,
+    say: &dyn Fn(&str),
+) -> Result<Option<Bisected>> {
+    let Some(Failing { subject, builder, trouble, failure }) = failing::find(project, file)? else {
+        return Ok(None);
+    };
+    let mut found = Bisected::default();
+    found.bisection.failure = trouble.to_string();
+    say(&found.bisection.failure);
+    let tell = &|step: Step| say(&step.to_string());
+    let mut bisector = Bisector { project, subject: &subject, failure, tell, found, has_reference: true };
+    bisector.check_ir(&builder)?;
+    bisector.hunt(&builder)?;
+    bisector.list_edits()?;
+    bisector.found.next = Advice::LookAt(bisector.clue()).words(project);
+    Ok(Some(bisector.found))
 }
 
 struct Bisector<'a> {
     project: &'a Project,
     subject: &'a Subject<'a>,
-    say: &'a dyn Fn(&str),
-    found: Bisection,
+    /// The one that was shown.
+    failure: Failure,
+    tell: &'a dyn Fn(Step),
+    found: Bisected,
+    /// Whether any build is known to work.
+    has_reference: bool,
 }
 
 impl Bisector<'_> {
-    fn tell(&self, step: Step) {
-        (self.say)(&step.to_string());
+    fn check_ir(&mut self, builder: &Builder) -> Result<()> {
+        if self.project.config().debug.check_ir.is_empty() {
+            return Ok(());
+        }
+        let (job, plain) = (self.subject.job_for(builder), self.subject.build(builder)?);
+        if let Some(complaint) = IrComplaint::of_job(self.project, &builder.compiler, &job, &plain)? {
+            (self.tell)(Step::IrCheck(&complaint));
+            self.found.ir_check = Some(complaint.to_string());
+        }
+        Ok(())
+    }
+
+    /// Searches builders from `with(0)`, which works, to `with(most)`, which shows the failure.
+    fn search(&self, most: usize, with: impl Fn(usize) -> Builder) -> Result<Boundary> {
+        boundary(most, |failure| failure.is_like(&self.failure), |count| self.subject.failure(&with(count)))
     }
 
     fn hunt(&mut self, builder: &Builder) -> Result<()> {
         let optional = passes::optional(self.project, builder)?;
-        let running_first = |count: usize| passes::skipping(self.project, builder, &optional[count..]);
-        if optional.is_empty() || !self.subject.passes(&running_first(0))? {
-            self.tell(Step::NoOptionalPass);
-            return self.hunt_required_pass(&running_first(0));
+        if optional.is_empty() {
+            return self.hunt_required_pass(&[builder]);
         }
-        let count = first_failing(optional.len(), |count| self.subject.passes(&running_first(count)))?;
-        let pass = &optional[count - 1..count];
-        let alone = self.subject.passes(&passes::skipping(self.project, builder, pass))?;
-        self.tell(Step::Pass { name: &pass[0], alone });
-        self.found.pass = Some(pass[0].clone());
-        if !self.hunt_decision(&running_first(count - 1), &running_first(count))? {
-            self.hunt_function(&running_first(count - 1), &running_first(count))?;
+        let running_first = |count: usize| passes::skipping(self.project, builder, &optional[count..]);
+        if let Some(plainest) = self.subject.failure(&running_first(0))? {
+            if plainest.is_like(&self.failure) {
+                (self.tell)(Step::NoOptionalPass);
+                return self.hunt_required_pass(&[&running_first(0), builder]);
+            }
+            (self.tell)(Step::OtherwiseWithoutPasses(&plainest.words));
+            return self.hunt_required_pass(&[builder]);
+        }
+        let Boundary { at, earlier } = self.search(optional.len(), running_first)?;
+        let pass = &optional[at - 1..at];
+        let alone = self.subject.failure(&passes::skipping(self.project, builder, pass))?;
+        let alone = alone.is_none_or(|failure| earlier.is_some() && !failure.is_like(&self.failure));
+        (self.tell)(Step::Pass { name: &pass[0], alone });
+        if let Some((count, failure)) = &earlier {
+            (self.tell)(Step::Another {
+                cause: format!("the pass {}", optional[count - 1]),
+                failure: &failure.words,
+            });
+        }
+        self.found.bisection.pass = Some(pass[0].clone());
+        let (good, bad) = (running_first(at - 1), running_first(at));
+        if !self.hunt_decision(&good, &bad, &pass[0])? {
+            self.hunt_function(&good, &bad)?;
         }
         Ok(())
     }
 
     /// Looks among the decisions that `bad` makes after those of `good`, and says whether it found one.
-    fn hunt_decision(&mut self, good: &Builder, bad: &Builder) -> Result<bool> {
+    fn hunt_decision(&mut self, good: &Builder, bad: &Builder, pass: &str) -> Result<bool> {
         let limit = &self.project.config().debug.limit_decisions;
-        let limited = |count: usize| bad.with_flags(&filled(limit, "{count}", &count.to_string()));
-        let mut decisions = self.decisions(bad)?;
-        if limit.is_empty() || decisions == self.decisions(good)? || !self.subject.passes(&limited(0))? {
+        let flags = |count: usize| filled(limit, "{count}", &count.to_string());
+        let limited = |count: usize| bad.with_flags(&flags(count));
+        let decisions = |builder: &Builder| {
+            passes::decisions(self.project, &builder.compiler, &self.subject.job_for(builder))
+        };
+        let mut made = decisions(bad)?;
+        if limit.is_empty() || made == decisions(good)? || !self.subject.passes(&limited(0))? {
             return Ok(false);
         }
-        let last = decisions.keys().last().copied().unwrap_or_default().max(1);
-        let id = first_failing(last, |count| self.subject.passes(&limited(count)))?;
-        let row = decisions.remove(&id).unwrap_or_default();
-        self.tell(Step::Decision {
-            id,
-            last,
-            cure: &filled(limit, "{count}", &(id - 1).to_string()),
-            row: &row,
-        });
-        self.found.decision = Some(row.into_iter().collect());
+        let last = made.keys().last().copied().unwrap_or_default().max(1);
+        let Boundary { at: id, earlier } = self.search(last, limited)?;
+        let row = made.remove(&id).unwrap_or_default();
+        (self.tell)(Step::Decision { id, last, cure: &flags(id - 1), cures: earlier.is_none(), row: &row });
+        self.found.bisection.decision = Some(row.into_iter().collect::<BTreeMap<_, _>>());
+        self.show_decision([limited(id - 1), limited(id)], pass)?;
+        if let Some((id, failure)) = &earlier {
+            (self.tell)(Step::Another { cause: format!("decision {id}"), failure: &failure.words });
+        }
         Ok(true)
     }
 
-    /// Each decision by its id, as (column, value) pairs.
-    fn decisions(&self, builder: &Builder) -> Result<BTreeMap<usize, Vec<(String, String)>>> {
-        let flags = &self.project.config().debug.list_decisions;
-        if flags.is_empty() {
-            return Ok(BTreeMap::new());
+    /// Shows what a decision does to the dump of its pass, or failing that, to the module.
+    fn show_decision(&mut self, builders: [Builder; 2], pass: &str) -> Result<()> {
+        let flags = filled(&self.project.config().debug.dump_pass, "{pass}", pass);
+        let ask = |it: &Builder| passes::ask(self.project, &it.compiler, &self.subject.job_for(it), &flags);
+        if !flags.is_empty()
+            && let Some(change) = difference(pass, &ask(&builders[0])?, &ask(&builders[1])?)
+            && change.listing.as_ref().is_some_and(|listing| !listing.hunks.is_empty())
+        {
+            (self.tell)(Step::DecisionInDump(&change));
+            self.found.change = change.listing;
+            return Ok(());
         }
-        let build = passes::ask(self.project, &builder.compiler, &self.subject.job_for(builder), flags)?;
-        let report = passes::answer(&build);
-        let table = Tsv::read(&report);
-        let decision = |Row { cells, .. }: &Row| {
-            let pairs = table
-                .headings
-                .iter()
-                .zip(cells)
-                .map(|(column, value)| (column.to_string(), value.to_string()));
-            Some((cells.get(table.column("id")?)?.parse().ok()?, pairs.collect()))
-        };
-        Ok(table.rows.iter().filter_map(decision).collect())
+        if let [Some(before), Some(after)] =
+            [self.subject.build(&builders[0])?.output, self.subject.build(&builders[1])?.output]
+        {
+            let options = diff::Options { most_diffs: 2, ..diff::Options::default() };
+            let change = diff::examine(
+                Input::of("before", before.bytes()),
+                Input::of("after", after.bytes()),
+                &options,
+            );
+            (self.tell)(Step::DecisionInModule(&change));
+            self.found.change = change.report.diffs.into_iter().next().map(|diff| diff.listing);
+        }
+        Ok(())
     }
 
-    /// Compares `bad` with the blessed compiler if that does the job well, and else with stage0.
-    fn hunt_required_pass(&mut self, bad: &Builder) -> Result<()> {
-        let blessed = Builder::blessed(self.project)?.map(|blessed| blessed.with_flags(&bad.flags));
-        if let Some(blessed) = blessed
-            && self.subject.passes(&blessed)?
-        {
-            self.tell(Step::Reference(&blessed.compiler.name));
-            let compilers = [blessed.compiler.clone(), bad.compiler.clone()];
-            if let Some(dumps) = first_differing_dump(self.project, &compilers, &self.subject.job_for(bad))? {
-                self.tell(Step::Dumps(&dumps));
-                self.found.pass = dumps.difference.map(|difference| difference.pass);
+    /// Compares the first of `bad` that it can with the blessed compiler, if that does the job well,
+    /// and else with stage0. The blessed one may not know the flags that skip a newer pass.
+    fn hunt_required_pass(&mut self, bad: &[&Builder]) -> Result<()> {
+        for &bad in bad {
+            if let Some(blessed) = Builder::blessed(self.project)?.map(|it| it.with_flags(&bad.flags))
+                && self.subject.passes(&blessed)?
+            {
+                (self.tell)(Step::Reference(&blessed.compiler.name));
+                let compilers = [blessed.compiler.clone(), bad.compiler.clone()];
+                if let Some(passes) = compare_passes(self.project, &compilers, &self.subject.job_for(bad))? {
+                    (self.tell)(Step::Dumps(&passes));
+                    self.found.bisection.pass = passes.dumps.difference.map(|difference| difference.pass);
+                }
+                return self.hunt_function(&blessed, bad);
             }
-            return self.hunt_function(&blessed, bad);
         }
         let stage0 = Builder::stage0(self.project);
         let can_build = stage0.compiler.builds_programs() || matches!(self.subject, Subject::Compiler { .. });
-        if !can_build || !self.subject.passes(&stage0)? {
-            self.tell(Step::NoReference);
+        self.has_reference = can_build && self.subject.passes(&stage0)?;
+        if !self.has_reference {
+            (self.tell)(Step::NoReference);
             return Ok(());
         }
-        self.tell(Step::Reference(&stage0.compiler.name));
-        self.hunt_function(&stage0, bad)
+        (self.tell)(Step::Reference(&stage0.compiler.name));
+        self.hunt_function(&stage0, bad[0])
     }
 
     fn hunt_function(&mut self, good: &Builder, bad: &Builder) -> Result<()> {
-        let (good_build, bad_build) = (self.subject.build(good)?, self.subject.build(bad)?);
-        let (Some(good_module), Some(bad_module)) = (good_build.product(), &bad_build.output) else {
-            return Ok(());
-        };
-        if let Some(splicer) = Splicer::new(good_module, bad_module).filter(|it| it.count() > 0) {
-            return self.splice(&splicer, bad_module);
-        }
-        if bad_build.product().is_some() {
-            self.trace(good, bad)?;
-        }
-        if self.found.function.is_none() {
-            let pair = [("good", good_module), ("bad", bad_module)];
-            self.tell(Step::Contrast(Pair(pair.map(|(name, module)| (name.to_owned(), module.clone())))));
+        self.found.bisection.function =
+            Culprit { subject: self.subject, good, bad, tell: self.tell }.find()?;
+        Ok(())
+    }
+
+    fn list_edits(&mut self) -> Result<()> {
+        if let Some(blessed) = Builder::blessed(self.project)?
+            && let Some(edits) = edits::since_blessed(self.project, &blessed)?
+        {
+            (self.tell)(Step::Edits(&edits));
+            self.found.edited = edits.changed_places();
         }
         Ok(())
     }
 
-    fn splice(&mut self, splicer: &Splicer, bad: &Artifact) -> Result<()> {
-        let number = first_failing(splicer.count(), |count| self.subject.works(&splicer.with_bad(count)))?;
-        let index = splicer.function_index(number);
-        let named = function_names(bad.bytes()).into_iter().find(|function| function.index == index);
-        let name = named.as_ref().map_or(format!("func[{index}]"), |function| function.name.to_owned());
-        let function =
-            Suspect { name: name.clone(), place: named.and_then(|it| Some(it.place?.to_string())) };
-        let options = diff::Options { function: Some(name), most_diffs: 1, ..diff::Options::default() };
-        let [before, after] = [number - 1, number].map(|count| splicer.with_bad(count));
-        let report = diff::compare(("good", before.bytes()), ("bad", after.bytes()), &options);
-        self.tell(Step::Function { function: &function, differing: splicer.count(), change: &report });
-        self.found.function = Some(function);
-        Ok(())
-    }
-
-    fn trace(&mut self, good: &Builder, bad: &Builder) -> Result<()> {
-        let trace_flags = &self.project.config().debug.trace_flags;
-        let build = |builder: &Builder| match builder.number {
-            0 => self.subject.build(builder),
-            _ => self.subject.build(&builder.with_flags(trace_flags)),
-        };
-        let (good, bad) = (build(good)?, build(bad)?);
-        let (Some(good), Some(bad)) = (good.product(), bad.product()) else {
-            return Ok(());
-        };
-        let run = |module: &Artifact, exchange| self.subject.run_traced(module, exchange);
-        match trace(
-            [("the good build", good), ("the bad build", bad)],
-            &untraced_patterns(self.project)?,
-            &run,
-        ) {
-            Ok(trace) => {
-                self.tell(Step::Trace(&trace));
-                self.found.function = trace.suspects.into_iter().next();
-            }
-            Err(error) => self.tell(Step::NoTrace(&error)),
+    fn clue(&self) -> Clue {
+        match (&self.found.bisection.pass, &self.found.bisection.function) {
+            _ if self.found.ir_check.is_some() => Clue::IrCheck,
+            (Some(pass), _) => Clue::Pass(pass.clone()),
+            (None, Some(function)) => Clue::Function(function.to_string()),
+            (None, None) if self.has_reference => Clue::Differences,
+            (None, None) => Clue::Expectation,
         }
-        Ok(())
     }
 }

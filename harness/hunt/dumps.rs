@@ -6,7 +6,7 @@ use super::passes::{answer, ask, filled, passes};
 use crate::build::compiler::{Build, Compiler, Job};
 use crate::diff::{Listing, Mark, compare_texts};
 use crate::project::Project;
-use crate::report::dumps::{DumpDifference, Dumps};
+use crate::report::dumps::{DumpDifference, Dumps, PassComparison};
 use crate::support::{parallel, text};
 
 const MOST_LINES: usize = 30;
@@ -18,42 +18,92 @@ pub fn first_differing_dump(
     compilers: &[Compiler; 2],
     job: &Job,
 ) -> Result<Option<Dumps>> {
-    let dump_flags = &project.config().debug.dump_pass;
-    if dump_flags.is_empty() || compilers.iter().any(|compiler| compiler.module().is_none()) {
+    Ok(compare_passes(project, compilers, job)?.map(|passes| passes.dumps))
+}
+
+/// [`first_differing_dump`], with the passes that only one of them has.
+pub(crate) fn compare_passes(
+    project: &Project,
+    compilers: &[Compiler; 2],
+    job: &Job,
+) -> Result<Option<PassComparison>> {
+    let debug = &project.config().debug;
+    let can_ask = !debug.dump_pass.is_empty() && !debug.list_passes.is_empty();
+    if !can_ask || compilers.iter().any(|compiler| compiler.module().is_none()) {
         return Ok(None);
     }
+    let dumper = Dumper { project, compilers, job, passes: list_both(project, compilers, job)? };
     let mut dumps = Dumps {
         labels: compilers.each_ref().map(|it| it.name.clone()),
         agreed: Vec::new(),
         difference: None,
     };
-    for pass in shared_passes(project, compilers, job)? {
-        let flags = filled(dump_flags, "{pass}", &pass);
-        let mut builds =
-            parallel::map(project.engine().jobs(), compilers, |it| ask(project, it, job, &flags));
-        dumps.difference = difference(&pass, &builds.remove(0)?, &builds.remove(0)?);
+    let mut next = None;
+    for pass in dumper.passes[0].iter().filter(|pass| dumper.is_shared(pass)) {
+        let mut builds = parallel::map(project.engine().jobs(), &[0, 1], |&side| dumper.dump(side, pass));
+        dumps.difference = difference(pass, &builds.remove(0)?, &builds.remove(0)?);
         if dumps.difference.is_some() {
+            next = Some(pass);
             break;
         }
-        dumps.agreed.push(pass);
+        dumps.agreed.push(pass.clone());
     }
-    Ok(Some(dumps))
+    if let Some(lone) = dumper.lone_change_before(next)? {
+        dumps.difference = Some(lone);
+    }
+    let lone = |passes: &Vec<String>| passes.iter().filter(|pass| !dumper.is_shared(pass)).cloned().collect();
+    Ok(Some(PassComparison { dumps, only_in: dumper.passes.each_ref().map(lone) }))
 }
 
-/// The passes that both have. A compiler too broken to list any is taken to have the other's.
-fn shared_passes(project: &Project, [old, new]: &[Compiler; 2], job: &Job) -> Result<Vec<String>> {
+/// The passes of each. A compiler too broken to list any is taken to have the other's.
+fn list_both(project: &Project, [old, new]: &[Compiler; 2], job: &Job) -> Result<[Vec<String>; 2]> {
     let names = |compiler| {
         anyhow::Ok(passes(project, compiler, job)?.into_iter().map(|pass| pass.name).collect::<Vec<_>>())
     };
-    let (mut old, new) = (names(old)?, names(new)?);
-    if old.is_empty() {
-        return Ok(new);
-    }
-    old.retain(|pass| new.is_empty() || new.contains(pass));
-    Ok(old)
+    Ok(match (names(old)?, names(new)?) {
+        (none, other) | (other, none) if none.is_empty() => [other.clone(), other],
+        (old, new) => [old, new],
+    })
 }
 
-fn difference(pass: &str, old: &Build, new: &Build) -> Option<DumpDifference> {
+struct Dumper<'a> {
+    project: &'a Project,
+    compilers: &'a [Compiler; 2],
+    job: &'a Job,
+    passes: [Vec<String>; 2],
+}
+
+impl Dumper<'_> {
+    fn is_shared(&self, pass: &String) -> bool {
+        self.passes.iter().all(|passes| passes.contains(pass))
+    }
+
+    fn dump(&self, side: usize, pass: &str) -> Result<Build> {
+        let flags = filled(&self.project.config().debug.dump_pass, "{pass}", pass);
+        ask(self.project, &self.compilers[side], self.job, &flags)
+    }
+
+    /// The first pass that one side alone runs just before `next`, or at its end, and that changes the
+    /// program. The other side stands for the program as it was.
+    fn lone_change_before(&self, next: Option<&String>) -> Result<Option<DumpDifference>> {
+        for side in [1, 0] {
+            let passes = &self.passes[side];
+            let end = passes.iter().position(|pass| Some(pass) == next).unwrap_or(passes.len());
+            let start = passes[..end].iter().rposition(|pass| self.is_shared(pass)).unwrap_or(0);
+            for pair in passes[start..end].windows(2) {
+                let mut builds = [self.dump(side, &pair[0])?, self.dump(side, &pair[1])?];
+                builds.swap(1, side);
+                if let Some(found) = difference(&pair[1], &builds[0], &builds[1]) {
+                    return Ok(Some(found));
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// How two dumps of `pass` differ, if they do.
+pub(super) fn difference(pass: &str, old: &Build, new: &Build) -> Option<DumpDifference> {
     let end_alike = (&old.outcome.ending, &old.outcome.stderr) == (&new.outcome.ending, &new.outcome.stderr);
     let (old_text, new_text) = (answer(old), answer(new));
     if end_alike && old_text == new_text && old.outcome.stdout == new.outcome.stdout {

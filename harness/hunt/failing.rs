@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
+use super::failure::Failure;
 use super::passes;
 use super::subject::{CompilerTest, Subject, same_result, shorten, stage1};
 use crate::build::compiler::Job;
 use crate::exec::invocation::Ending;
 use crate::manifest::Suite;
 use crate::project::Project;
+use crate::project::chain::Broken;
 use crate::report::bisection::Trouble;
 use crate::suite::probes::{self, Batch};
 use crate::suite::{Builder, Program};
@@ -23,15 +25,24 @@ pub struct Failing<'a> {
     pub subject: Subject<'a>,
     pub builder: Builder,
     pub trouble: Trouble,
+    pub failure: Failure,
 }
 
 /// The failure of `file`; or else the first of the bootstrap, the corpus and the probes.
 ///
-/// Stage1 is the builder throughout: stage0 built it, so it does what the sources say.
-/// Where stage2 does otherwise, it is stage1's build of the compiler that is wrong.
+/// Stage1 does what the sources say, since stage0 built it. Where a stage does otherwise than the
+/// one before it, it is that one's build of the compiler that is wrong.
 pub fn find<'a>(project: &'a Project, file: Option<&Path>) -> Result<Option<Failing<'a>>> {
-    let stage1 = stage1(project)?;
-    let finder = Finder { project, stage2: Builder::stage(project, 2)?, stage1 };
+    let mut finder = Finder { project, stages: vec![stage1(project)?], broken: None };
+    for number in 2..=project.first_of_equals() + 1 {
+        match project.stage(number)? {
+            Ok(stage) => finder.stages.push(Builder::plain(stage, number)),
+            Err(broken) => {
+                finder.broken = Some(broken);
+                break;
+            }
+        }
+    }
     if let Some(file) = file {
         return finder.in_file(file);
     }
@@ -52,37 +63,45 @@ pub fn find<'a>(project: &'a Project, file: Option<&Path>) -> Result<Option<Fail
 
 struct Finder<'a> {
     project: &'a Project,
-    stage1: Builder,
-    stage2: Option<Builder>,
+    /// From stage1 up to the second of the two that must agree, or as far as they can be built.
+    stages: Vec<Builder>,
+    broken: Option<Broken>,
 }
 
 impl<'a> Finder<'a> {
     fn in_bootstrap(&self) -> Result<Option<Failing<'a>>> {
-        let Err(broken) = self.project.stage(2)? else {
-            return self.in_stage2(None, self.project.compiler_job());
+        let job = self.project.compiler_job();
+        let (Some(broken), [stage1]) = (&self.broken, &self.stages[..]) else {
+            return self.departure(None, job);
         };
-        let subject = Subject::Compiler { project: self.project, test: None };
-        Ok(Some(Failing { subject, builder: self.stage1.clone(), trouble: Trouble::Broken(broken) }))
+        Ok(Some(Failing {
+            subject: Subject::Compiler { project: self.project, test: None },
+            builder: stage1.clone(),
+            failure: Failure::of_build(&broken.build, &job),
+            trouble: Trouble::Broken(broken.clone()),
+        }))
     }
 
-    /// Whether stage2 does `job`, which builds `input` or else the compiler, differently from stage1.
-    fn in_stage2(&self, input: Option<&str>, mut job: Job) -> Result<Option<Failing<'a>>> {
-        let (project, Some(stage2)) = (self.project, &self.stage2) else {
+    /// Whether the last stage does `job`, which builds `input` or else the compiler, otherwise than its builder.
+    fn departure(&self, input: Option<&str>, mut job: Job) -> Result<Option<Failing<'a>>> {
+        let (project, [.., builder, last]) = (self.project, &self.stages[..]) else {
             return Ok(None);
         };
-        let expected = project.compile(&self.stage1.compiler, &job)?;
-        let found = project.compile(&stage2.compiler, &job)?;
+        let expected = project.compile(&builder.compiler, &job)?;
+        let found = project.compile(&last.compiler, &job)?;
         if same_result(project, &expected, &found) {
             return Ok(None);
         }
         shorten(&mut job.limits, expected.outcome.elapsed);
         Ok(Some(Failing {
-            trouble: Trouble::Stage2Departs {
+            failure: Failure::of_build(&found, &job),
+            trouble: Trouble::Departs {
+                builder: builder.number,
                 input: input.map(str::to_owned),
                 builds: Box::new([expected.clone(), found]),
             },
             subject: Subject::Compiler { project, test: Some(Box::new(CompilerTest { job, expected })) },
-            builder: self.stage1.clone(),
+            builder: builder.clone(),
         }))
     }
 
@@ -93,21 +112,41 @@ impl<'a> Finder<'a> {
             Some(suite) if path.with_extension("probes").exists() => {
                 each_probe(&name, path, &program, suite)?
             }
-            _ => vec![(name.clone(), self.with_expectation(&name, program.clone())?)],
+            _ => vec![(name.clone(), self.with_expectation(&name, program)?)],
         };
-        for (name, program) in programs {
-            for builder in [self.stage1.clone()].into_iter().chain(program.variants(&self.stage1)) {
+        let Some((_, first)) = programs.first() else {
+            return Ok(None);
+        };
+        let trusted = &self.stages[..self.stages.len().min(self.project.first_of_equals())];
+        let (last, earlier) = trusted.split_last().context("there is always a stage1")?;
+        let ways: Vec<Builder> = [last.clone()].into_iter().chain(first.variants(last)).collect();
+        for (name, program) in &programs {
+            for builder in earlier.iter().filter(|stage| !stage.skips(&program.case)).chain(&ways) {
+                let builder = self.first_to_build(builder, program);
                 if let Some(fault) = program.fault(&builder)? {
-                    let trouble = Trouble::Program { name, builder: builder.command_line(), fault };
                     return Ok(Some(Failing {
-                        subject: Subject::Program(Box::new(program)),
+                        failure: Failure::of_fault(&fault, &program.job),
+                        trouble: Trouble::Program {
+                            name: name.clone(),
+                            builder: builder.command_line(),
+                            fault,
+                        },
+                        subject: Subject::Program(Box::new(program.clone())),
                         builder,
-                        trouble,
                     }));
                 }
             }
         }
-        self.in_stage2(Some(&name), program.job_for(&self.stage1))
+        let mut departures = ways.iter().map(|way| self.departure(Some(&name), first.job_for(way)));
+        departures.find_map(Result::transpose).transpose()
+    }
+
+    /// `builder`, or if `program` is meant for later stages only, the last stage with the same flags.
+    fn first_to_build(&self, builder: &Builder, program: &Program) -> Builder {
+        match self.stages.last().filter(|_| builder.number < program.case.directives.first_stage) {
+            Some(last) => last.with_flags(&builder.flags),
+            None => builder.clone(),
+        }
     }
 
     /// A program that comes with no expected result must do what its plainest build does.
@@ -115,7 +154,7 @@ impl<'a> Finder<'a> {
         if program.case.has_expectation() {
             return Ok(program);
         }
-        for reference in references(self.project, &self.stage1)? {
+        for reference in references(self.project, &self.stages[0])? {
             if let Some(module) = program.build(&reference)?.product()
                 && let outcome = program.run(module, |_| ())?
                 && let Ending::Exited(status) = outcome.ending

@@ -9,6 +9,7 @@
 //! is inlined, or whether a call is a tail call. Entering the function that is
 //! already running is not recorded, so a self call and a loop look alike.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use anyhow::Result;
@@ -18,8 +19,8 @@ use wasm_encoder::{
 use wasmparser::types::TypesRef;
 use wasmparser::{FunctionBody, Operator, Validator, WasmFeatures};
 
-use crate::wasm::blocks::Layout;
 use crate::wasm::extend::{Extension, extend};
+use crate::wasm::sections;
 
 /// How many calls share one hash.
 pub const BLOCK: u64 = 1 << BLOCK_BITS;
@@ -82,13 +83,35 @@ impl Record {
     }
 }
 
-/// Instruments `module`, and gives the index of the function that does the recording too.
+/// A module that keeps a record.
+pub struct Instrumented {
+    pub module: Vec<u8>,
+    /// The index of the function that does the recording.
+    pub recorder: u32,
+    /// Where each stretch of copied code starts, here and in the original.
+    copies: Vec<(usize, usize)>,
+}
+
+impl Instrumented {
+    /// Where the instruction at `offset` is in the original.
+    pub fn original_offset(&self, offset: usize) -> Option<usize> {
+        let (new, old) = self.copies[..self.copies.partition_point(|(new, _)| *new <= offset)].last()?;
+        Some(old + (offset - new))
+    }
+}
+
 /// `numbers` maps the index of each traced function to its number.
-pub fn instrument(module: &[u8], numbers: &HashMap<u32, u32>) -> Result<(Vec<u8>, u32)> {
+pub fn instrument(module: &[u8], numbers: &HashMap<u32, u32>) -> Result<Instrumented> {
     let types = Validator::new_with_features(WasmFeatures::all()).validate_all(module)?;
-    let first_body = Layout::of(module)?.bodies.first().map_or(0, |(index, _)| *index);
-    let instrumenter = Instrumenter { module, numbers, first_body, types: types.as_ref() };
-    Ok((extend(module, &instrumenter)?, instrumenter.recorder_index()))
+    let first_body = sections::imported_functions(&sections::split(module));
+    let instrumenter =
+        Instrumenter { module, numbers, first_body, types: types.as_ref(), copies: RefCell::default() };
+    let module = extend(module, &instrumenter)?;
+    let code = sections::split(&module).iter().find(|it| it.is(SectionId::Code)).map(sections::bodies);
+    let bodies = code.into_iter().flatten().zip(instrumenter.copies.take());
+    let copies =
+        bodies.flat_map(|(body, copies)| copies.into_iter().map(move |(new, old)| (body.start + new, old)));
+    Ok(Instrumented { copies: copies.collect(), module, recorder: instrumenter.recorder_index() })
 }
 
 struct Instrumenter<'a> {
@@ -97,6 +120,8 @@ struct Instrumenter<'a> {
     /// The index of the first function that is not imported.
     first_body: u32,
     types: TypesRef<'a>,
+    /// For each body so far: where each stretch of copied code starts, in that body and in the original module.
+    copies: RefCell<Vec<Vec<(usize, usize)>>>,
 }
 
 impl Extension for Instrumenter<'_> {
@@ -134,13 +159,16 @@ impl Extension for Instrumenter<'_> {
             None => entry.global_get(self.running_global()).local_set(on_behalf_of),
         };
         let mut operators = body.get_operators_reader()?;
+        let mut copies = vec![(code.len(), operators.original_position())];
         while !operators.eof() {
             let (operator, start) = operators.read_with_offset()?;
             if is_call(&operator) {
                 InstructionSink::new(&mut code).local_get(on_behalf_of).global_set(self.running_global());
+                copies.push((code.len(), start));
             }
             code.extend(&self.module[start..operators.original_position()]);
         }
+        self.copies.borrow_mut().push(copies);
         Ok(code)
     }
 }

@@ -2,23 +2,32 @@
 //!
 //! [`first_differing_dump`] names a pass, [`trace()`] a function, [`bisect()`] the pass and
 //! then the decision or function behind a failure, and [`reduce()`] the smallest input
-//! that shows it. All that they know of a compiler is its [`DebugTable`].
+//! that shows it. All that they know of a compiler is its `[debug]` table.
 
 mod bisect;
 mod case_files;
+mod culprit;
 mod dumps;
+mod edits;
 mod failing;
+mod failure;
 mod instrument;
 mod mirror;
 mod outline;
 mod passes;
 mod reduce;
+mod search;
 mod shrink;
 mod splice;
 mod subject;
 mod symptom;
 mod trace;
 mod traced;
+
+pub(crate) use bisect::bisect_in_full;
+pub(crate) use dumps::compare_passes;
+pub(crate) use reduce::reduce_and_advise;
+pub(crate) use traced::placed_trace_of_compilers;
 
 pub use bisect::bisect;
 pub use dumps::first_differing_dump;

@@ -1,12 +1,14 @@
-//! Asking a compiler about its passes, and telling it to skip them, as `[debug]` says.
+//! Asking a compiler about its passes and decisions, and telling it to skip passes, as `[debug]` says.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 
 use crate::build::compiler::{Build, Compiler, Job};
 use crate::project::Project;
 use crate::suite::Builder;
+use crate::support::tsv::{Row, Tsv};
 
 pub(super) struct Pass {
     pub name: String,
@@ -31,6 +33,27 @@ pub(super) fn passes(project: &Project, compiler: &Compiler, job: &Job) -> Resul
         }
     }
     Ok(passes)
+}
+
+/// Each decision by its id, as (column, value) pairs; none if the manifest does not say how to ask.
+pub(super) fn decisions(
+    project: &Project,
+    compiler: &Compiler,
+    job: &Job,
+) -> Result<BTreeMap<usize, Vec<(String, String)>>> {
+    let flags = &project.config().debug.list_decisions;
+    if flags.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let build = ask(project, compiler, job, flags)?;
+    let report = answer(&build);
+    let table = Tsv::read(&report);
+    let decision = |Row { cells, .. }: &Row| {
+        let pairs =
+            table.headings.iter().zip(cells).map(|(column, value)| (column.to_string(), value.to_string()));
+        Some((cells.get(table.column("id")?)?.parse().ok()?, pairs.collect()))
+    };
+    Ok(table.rows.iter().filter_map(decision).collect())
 }
 
 /// Runs `job` with further flags, for what the compiler then prints.

@@ -12,6 +12,7 @@ use super::mirror::Mirror;
 use super::shrink::{Finding, Shrinker};
 use super::symptom::Symptom;
 use crate::project::Project;
+use crate::report::advice::{Advice, Clue, Command};
 use crate::suite::Program;
 use crate::support::{files, text};
 
@@ -49,6 +50,16 @@ pub fn reduce(
     options: &ReduceOptions,
     say: &dyn Fn(&str),
 ) -> Result<Reduction> {
+    Ok(reduce_and_advise(project, path, options, say)?.0)
+}
+
+/// [`reduce`], and what to do with the case.
+pub(crate) fn reduce_and_advise(
+    project: &Project,
+    path: &Path,
+    options: &ReduceOptions,
+    say: &dyn Fn(&str),
+) -> Result<(Reduction, Advice)> {
     let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
     let (source, program) = (text::read(path)?, Program::read(project, path)?);
     let original = files::real_path(path)?;
@@ -62,7 +73,7 @@ pub fn reduce(
     })?;
     say(&format!("keeping this failure: {}", symptom.shown()));
 
-    let beside = Mirror::of(&original)?;
+    let beside = Mirror::of(&original, project.root())?;
     let test = |candidate: &str| symptom.look_in(beside.program(&program, candidate)?);
     ensure!(test(&source)? == Finding::Fails, "the failure does not repeat on a copy of {}", path.display());
     let debug = &project.config().debug;
@@ -77,14 +88,22 @@ pub fn reduce(
         })?,
     };
     let case = CaseFiles::describe(&beside.program(&program, &shrunk.text)?, &symptom.good)?;
-    Ok(Reduction {
-        text: case.write(&path, debug.comment.as_deref().unwrap_or("#"), &shrunk.text)?,
+    let text = case.write(&path, debug.comment.as_deref().unwrap_or("#"), &shrunk.text)?;
+    let advice = match symptom.bad.number > 0 && case.has_expectation {
+        true => {
+            Advice::Run(Command::Bisect { program: Some(files::real_path(&path)?.display().to_string()) })
+        }
+        false => Advice::LookAt(Clue::ReducedCase),
+    };
+    let reduction = Reduction {
+        text,
         path,
         original_lines: source.lines().count(),
         tests: shrunk.tests,
         ran_out_of_time: shrunk.ran_out_of_time,
         has_expectation: case.has_expectation,
-    })
+    };
+    Ok((reduction, advice))
 }
 
 /// Tells `say` of each text that has at most half the lines of the last one that it was told of.
@@ -123,7 +142,7 @@ fn default_destination(
     if let Some(folder) = project.config().debug.reduced_cases.as_ref().filter(|_| project.is_checkout()) {
         // A program that imports by a relative path may not survive the move.
         let moved = project.root().join(folder).join(original.file_name().unwrap_or_default());
-        if fails_in(&Mirror::of(&moved)?)? {
+        if fails_in(&Mirror::of(&moved, project.root())?)? {
             model = moved;
         }
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::failure::Failure;
 use super::traced::run_traced_compiler;
 use crate::build::compiler::{Build, Compiler, Job};
 use crate::exec::artifact::Artifact;
@@ -21,7 +22,7 @@ pub fn stage1(project: &Project) -> Result<Builder> {
     Ok(Builder::plain(project.stage(1)??, 1))
 }
 
-/// A job that a build of the compiler must do as stage1 did.
+/// A job that a build of the compiler must do as its builder did.
 pub struct CompilerTest {
     pub job: Job,
     pub expected: Build,
@@ -57,26 +58,37 @@ impl Subject<'_> {
     }
 
     pub fn passes(&self, builder: &Builder) -> Result<bool> {
-        match self {
-            Subject::Program(program) => Ok(program.fault(builder)?.is_none()),
-            Subject::Compiler { .. } => {
-                self.build(builder)?.product().map_or(Ok(false), |module| self.works(module))
-            }
+        Ok(self.failure(builder)?.is_none())
+    }
+
+    /// How `builder`'s build fails, if it does.
+    pub fn failure(&self, builder: &Builder) -> Result<Option<Failure>> {
+        if let Subject::Program(program) = self {
+            return Ok(program.fault(builder)?.map(|fault| Failure::of_fault(&fault, &program.job)));
+        }
+        let build = self.build(builder)?;
+        match build.product() {
+            Some(module) => self.failure_of(module),
+            None => Ok(Some(Failure::of_build(&build, &self.job_for(builder)))),
         }
     }
 
-    pub fn works(&self, module: &Artifact) -> Result<bool> {
+    /// How `module`, a valid build, fails when it is run, if it does.
+    pub fn failure_of(&self, module: &Artifact) -> Result<Option<Failure>> {
         Ok(match self {
-            Subject::Program(program) => program.case.judge_run(&program.run(module, |_| ())?).is_none(),
-            Subject::Compiler { test: None, .. } => true,
+            Subject::Program(program) => {
+                let fault = program.case.judge_run(&program.run(module, |_| ())?);
+                fault.map(|fault| Failure::of_fault(&fault, &program.job))
+            }
+            Subject::Compiler { test: None, .. } => None,
             Subject::Compiler { project, test: Some(test) } => {
-                let candidate = Compiler::from_wasm("candidate", module.clone());
-                same_result(project, &project.compile(&candidate, &test.job)?, &test.expected)
+                let build = project.compile(&Compiler::from_wasm("candidate", module.clone()), &test.job)?;
+                (!same_result(project, &build, &test.expected)).then(|| Failure::of_build(&build, &test.job))
             }
         })
     }
 
-    /// Runs an instrumented build as [`Subject::works`] would run a plain one.
+    /// Runs an instrumented build as [`Subject::failure_of`] would run a plain one.
     pub fn run_traced(&self, module: &Artifact, exchange: Vec<u8>) -> Result<Outcome> {
         match self {
             Subject::Program(program) => {

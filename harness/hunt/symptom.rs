@@ -2,50 +2,25 @@
 //! program can be held against.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::failing::references;
+use super::failure::fate;
 use super::shrink::Finding;
 use super::subject::{same_result, shorten, stage1};
 use crate::build::compiler::Build;
 use crate::exec::artifact::Artifact;
 use crate::exec::invocation::{Ending, Outcome};
-use crate::report::symptom::{Crash, Disagreement, Evidence, Fate, Manner};
+use crate::report::symptom::{Disagreement, Evidence, Fate, Manner};
 use crate::suite::{Builder, Program};
 use crate::support::digest::Digest;
-use crate::support::text;
-use crate::wasm::validity::Flaw;
 
 /// Sections that cannot change what a module does.
-const INERT_SECTIONS: [&str; 2] = ["name", "fixpoint.lines"];
-
-/// What a compiler made of `program`.
-fn fate(build: &Build, program: &Program) -> Fate {
-    let file = Path::new(program.job.input.as_deref().unwrap_or_default());
-    let gist = |said: &str| text::gist(said, &file.file_name().unwrap_or_default().to_string_lossy());
-    let outcome = &build.outcome;
-    if build.product().is_some() {
-        return Fate::Built;
-    }
-    if build.was_refused() {
-        return Fate::Refused(gist(&String::from_utf8_lossy(&outcome.stderr)));
-    }
-    Fate::Crashed(match (&outcome.ending, build.output.as_ref().map(Artifact::flaw)) {
-        (Ending::Exited(_), Some(Some(Flaw::Invalid { message, .. }))) => {
-            Crash::Invalid(Some(gist(&message)))
-        }
-        (Ending::Exited(_), Some(Some(Flaw::Empty)) | None) => Crash::NoOutput,
-        (Ending::Exited(_), Some(_)) => Crash::Invalid(None),
-        (Ending::Trapped(_), _) => {
-            Crash::Ended(Manner::of(&outcome.ending), outcome.backtrace.first().cloned())
-        }
-        (ending, _) => Crash::Ended(Manner::of(ending), None),
-    })
-}
+const INERT_SECTIONS: [&str; 6] =
+    ["name", "fixpoint.lines", ".debug_line", ".debug_info", ".debug_str", "sourceMappingURL"];
 
 /// How far two builders must agree.
 #[derive(Clone, Copy, PartialEq)]
@@ -60,7 +35,7 @@ enum Demand {
 pub struct Symptom {
     /// The builder that is taken to be right. When every stage crashes, it is the bad one.
     pub good: Builder,
-    bad: Builder,
+    pub bad: Builder,
     fates: [Fate; 2],
     evidence: Evidence,
     /// How long a build and a run take when nothing hangs.
@@ -85,12 +60,12 @@ impl Symptom {
         trusted.push(stage1.clone());
         let good = first_that_passes(program, &trusted)?.unwrap_or(&stage1);
         let against_good = |bad: Builder| (good.clone(), bad, Demand::BehaveAlike);
-        let stage2 = Builder::stage(project, 2)?;
+        let [first, second] = [0, 1].map(|later| Builder::stage(project, project.first_of_equals() + later));
         let stage0 = trusted.iter().find(|builder| builder.number == 0);
         let stage0 = stage0.filter(|_| program.case.directives.first_stage == 0);
 
         let mut pairs = vec![against_good(stage1.clone())];
-        pairs.extend(stage2.map(|stage2| (stage1.clone(), stage2, Demand::WriteAlike)));
+        pairs.extend(first?.zip(second?).map(|(first, second)| (first, second, Demand::WriteAlike)));
         pairs.extend(program.variants(&stage1).into_iter().chain(stage0.cloned()).map(against_good));
         for (good, bad, demand) in pairs {
             if let Some(symptom) = Self::between(program, good, bad, demand)? {
@@ -102,7 +77,7 @@ impl Symptom {
 
     fn between(program: &Program, good: Builder, bad: Builder, demand: Demand) -> Result<Option<Self>> {
         let builds = [program.build(&good)?, program.build(&bad)?];
-        let fates = builds.each_ref().map(|build| fate(build, program));
+        let fates = builds.each_ref().map(|build| fate(build, &program.job));
         let mut outcomes: Vec<Outcome> = builds.iter().map(|build| build.outcome.clone()).collect();
         let evidence = match (&fates, builds[0].product(), builds[1].product()) {
             ([_, Fate::Crashed(_)], ..) => Some(Evidence::Fates),
@@ -137,11 +112,11 @@ impl Symptom {
         program.job.cached = false;
         shorten(&mut program.job.limits, self.usual_time);
         let good = program.build(&self.good)?;
-        if fate(&good, &program) != self.fates[0] {
+        if fate(&good, &program.job) != self.fates[0] {
             return Ok(if good.was_refused() { Finding::Malformed } else { Finding::Differs });
         }
         let bad = program.build(&self.bad)?;
-        let fails = fate(&bad, &program) == self.fates[1] && self.has_evidence(&program, [good, bad])?;
+        let fails = fate(&bad, &program.job) == self.fates[1] && self.has_evidence(&program, [good, bad])?;
         Ok(if fails { Finding::Fails } else { Finding::Differs })
     }
 

@@ -10,10 +10,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::{Context, Result, ensure};
 use glob::Pattern;
 
-use super::instrument::{BLOCK, Call, MOST_CALLS, Record, instrument};
+use super::instrument::{BLOCK, Call, Instrumented, MOST_CALLS, Record, instrument};
 use crate::exec::artifact::Artifact;
 use crate::exec::invocation::{Ending, Outcome};
-use crate::report::trace::{NamedCall, Next, Suspect, Trace};
+use crate::report::endings::Room;
+use crate::report::trace::{NamedCall, Next, PlacedTrace, Suspect, Trace};
 use crate::support::parallel;
 use crate::support::text::grouped;
 use crate::wasm::names::{FunctionName, function_names, source_name};
@@ -27,7 +28,20 @@ pub type Run<'a> = &'a (dyn Fn(&Artifact, Vec<u8>) -> Result<Outcome> + Sync);
 /// Traces two labelled modules. Functions are left out if only one module has their
 /// source name, if that holds `<`, or if it or their file matches one of `untraced`.
 pub fn trace(modules: [(&str, &Artifact); 2], untraced: &[Pattern], run: Run) -> Result<Trace> {
-    let names = modules.map(|(_, module)| function_names(module.bytes()));
+    Ok(placed_trace(modules, untraced, run)?.trace)
+}
+
+/// [`trace`], with the places in the source at which the two part.
+pub(super) fn placed_trace(
+    modules: [(&str, &Artifact); 2],
+    untraced: &[Pattern],
+    run: Run,
+) -> Result<PlacedTrace> {
+    let lines = modules.map(|(_, module)| module.lines());
+    let mut names = modules.map(|(_, module)| function_names(module.bytes()));
+    for (names, lines) in names.iter_mut().zip(&lines) {
+        names.iter_mut().for_each(|function| function.place = lines.of_function(function.index));
+    }
     let functions = Functions::shared(&names, untraced);
     ensure!(
         !functions.0.is_empty(),
@@ -38,8 +52,14 @@ pub fn trace(modules: [(&str, &Artifact); 2], untraced: &[Pattern], run: Run) ->
     let side = |side: usize| -> Result<Side> {
         let (label, module) = modules[side];
         let traced = instrument(module.bytes(), &functions.numbers(&names[side]));
-        let (module, recorder) = traced.with_context(|| format!("cannot trace {label}"))?;
-        Ok(Side { label, module: Artifact::new(module), recorder: format!("function {recorder}"), run })
+        let instrumented = traced.with_context(|| format!("cannot trace {label}"))?;
+        Ok(Side {
+            label,
+            original: module,
+            module: Artifact::new(&instrumented.module[..]),
+            instrumented,
+            run,
+        })
     };
     Tracer { sides: [side(0)?, side(1)?], functions }.compare()
 }
@@ -92,9 +112,9 @@ impl<'a> Functions<'a> {
 /// One of the two modules, instrumented.
 struct Side<'a> {
     label: &'a str,
+    original: &'a Artifact,
     module: Artifact,
-    /// What a backtrace calls the recorder, which has no name.
-    recorder: String,
+    instrumented: Instrumented,
     run: Run<'a>,
 }
 
@@ -107,10 +127,30 @@ impl Side<'_> {
     fn run_until(&self, stop_at: u64) -> Result<Stopped> {
         let mut outcome = (self.run)(&self.module, Record::request(stop_at))?;
         let record = outcome.exchange.take().with_context(|| {
-            let ending = &outcome.ending;
-            format!("{} left no trace, which only wasmtime can take, not a `runner`: it {ending}", self.label)
+            let host =
+                if outcome.ending.is_success() { ", which only the built-in engine can take" } else { "" };
+            format!("{} left no trace{host}: it {}", self.label, outcome.ending)
         })?;
         Ok(Stopped { record: Record(record), outcome })
+    }
+
+    /// Makes the backtrace of `outcome` the original's. The recorder is no part of the program, and if
+    /// `was_stopped` at a call, the callee has not begun.
+    fn restore_backtrace(&self, outcome: &mut Outcome, was_stopped: bool) {
+        let stack = outcome.stack_mut();
+        let in_recorder = stack
+            .positions
+            .first()
+            .copied()
+            .flatten()
+            .is_some_and(|it| it.function == self.instrumented.recorder);
+        let foreign = stack.positions.len().min(usize::from(in_recorder) + usize::from(was_stopped));
+        stack.module = Some(self.original.clone());
+        stack.positions.drain(..foreign);
+        for position in stack.positions.iter_mut().flatten() {
+            position.offset = position.offset.and_then(|offset| self.instrumented.original_offset(offset));
+        }
+        outcome.backtrace.drain(..foreign.min(outcome.backtrace.len()));
     }
 }
 
@@ -120,7 +160,7 @@ struct Tracer<'a> {
 }
 
 impl Tracer<'_> {
-    fn compare(&self) -> Result<Trace> {
+    fn compare(&self) -> Result<PlacedTrace> {
         // The second need go no further than one call past the first, though it might never end.
         let old = self.sides[0].run_until(MOST_CALLS)?;
         let count = old.record.count();
@@ -129,13 +169,19 @@ impl Tracer<'_> {
         match (0..=count / BLOCK).find(|&block| old.record.hash(block) != new.record.hash(block)) {
             Some(block) => self.parting_in(block),
             None if old.outcome.ending != new.outcome.ending => Ok(self.parting_at(count, [old, new])),
-            None => Ok(Trace {
-                functions: self.functions.0.len(),
-                common_calls: count,
-                recent_calls: Vec::new(),
-                next: None,
-                suspects: Vec::new(),
-            }),
+            None => {
+                let trace = Trace {
+                    functions: self.functions.0.len(),
+                    common_calls: count,
+                    recent_calls: Vec::new(),
+                    next: None,
+                    suspects: Vec::new(),
+                };
+                let mut outcome = new.outcome;
+                self.sides[1].restore_backtrace(&mut outcome, false);
+                let shared_failure = (!outcome.ending.is_success()).then(|| outcome.account(Room::TIGHT));
+                Ok(PlacedTrace { trace, frames: Default::default(), shared_failure })
+            }
         }
     }
 
@@ -144,7 +190,7 @@ impl Tracer<'_> {
         Ok([runs.remove(0)?, runs.remove(0)?])
     }
 
-    fn parting_in(&self, block: u64) -> Result<Trace> {
+    fn parting_in(&self, block: u64) -> Result<PlacedTrace> {
         let mut calls = block * BLOCK..(block + 1) * BLOCK;
         let [old, new] = self.run_both_until(calls.end)?;
         let position = calls.find(|&position| old.record.call(position) != new.record.call(position));
@@ -154,23 +200,23 @@ impl Tracer<'_> {
         Ok(self.parting_at(position, self.run_both_until(position + 1)?))
     }
 
-    fn parting_at(&self, position: u64, stopped: [Stopped; 2]) -> Trace {
+    fn parting_at(&self, position: u64, mut stopped: [Stopped; 2]) -> PlacedTrace {
         let recent = position.saturating_sub(RECENT_CALLS)..position;
         let recent: Vec<Call> = recent.filter_map(|earlier| stopped[0].record.call(earlier)).collect();
         let next_calls = stopped.each_ref().map(|side| side.record.call(position));
+        for ((side, stopped), call) in self.sides.iter().zip(&mut stopped).zip(next_calls) {
+            side.restore_backtrace(&mut stopped.outcome, call.is_some());
+        }
         let next = |side: usize| {
             let (call, outcome) = (next_calls[side], &stopped[side].outcome);
-            // The recorder is no part of the program, and a callee that was stopped has not begun.
-            let frames = outcome.backtrace.iter().filter(|name| **name != self.sides[side].recorder);
-            let own_frames = frames.skip(usize::from(call.is_some()));
             Next {
                 label: self.sides[side].label.to_owned(),
                 call: call.map(|call| self.functions.name_call(call)),
                 ending: call.is_none().then(|| outcome.ending.to_string()),
-                backtrace: own_frames.cloned().collect(),
+                backtrace: outcome.backtrace.clone(),
             }
         };
-        Trace {
+        let trace = Trace {
             functions: self.functions.0.len(),
             common_calls: position,
             recent_calls: recent.iter().map(|&call| self.functions.name_call(call)).collect(),
@@ -179,6 +225,11 @@ impl Tracer<'_> {
                 Some(function) => vec![function],
                 None => self.suspects(recent.last(), next_calls),
             },
+        };
+        PlacedTrace {
+            trace,
+            frames: stopped.each_ref().map(|side| side.outcome.frames()),
+            shared_failure: None,
         }
     }
 

@@ -1,14 +1,15 @@
 //! A project's compilers in; out, their traces on one job.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use glob::Pattern;
 
-use super::trace::trace;
+use super::trace::placed_trace;
 use crate::build::compiler::{Compiler, Job};
 use crate::exec::artifact::Artifact;
+use crate::exec::host::Host;
 use crate::exec::invocation::Outcome;
 use crate::project::Project;
-use crate::report::trace::Trace;
+use crate::report::trace::{PlacedTrace, Trace};
 
 pub(super) fn untraced_patterns(project: &Project) -> Result<Vec<Pattern>> {
     let parse =
@@ -30,6 +31,16 @@ pub fn stage_for_tracing(project: &Project, number: usize) -> Result<Compiler> {
 
 /// Traces two compilers as each does `job`.
 pub fn trace_compilers(project: &Project, compilers: &[Compiler; 2], job: &Job) -> Result<Trace> {
+    Ok(placed_trace_of_compilers(project, compilers, job)?.trace)
+}
+
+/// [`trace_compilers`], with the places in the source at which the two part.
+pub(crate) fn placed_trace_of_compilers(
+    project: &Project,
+    compilers: &[Compiler; 2],
+    job: &Job,
+) -> Result<PlacedTrace> {
+    ensure!(matches!(job.host, Host::Wasmtime), "a trace can be taken only on wasmtime, not with a `runner`");
     let [old, new] = compilers.each_ref().map(|compiler| {
         let (name, module) = (compiler.name.as_str(), compiler.module());
         anyhow::Ok((
@@ -38,7 +49,7 @@ pub fn trace_compilers(project: &Project, compilers: &[Compiler; 2], job: &Job) 
         ))
     });
     let run = |module: &Artifact, exchange| run_traced_compiler(project, module, job, exchange);
-    trace([old?, new?], &untraced_patterns(project)?, &run)
+    placed_trace([old?, new?], &untraced_patterns(project)?, &run)
 }
 
 /// Has `module`, an instrumented compiler, do `job`.

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::tables::{DebugTable, LimitsTable};
+use super::debugging::Debugging;
+use super::tables::LimitsTable;
 use crate::build::compiler::Compiler;
 use crate::build::output::Form;
 use crate::build::steps::Step;
@@ -24,7 +25,7 @@ pub(crate) struct Config {
     pub probes: Option<Suite>,
     /// Where the blessed compiler is kept, from the root.
     pub lock_folder: Option<PathBuf>,
-    pub debug: DebugTable,
+    pub debug: Debugging,
     pub fuzz: Fuzz,
 }
 

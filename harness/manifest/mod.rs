@@ -6,6 +6,7 @@
 
 mod check;
 mod config;
+mod debugging;
 mod resolve;
 mod source;
 mod tables;
@@ -37,8 +38,8 @@ impl Manifest {
     pub fn parse(name: &str, text: String) -> Result<Manifest> {
         let source = Source { name: name.to_owned(), text };
         check::format(&source)?;
-        let parsed = toml::from_str(&source.text).map_err(|error| source.toml_error(&error))?;
-        let manifest = Manifest { source, ..parsed };
+        let parsed: Manifest = toml::from_str(&source.text).map_err(|error| source.toml_error(&error))?;
+        let manifest = Manifest { source, debug: parsed.debugging.clone().into(), ..parsed };
         check::rules(&manifest)?;
         Ok(manifest)
     }

@@ -31,7 +31,7 @@ impl Manifest {
             corpus: self.corpus.as_ref().map(suite),
             probes: self.probes.as_ref().map(suite),
             lock_folder: self.lock.as_ref().map(|lock| lock.folder.clone()),
-            debug: self.debug.clone(),
+            debug: self.debugging.clone(),
             fuzz: Fuzz {
                 generator: self.fuzz.generator.clone().map(Spanned::into_inner),
                 oracle: self.fuzz.oracle.clone().map(Spanned::into_inner),

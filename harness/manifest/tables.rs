@@ -8,6 +8,7 @@ use anyhow::Error;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
+use super::debugging::Debugging;
 use super::source::Source;
 use crate::build::steps::Step;
 use crate::exec::invocation::Limits;
@@ -38,8 +39,10 @@ pub struct Manifest {
     /// Where the blessed compiler is kept.
     pub lock: Option<LockTable>,
     /// How to ask the compiler about its passes and decisions.
-    #[serde(default)]
+    #[serde(skip)]
     pub debug: DebugTable,
+    #[serde(default, rename = "debug")]
+    pub(super) debugging: Debugging,
     #[serde(default)]
     pub(super) fuzz: FuzzTable,
     #[serde(skip)]
@@ -235,6 +238,23 @@ pub struct DebugTable {
     pub comment: Option<String>,
     /// The folder for reduced cases.
     pub reduced_cases: Option<PathBuf>,
+}
+
+impl From<Debugging> for DebugTable {
+    fn from(all: Debugging) -> DebugTable {
+        DebugTable {
+            list_passes: all.list_passes,
+            dump_pass: all.dump_pass,
+            skip_pass: all.skip_pass,
+            list_decisions: all.list_decisions,
+            limit_decisions: all.limit_decisions,
+            trace_flags: all.trace_flags,
+            untraced: all.untraced,
+            fillers: all.fillers,
+            comment: all.comment,
+            reduced_cases: all.reduced_cases,
+        }
+    }
 }
 
 /// The keys that `[compiler]`, `[corpus]` and `[probes]` share: one call, or several.

@@ -135,6 +135,11 @@ impl Project {
         })
     }
 
+    /// The first stage that must compile everything just as its successor does.
+    pub(crate) fn first_of_equals(&self) -> usize {
+        self.settle_by().max(2) - 1
+    }
+
     /// The last stage to build in search of two equal ones.
     pub fn last_stage(&self) -> usize {
         self.config().compiler.last_stage

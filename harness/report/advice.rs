@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::manifest::Manifest;
 use crate::project::Project;
-use crate::support::text::shell_word;
+use crate::support::text::{one_line, shell_word};
 
 /// The step that follows a verdict or a failure.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,8 +17,26 @@ pub(crate) enum Advice {
     MendFile(String),
     /// The globs of this table of the manifest.
     MendPrograms(&'static str),
+    /// A hunt has ended, and this is the most that it found.
+    LookAt(Clue),
     Nothing,
 }
+
+/// What a hunt leaves its user with.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Clue {
+    IrCheck,
+    Pass(String),
+    /// With its place.
+    Function(String),
+    Differences,
+    /// No compiler makes the program do what is expected of it.
+    Expectation,
+    ReducedCase,
+}
+
+/// How all advice for a failure starts that is not a command.
+const NO_FURTHER: &str = "the tools can go no further";
 
 /// A command of the harness. A program is a path from the root.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,7 +48,7 @@ pub(crate) enum Command {
     Bless,
     Probe { name: String },
     Diff([Operand; 2]),
-    DiffOn { sides: [Operand; 2], program: String },
+    DiffOn { sides: [Operand; 2], program: Option<String> },
     Trace([Operand; 2]),
     Bisect { program: Option<String> },
     Reduce { program: String },
@@ -62,16 +80,25 @@ impl Operand {
 
 impl Advice {
     pub(crate) fn words(&self, project: &Project) -> String {
-        match self {
-            Advice::Run(command) => command.line(project),
+        let what = match self {
+            Advice::Run(command) => return command.line(project),
+            Advice::Nothing => return "nothing is left to do".to_owned(),
             Advice::MendThen(command) => format!("mend that, then {}", command.line(project)),
             Advice::RemoveDependence => {
                 format!("remove that dependence, then {}", Command::Verify.line(project))
             }
             Advice::MendFile(file) => format!("mend {file}"),
             Advice::MendPrograms(table) => format!("mend `programs` under [{table}] in the manifest"),
-            Advice::Nothing => "nothing is left to do".to_owned(),
-        }
+            Advice::LookAt(Clue::IrCheck) => "start from what the IR check says".to_owned(),
+            Advice::LookAt(Clue::Pass(name)) => format!("look in the pass `{}`", one_line(name)),
+            Advice::LookAt(Clue::Function(name)) => format!("look at how {name} is compiled"),
+            Advice::LookAt(Clue::Differences) => "start from the differences above".to_owned(),
+            Advice::LookAt(Clue::Expectation) => {
+                "check what is expected, and then what the compilers share".to_owned()
+            }
+            Advice::LookAt(Clue::ReducedCase) => "start from the reduced case".to_owned(),
+        };
+        format!("{NO_FURTHER}: {what}")
     }
 }
 
@@ -81,7 +108,8 @@ impl Command {
         let file = |program: &String| {
             let path = project.root().join(program);
             let relative = project.users_folder().and_then(|here| path.strip_prefix(here).ok());
-            path_word(relative.unwrap_or(&path))
+            let word = path_word(relative.unwrap_or(&path));
+            if word.trim_start_matches('\'').starts_with('-') { format!("./{word}") } else { word }
         };
         let diff = |[one, other]: &[Operand; 2]| format!("diff {} {}", one.word(), other.word());
         let words = match self {
@@ -92,10 +120,16 @@ impl Command {
             Command::Bless => "bless".to_owned(),
             Command::Probe { name } => format!("probe {}", shell_word(name)),
             Command::Diff(sides) => diff(sides),
-            Command::DiffOn { sides, program } => format!("{} --on {}", diff(sides), file(program)),
+            Command::DiffOn { sides, program: None } => format!("{} --on", diff(sides)),
+            Command::DiffOn { sides, program: Some(program) } => {
+                format!("{} --on {}", diff(sides), file(program))
+            }
             Command::Trace(sides) => format!("{} --trace", diff(sides)),
-            Command::Bisect { program: None } => "bisect".to_owned(),
-            Command::Bisect { program: Some(program) } => format!("bisect {}", file(program)),
+            // The files of a project that is no checkout are gone with the command.
+            Command::Bisect { program: Some(program) } if project.is_checkout() => {
+                format!("bisect {}", file(program))
+            }
+            Command::Bisect { .. } => "bisect".to_owned(),
             Command::Reduce { program } => format!("reduce {}", file(program)),
             Command::Fuzz { seed } => format!("fuzz --seed {seed} --count 1"),
         };

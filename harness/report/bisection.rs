@@ -5,14 +5,18 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::dumps::Dumps;
+use super::dumps::{DumpDifference, PassComparison};
+use super::endings::Room;
 use super::finding::Pair;
-use super::trace::{Suspect, Trace};
+use super::trace::{PlacedTrace, Suspect};
 use crate::build::compiler::Build;
-use crate::diff::{self, TextReport};
+use crate::diff::{Account, Entry, Listing, TextReport};
 use crate::project::chain::Broken;
-use crate::suite::Fault;
-use crate::support::text::{grouped, one_line};
+use crate::suite::{Fault, IrComplaint};
+use crate::support::text::{counted, grouped, one_line};
+
+/// How many edited functions are named.
+const MOST_EDITS: usize = 6;
 
 /// What a bisection found.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -27,11 +31,33 @@ pub struct Bisection {
     pub function: Option<Suspect>,
 }
 
+/// A [`Bisection`], and what that cannot gain a field for.
+#[derive(Default, Serialize)]
+pub(crate) struct Bisected {
+    #[serde(flatten)]
+    pub bisection: Bisection,
+    /// What the compiler's own IR check says, if it complains.
+    pub ir_check: Option<String>,
+    /// What the decision at fault does to the code.
+    pub change: Option<Listing>,
+    /// The compiler's functions that have changed since it was blessed.
+    pub edited: Vec<Entry>,
+    pub next: String,
+}
+
+/// What is known of the function that decides between a good and a bad build.
+pub(crate) enum Blame {
+    Miscompiled,
+    /// The compilers may each have their own source for it.
+    MiscompiledOrCarried,
+}
+
 /// The failure that a bisection starts from.
 pub(crate) enum Trouble {
     Broken(Broken),
-    /// What stage1 and stage2 made of a program, or with none, of the compiler.
-    Stage2Departs {
+    /// What the stage `builder` and its successor made of a program, or with none, of the compiler.
+    Departs {
+        builder: usize,
         input: Option<String>,
         builds: Box<[Build; 2]>,
     },
@@ -44,30 +70,45 @@ pub(crate) enum Trouble {
 
 /// One thing that a bisection has learnt.
 pub(crate) enum Step<'a> {
+    IrCheck(&'a IrComplaint),
     NoOptionalPass,
+    /// How it fails without the optional passes, which is not as it does with them.
+    OtherwiseWithoutPasses(&'a str),
+    /// A pass, decision or function that brings a different failure.
+    Another {
+        cause: String,
+        failure: &'a str,
+    },
     /// `alone` is whether the later optional passes may stay.
     Pass {
         name: &'a str,
         alone: bool,
     },
     /// `row` is its (column, value) pairs, and `cure` the flags that stop short of it.
+    /// `cures` is whether it then passes, rather than failing in another way.
     Decision {
         id: usize,
         last: usize,
         cure: &'a [String],
+        cures: bool,
         row: &'a [(String, String)],
     },
+    DecisionInDump(&'a DumpDifference),
+    DecisionInModule(&'a Account),
     /// The name of a builder whose build works.
     Reference(&'a str),
     NoReference,
-    Dumps(&'a Dumps),
+    Dumps(&'a PassComparison),
     /// One of so many functions that differ, and how it does.
     Function {
         function: &'a Suspect,
         differing: usize,
-        change: &'a diff::Report,
+        change: &'a Account,
     },
-    Trace(&'a Trace),
+    Blame(&'a Suspect, Blame),
+    /// How the compiler has changed since it was blessed.
+    Edits(&'a Account),
+    Trace(&'a PlacedTrace),
     NoTrace(&'a anyhow::Error),
     Contrast(Pair),
 }
@@ -76,11 +117,12 @@ impl fmt::Display for Trouble {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Trouble::Broken(broken) => broken.fmt(out),
-            Trouble::Stage2Departs { input, builds } => {
+            Trouble::Departs { builder, input, builds } => {
                 let input = input.as_deref().unwrap_or("the compiler");
                 write!(
                     out,
-                    "stage2 does not compile {input} as stage1 does: it {}",
+                    "stage{} does not compile {input} as stage{builder} does: it {}",
+                    builder + 1,
                     departure(&builds[0], &builds[1])
                 )
             }
@@ -91,7 +133,7 @@ impl fmt::Display for Trouble {
 
 fn departure(expected: &Build, found: &Build) -> String {
     match (expected.module(), found.module()) {
-        (_, Err(failure)) => failure,
+        (_, Err(_)) => found.shortfall_in(Room::TIGHT),
         (Err(_), Ok(_)) => "accepts it".to_owned(),
         (Ok(_), Ok(_)) if expected.outcome.stderr != found.outcome.stderr => {
             "gives other diagnostics".to_owned()
@@ -103,15 +145,33 @@ fn departure(expected: &Build, found: &Build) -> String {
 impl fmt::Display for Step<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Step::IrCheck(complaint) => complaint.fmt(out),
             Step::NoOptionalPass => out.write_str("no optional pass is at fault"),
+            Step::OtherwiseWithoutPasses(failure) => {
+                write!(out, "without the optional passes it fails too, in another way: {failure}")
+            }
+            Step::Another { cause, failure } => {
+                write!(out, "before that, {} brings another failure: {failure}", one_line(cause))
+            }
             Step::Pass { name, alone } => {
                 let others = if *alone { "" } else { " and the optional passes after it" };
                 write!(out, "pass at fault: {} (skipping it{others} cures the failure)", one_line(name))
             }
-            Step::Decision { id, last, cure, row } => {
-                write!(out, "decision at fault: {id} of {} (it passes with {})", grouped(*last as u64), cure.join(" "))?;
+            Step::Decision { id, last, cure, cures, row } => {
+                let effect = if *cures { "it passes" } else { "it fails in another way" };
+                write!(out, "decision at fault: {id} of {} ({effect} with {})", grouped(*last as u64), cure.join(" "))?;
                 let mut telling = row.iter().filter(|(column, value)| column != "id" && !matches!(&**value, "" | "-"));
                 telling.try_for_each(|(column, value)| write!(out, "\n  {:<10} {}", one_line(column), one_line(value)))
+            }
+            Step::DecisionInDump(DumpDifference { pass, heading, listing, .. }) => {
+                write!(out, "the code before and after it, as {} leaves it", one_line(pass))?;
+                heading.iter().try_for_each(|line| write!(out, ", under: {}", one_line(line)))?;
+                let text = listing.iter().fold(TextReport::new(false), |text, it| text.listing("before", "after", it));
+                write!(out, "\n{}", text.finish().trim_end())
+            }
+            Step::DecisionInModule(change) => {
+                let diffs = TextReport::new(false).placed_diffs(change).finish();
+                write!(out, "the module before and after it:\n{}", diffs.trim())
             }
             Step::Reference(name) => write!(out, "it passes when built by {name}, so the two are compared"),
             Step::NoReference => out.write_str(
@@ -120,11 +180,44 @@ impl fmt::Display for Step<'_> {
             Step::Dumps(dumps) => out.write_str(dumps.render(false).trim_end()),
             Step::Function { function, differing, change } => {
                 writeln!(out, "function at fault: {function}, of {} that differ", grouped(*differing as u64))?;
-                out.write_str(TextReport::new(false).diffs(change).finish().trim())
+                out.write_str(TextReport::new(false).placed_diffs(change).finish().trim())
             }
+            Step::Blame(function, blame) => {
+                write!(out, "{} is only where the fault shows", one_line(&function.name))?;
+                out.write_str(match blame {
+                    Blame::Miscompiled => ": one source gave both builds of it",
+                    Blame::MiscompiledOrCarried => ", unless each compiler brings its own source for it, as for a runtime",
+                })
+            }
+            Step::Edits(edits) => write_edits(out, edits),
             Step::Trace(trace) => trace.fmt(out),
             Step::NoTrace(error) => write!(out, "no function is named: {error:#}"),
             Step::Contrast(pair) => pair.fmt(out),
         }
+    }
+}
+
+fn write_edits(out: &mut fmt::Formatter, edits: &Account) -> fmt::Result {
+    out.write_str("changed in the compiler since it was blessed:")?;
+    let changed = edits.changed_places();
+    for Entry { name, place } in changed.iter().take(MOST_EDITS).cloned() {
+        write!(out, "\n  {}", Suspect { name, place })?;
+    }
+    if let Some(more @ 1..) = changed.len().checked_sub(MOST_EDITS) {
+        write!(out, "\n  ... and {}", counted(more, "more function"))?;
+    }
+    // Text that the compiler carries, such as the source of its runtime, is data.
+    let data = &edits.report.data;
+    for change in data.changes.iter().filter(|_| data.places == data.changes.len()) {
+        let (old, new) = (&change.old, &change.new);
+        if [&new.before, &new.after].iter().all(|text| !text.contains("\\00")) {
+            write!(out, "\n  in its data: {}[{} => {}]{}", new.before, old.changed, new.changed, new.after)?;
+        }
+    }
+    match data.places {
+        places if places > data.changes.len() || changed.is_empty() => {
+            write!(out, "\n  its data, in {}", counted(places, "place"))
+        }
+        _ => Ok(()),
     }
 }

@@ -16,6 +16,15 @@ pub struct Dumps {
     pub difference: Option<DumpDifference>,
 }
 
+/// [`Dumps`], and what that cannot gain a field for.
+#[derive(Serialize)]
+pub(crate) struct PassComparison {
+    #[serde(flatten)]
+    pub dumps: Dumps,
+    /// For each compiler, the passes that the other lacks.
+    pub only_in: [Vec<String>; 2],
+}
+
 /// How two dumps of one pass differ.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct DumpDifference {
@@ -27,6 +36,16 @@ pub struct DumpDifference {
     pub heading: Option<String>,
     /// The start of the diff, if both gave a dump.
     pub listing: Option<Listing>,
+}
+
+impl PassComparison {
+    pub(crate) fn render(&self, colour: bool) -> String {
+        let sides = self.dumps.labels.iter().zip(&self.only_in).filter(|(_, passes)| !passes.is_empty());
+        let lone = sides.map(|(label, passes)| {
+            format!("only {} has: {}\n", one_line(label), one_line(&passes.join(", ")))
+        });
+        lone.collect::<String>() + &self.dumps.render(colour)
+    }
 }
 
 impl Dumps {

@@ -8,6 +8,7 @@ use crate::exec::artifact::Artifact;
 use crate::exec::invocation::{Ending, Outcome};
 use crate::exec::stack::Frame;
 use crate::project::chain::Broken;
+use crate::suite::IrComplaint;
 use crate::support::text;
 use crate::wasm::names::function_title;
 use crate::wasm::validity::Flaw;
@@ -41,11 +42,12 @@ impl Outcome {
 
     /// All about a run that should have gone otherwise: the ending, both streams, and where it stopped.
     pub(crate) fn account(&self, room: Room) -> String {
-        let mut account = self.ending_and_stderr(room) + &self.quoted_stdout(room);
-        if !self.ending.is_success() && !self.backtrace.is_empty() {
-            account += &format!("\n{}", backtrace::render(&self.frames(), room.backtrace));
+        if self.ending.is_success() || self.backtrace.is_empty() {
+            let room = Room { stream: room.stream + room.backtrace, ..room };
+            return self.ending_and_stderr(room) + &self.quoted_stdout(room);
         }
-        account
+        let streams = self.ending_and_stderr(room) + &self.quoted_stdout(room);
+        format!("{streams}\n{}", backtrace::render(&self.frames(), room.backtrace))
     }
 
     fn ending_and_stderr(&self, room: Room) -> String {
@@ -132,3 +134,20 @@ impl fmt::Display for Broken {
 }
 
 impl std::error::Error for Broken {}
+
+impl fmt::Display for IrComplaint {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let IrComplaint { builder, flags, outcome } = self;
+        let (flags, said) = (text::shell_words(flags), [&outcome.stderr[..], &outcome.stdout].concat());
+        match outcome.ending {
+            Ending::Exited(_) if !said.is_empty() => {
+                write!(
+                    out,
+                    "with {flags}, {builder} says: {}",
+                    text::excerpt(said.trim_ascii(), 4).replace('\n', "\n  ")
+                )
+            }
+            _ => write!(out, "with {flags}, {builder} {}", outcome.account(Room { stream: 2, backtrace: 2 })),
+        }
+    }
+}

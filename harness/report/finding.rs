@@ -7,7 +7,7 @@ use crate::exec::artifact::Artifact;
 use crate::exec::invocation::Factor;
 use crate::project::Project;
 use crate::project::chain::Broken;
-use crate::suite::{Fault, UnequalLine};
+use crate::suite::{Fault, IrComplaint, UnequalLine};
 use crate::support::digest::Digest;
 use crate::wasm::validity::Flaw;
 
@@ -20,11 +20,13 @@ pub(crate) struct Finding {
     pub file: Option<String>,
     pub problem: Problem,
     pub advice: Advice,
+    /// What the compiler's own check says, which is nearer to the cause than the problem is.
+    pub ir_complaint: Option<IrComplaint>,
 }
 
 impl Finding {
     pub(crate) fn new(subject: impl Into<String>, problem: Problem, advice: Advice) -> Finding {
-        Finding { subject: subject.into(), file: None, problem, advice }
+        Finding { subject: subject.into(), file: None, problem, advice, ir_complaint: None }
     }
 
     pub(crate) fn in_file(self, file: &str) -> Finding {
@@ -41,7 +43,10 @@ impl Finding {
         Failure {
             verdict: self.problem.verdict(),
             subject: self.subject.clone(),
-            message: self.problem.to_string(),
+            message: match &self.ir_complaint {
+                Some(complaint) => format!("{complaint}\n{}", self.problem),
+                None => self.problem.to_string(),
+            },
             file: self.file.clone(),
             next: self.advice.words(project),
         }

@@ -12,7 +12,7 @@ pub(crate) mod advice;
 pub(crate) mod backtrace;
 pub(crate) mod bisection;
 pub(crate) mod dumps;
-mod endings;
+pub(crate) mod endings;
 mod faults;
 pub(crate) mod finding;
 pub(crate) mod fuzzing;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::endings::Room;
 use super::faults::both_lines;
 use super::finding::{Breach, Damage, Dependence, Pair, Problem, Unsettled};
 use crate::project::lock::{LOCK_FILE, MODULE_FILE};
@@ -11,7 +12,7 @@ impl fmt::Display for Problem {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Problem::Broken(broken) => {
-                write!(out, "its builder, {}, {}", broken.builder, broken.build.shortfall())
+                write!(out, "its builder, {}, {}", broken.builder, broken.build.shortfall_in(Room::TIGHT))
             }
             Problem::Unsettled(how, pair) => write!(out, "{how}\n{pair}"),
             Problem::Unrepeatable { cause, name, first, rebuilt } => match rebuilt.module() {

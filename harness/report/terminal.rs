@@ -22,11 +22,6 @@ pub fn stage(stage: &StageRecord) -> String {
 
 /// One check, with its failures; its table is shown if it failed or if `with_table`.
 pub fn check(check: &Check, with_table: bool) -> String {
-    let (style, word) = match check.status {
-        Status::Passed => (GOOD, "ok"),
-        Status::Failed => (BAD, "FAIL"),
-        Status::Skipped | Status::NotConfigured => (QUIET, "skip"),
-    };
     let mut details: Vec<String> = check.notes.iter().map(|note| format!("note: {note}")).collect();
     if with_table || check.status == Status::Failed {
         details.extend(check.table.as_ref().map(table));
@@ -38,9 +33,26 @@ pub fn check(check: &Check, with_table: bool) -> String {
         let more = text::count(more, "more failure");
         details.push(format!("... and {more}, which `verify --json FILE` lists"));
     }
-    let heading = format!("{style}{word:<4}{style:#}  {:<11}  {}", check.name, printable(&check.summary));
     let details = details.iter().map(|detail| indent(&printable(detail), 6));
-    std::iter::once(heading).chain(details).collect::<Vec<_>>().join("\n")
+    std::iter::once(heading(check)).chain(details).collect::<Vec<_>>().join("\n")
+}
+
+/// One check with only its first failure, for when a failed bootstrap is the news.
+pub(crate) fn check_in_brief(check: &Check) -> String {
+    let Some((first, others)) = check.failures.split_first() else {
+        return heading(check);
+    };
+    let more = if others.is_empty() { String::new() } else { format!(" (and {} more)", others.len()) };
+    format!("{}\n      {}{more}", heading(check), printable(&text::clip(&first.headline())))
+}
+
+fn heading(check: &Check) -> String {
+    let (style, word) = match check.status {
+        Status::Passed => (GOOD, "ok"),
+        Status::Failed => (BAD, "FAIL"),
+        Status::Skipped | Status::NotConfigured => (QUIET, "skip"),
+    };
+    format!("{style}{word:<4}{style:#}  {:<11}  {}", check.name, printable(&check.summary))
 }
 
 /// Columns that line up, the first to the left and the others to the right.

@@ -4,8 +4,22 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::exec::invocation::Outcome;
-use crate::support::text::{self, grouped, one_line};
+use super::backtrace;
+use crate::exec::stack::Frame;
+use crate::support::text::{self, counted, one_line};
+
+const BACKTRACE_LINES: usize = 8;
+
+/// A [`Trace`], and what that cannot gain a field for.
+#[derive(Serialize)]
+pub(crate) struct PlacedTrace {
+    #[serde(flatten)]
+    pub trace: Trace,
+    /// Each side's backtrace with its places, if the traces part.
+    pub frames: [Vec<Frame>; 2],
+    /// How both runs failed, if they did and the traces agree.
+    pub shared_failure: Option<String>,
+}
 
 /// What a comparison of two traces found.
 #[derive(Debug, Serialize, Deserialize)]
@@ -67,38 +81,68 @@ impl fmt::Display for Suspect {
     }
 }
 
-impl fmt::Display for Next {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+impl Next {
+    /// The backtrace, without places.
+    fn bare_frames(&self) -> Vec<Frame> {
+        self.backtrace.iter().map(|name| Frame { function: name.clone(), place: None }).collect()
+    }
+
+    fn write(&self, out: &mut fmt::Formatter, frames: &[Frame]) -> fmt::Result {
         match (&self.call, &self.ending) {
             (Some(call), _) => write!(out, "then {} calls {call}", self.label)?,
             (None, ending) => {
                 write!(out, "then {} {}", self.label, one_line(ending.as_deref().unwrap_or_default()))?
             }
         }
-        if !self.backtrace.is_empty() {
-            let outcome = Outcome { backtrace: self.backtrace.clone(), ..Outcome::default() };
-            write!(out, "\n{}", text::indent(&outcome.describe_backtrace(), 2))?;
+        if !frames.is_empty() {
+            write!(out, "\n{}", text::indent(&backtrace::render(frames, BACKTRACE_LINES), 2))?;
         }
         Ok(())
     }
 }
 
-impl fmt::Display for Trace {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (calls, functions) = (grouped(self.common_calls), grouped(self.functions as u64));
-        let Some([old, new]) = &self.next else {
-            return write!(out, "the traces agree: {calls} calls among {functions} functions");
+impl Trace {
+    fn write(&self, out: &mut fmt::Formatter, frames: &[Vec<Frame>; 2]) -> fmt::Result {
+        let (calls, functions) =
+            (counted(self.common_calls as usize, "call"), counted(self.functions, "function"));
+        let Some(next) = &self.next else {
+            return write!(out, "the traces agree: {calls} among {functions}");
         };
-        writeln!(out, "the traces part after {calls} calls among {functions} functions")?;
+        write!(out, "the traces part after {calls} among {functions}")?;
         if !self.recent_calls.is_empty() {
-            writeln!(out, "the last calls in common:")?;
-            self.recent_calls.iter().try_for_each(|call| writeln!(out, "  {call}"))?;
+            write!(out, "\nthe last calls in common:")?;
+            self.recent_calls.iter().try_for_each(|call| write!(out, "\n  {call}"))?;
         }
-        write!(out, "{old}\n{new}")?;
+        for (next, frames) in next.iter().zip(frames) {
+            writeln!(out)?;
+            next.write(out, frames)?;
+        }
         if let Some((first, callers)) = self.suspects.split_first() {
             write!(out, "\nfirst to misbehave: {first}")?;
             callers.iter().try_for_each(|caller| write!(out, "\n  or, after it returned: {caller}"))?;
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for Next {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.write(out, &self.bare_frames())
+    }
+}
+
+impl fmt::Display for Trace {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.write(
+            out,
+            &self.next.as_ref().map(|next| next.each_ref().map(Next::bare_frames)).unwrap_or_default(),
+        )
+    }
+}
+
+impl fmt::Display for PlacedTrace {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.trace.write(out, &self.frames)?;
+        self.shared_failure.iter().try_for_each(|failure| write!(out, "\nand each of them {failure}"))
     }
 }

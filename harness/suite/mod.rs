@@ -7,6 +7,7 @@ mod builder;
 mod case;
 mod directives;
 mod fault;
+mod ir_check;
 pub mod probes;
 mod program;
 
@@ -14,4 +15,5 @@ pub(crate) use builder::Builder;
 pub use case::Case;
 pub use directives::Directives;
 pub(crate) use fault::{Fault, Overflow, UnequalLine};
+pub(crate) use ir_check::IrComplaint;
 pub(crate) use program::{Attempt, Program, Runs, run_in_fresh_folder};

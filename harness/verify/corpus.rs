@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::Result;
 
 use super::gate::Gate;
-use super::selection;
+use super::{next, selection};
 use crate::exec::invocation::Ending;
 use crate::manifest::Suite;
 use crate::project::chain::{Chain, End};
 use crate::report::advice::{Advice, Command, Operand};
 use crate::report::finding::{Finding, Pair, Problem};
 use crate::report::{Check, Table};
-use crate::suite::{Attempt, Builder, Case, Program, Runs, UnequalLine};
+use crate::suite::{Attempt, Builder, Case, IrComplaint, Program, Runs, UnequalLine};
 use crate::support::digest::Digest;
 use crate::support::parallel;
 use crate::support::text::count;
@@ -103,8 +103,11 @@ impl Corpus<'_> {
         let attempts = self.builders.iter().map(|builder| self.attempt(&program, builder, &mut runs));
         let attempts = attempts.collect::<Result<Vec<_>>>()?;
         let found = self.first_fault(path, &attempts).or_else(|| self.disagreement(path, &attempts));
-        let finding =
-            found.map(|(problem, command)| Finding::new(path, problem, Advice::Run(command)).in_file(path));
+        let ir_complaint = self.ir_complaint(&program, &attempts)?;
+        let finding = found.map(|(problem, advice)| Finding {
+            ir_complaint,
+            ..Finding::new(path, problem, advice).in_file(path)
+        });
         Ok(Some(Row { attempts, finding }))
     }
 
@@ -126,23 +129,37 @@ impl Corpus<'_> {
         Ok(Some(attempt))
     }
 
-    /// The first fault, with every builder that has one, and the command to run next.
-    fn first_fault(&self, path: &str, attempts: &[Option<Attempt>]) -> Option<(Problem, Command)> {
+    /// What the IR check says, of the first stage that crashed on the program or wrote an invalid module.
+    fn ir_complaint(&self, program: &Program, attempts: &[Option<Attempt>]) -> Result<Option<IrComplaint>> {
+        for (builder, attempt) in self.builders.iter().zip(attempts).filter(|(it, _)| it.number > 0) {
+            if let Some(Attempt { build, fault: Some(_), .. }) = attempt
+                && build.product().is_none()
+                && !build.was_refused()
+            {
+                return IrComplaint::of_job(
+                    program.project,
+                    &builder.compiler,
+                    &program.job_for(builder),
+                    build,
+                );
+            }
+        }
+        Ok(None)
+    }
+
+    /// The first fault, with every builder that has one, and what to do next.
+    fn first_fault(&self, path: &str, attempts: &[Option<Attempt>]) -> Option<(Problem, Advice)> {
         let attempts = self.builders.iter().zip(attempts);
         let faults: Vec<_> = attempts
             .filter_map(|(builder, attempt)| Some((builder, attempt.as_ref()?.fault.as_ref()?)))
             .collect();
-        let &(first, fault) = faults.first()?;
+        let &(_, fault) = faults.first()?;
         let builders = faults.iter().map(|(builder, _)| builder.label()).collect();
-        let command = match first.number {
-            0 => Command::Reduce { program: path.to_owned() },
-            _ => Command::Bisect { program: Some(path.to_owned()) },
-        };
-        Some((Problem::Program { builders, fault: fault.clone() }, command))
+        Some((Problem::Program { builders, fault: fault.clone() }, next::after_program(path, &faults)))
     }
 
     /// How the settled stage and the one before it differ on a program, if they do.
-    fn disagreement(&self, path: &str, attempts: &[Option<Attempt>]) -> Option<(Problem, Command)> {
+    fn disagreement(&self, path: &str, attempts: &[Option<Attempt>]) -> Option<(Problem, Advice)> {
         let project = self.gate.project;
         let last = Some(project.settle_by()).filter(|last| *last >= 2)?;
         let (one, other) = (&attempts.get(last - 1)?.as_ref()?.build, &attempts.get(last)?.as_ref()?.build);
@@ -156,7 +173,13 @@ impl Corpus<'_> {
                 builders: [one_name, other_name],
             },
         };
-        Some((problem, Command::DiffOn { sides: Operand::stages_from(last - 1), program: path.to_owned() }))
+        Some((
+            problem,
+            Advice::Run(Command::DiffOn {
+                sides: Operand::stages_from(last - 1),
+                program: Some(path.to_owned()),
+            }),
+        ))
     }
 
     /// The digest of all that could be observed of an attempt.

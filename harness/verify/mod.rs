@@ -4,6 +4,7 @@ mod conclusion;
 mod corpus;
 mod determinism;
 mod gate;
+mod next;
 mod options;
 mod probes;
 mod second_engine;

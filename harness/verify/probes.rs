@@ -7,13 +7,12 @@ use anyhow::Result;
 
 use super::gate::Gate;
 use super::options::Scope;
-use super::selection;
+use super::{next, selection};
 use crate::build::compiler::Build;
 use crate::exec::host::Host;
 use crate::exec::invocation::Ending;
 use crate::manifest::Suite;
 use crate::project::chain::Chain;
-use crate::report::advice::{Advice, Command};
 use crate::report::finding::{Finding, Problem};
 use crate::report::{Check, Table};
 use crate::suite::probes::{self, Batch, Probe};
@@ -164,7 +163,8 @@ impl<'a> Plan<'a> {
             };
             let subject = if matches!(fault, Fault::NotBuilt(_)) { path } else { &probe.name };
             if subject != path || findings.last().is_none_or(|last| last.subject != *path) {
-                let advice = Advice::Run(Command::Probe { name: subject.clone() });
+                let advice =
+                    next::after_probe(path, subject, probe.is_control() && subject != path, &builders);
                 findings.push(
                     Finding::new(subject, Problem::Probe { builders, fault: fault.clone() }, advice)
                         .in_file(path),

@@ -6,11 +6,13 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::gate::Gate;
+use super::next;
 use crate::project::Project;
 use crate::project::chain::{Broken, Chain, End, Stage};
 use crate::report::advice::{Advice, Command, Operand};
 use crate::report::finding::{Finding, Pair, Problem, Unsettled};
 use crate::report::{Check, StageRecord};
+use crate::suite::IrComplaint;
 
 const NAME: &str = "stages";
 
@@ -37,9 +39,11 @@ pub(super) fn check(gate: &Gate, chain: &Chain, records: &[StageRecord]) -> Resu
         End::Settled(settles_at) => unsettled(Unsettled::Late { settles_at, demanded }),
         End::Cycle { first, period } => unsettled(Unsettled::Cycle { first, period }),
         End::Open => unsettled(Unsettled::Open { last: chain.stages.len() }),
-        End::Broken(ref broken) => {
-            gate.ran(NAME, format!("stage{} could not be built", broken.number), &[breakage(broken)])
-        }
+        End::Broken(ref broken) => gate.ran(
+            NAME,
+            format!("stage{} could not be built", broken.number),
+            &[breakage(gate.project, chain, broken)?],
+        ),
     };
     check.seconds = records.iter().map(|record| record.seconds).sum();
     check.notes.extend(unlisted_note(gate.project, chain)?);
@@ -64,13 +68,10 @@ fn mismatch(chain: &Chain, demanded: usize, how: Unsettled) -> Finding {
     )
 }
 
-/// When an earlier stage managed what this builder did not, the two can be compared.
-fn breakage(broken: &Broken) -> Finding {
-    let advice = match broken.number {
-        ..=2 => Advice::MendThen(Command::Bootstrap),
-        number => Advice::Run(Command::Trace(Operand::stages_from(number - 2))),
-    };
-    Finding::new(format!("stage{}", broken.number), Problem::Broken(broken.clone()), advice)
+fn breakage(project: &Project, chain: &Chain, broken: &Broken) -> Result<Finding> {
+    let advice = next::after_breakage(project, chain, broken);
+    let finding = Finding::new(format!("stage{}", broken.number), Problem::Broken(broken.clone()), advice);
+    Ok(Finding { ir_complaint: IrComplaint::of_chain(project, broken)?, ..finding })
 }
 
 fn unlisted_note(project: &Project, chain: &Chain) -> Result<Option<String>> {

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::gate::Gate;
+use super::next;
 use super::probes::Plan;
 use crate::build::compiler::{Build, Compiler, Job};
 use crate::project::chain::Chain;
@@ -37,20 +38,25 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain) -> Result<Check> {
         examine(gate, &settled.compiler, job, flags)
     });
     let (mut confirmed, mut passed, mut findings) = (0, Vec::new(), Vec::new());
-    let finding = |subject: &str, breach| {
-        Finding::new(subject, Problem::TailCalls(breach), Advice::Run(Command::Bisect { program: None }))
+    let finding = |subject: &str, program: Option<&str>, breach| {
+        let advice = next::after_breach(project, &settled, program)?;
+        anyhow::Ok(Finding::new(subject, Problem::TailCalls(breach), advice))
     };
-    for ((subject, _), result) in jobs.iter().zip(results) {
+    for ((subject, job), result) in jobs.iter().zip(results) {
         match result? {
             Ok(calls) => {
                 confirmed += calls;
                 passed.push(subject.clone());
             }
-            Err(breach) => findings.push(finding(subject, breach)),
+            Err(breach) => findings.push(finding(subject, job.input.as_deref(), breach)?),
         }
     }
     if confirmed == 0 && findings.is_empty() {
-        findings.push(finding("the report", Breach::EmptyReport));
+        findings.push(Finding::new(
+            "the report",
+            Problem::TailCalls(Breach::EmptyReport),
+            Advice::MendThen(Command::Verify),
+        ));
     }
     let summary =
         format!("{} confirmed in {}", count(confirmed, "reported tail call"), count(passed.len(), "module"));

@@ -53,7 +53,12 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
         },
         Lead::Damaged(damage) => Check::skipped(NAME, damage.not_just_old()),
         Lead::Astray(problem) => {
-            let advice = Advice::Run(Command::Diff([Operand::Blessed, Operand::Stage(fixpoint.number)]));
+            let sides = [Operand::Blessed, Operand::Stage(fixpoint.number)];
+            // A seed that leads elsewhere compiles the sources otherwise. One that is damaged cannot be asked.
+            let advice = Advice::Run(match problem {
+                Problem::SeedDamaged(..) => Command::Diff(sides),
+                _ => Command::DiffOn { sides, program: None },
+            });
             let finding = Finding::new(SUBJECT, problem.clone(), advice);
             gate.ran(NAME, "the blessed seed does not reach stage0's fixpoint", &[finding])
         }

@@ -12,9 +12,13 @@ use super::sections::{self, Section};
 /// The name under which an instrumented module exports that memory.
 const EXCHANGE: &str = "fixpoint.exchange";
 
-const SECTION_ORDER: [SectionId; 13] = {
+/// The name under which it exports its start function, which the engine calls once that memory is filled.
+const DEFERRED_START: &str = "fixpoint.start";
+
+/// Every section but the start section.
+const SECTION_ORDER: [SectionId; 12] = {
     use SectionId::*;
-    [Type, Import, Function, Table, Memory, Tag, Global, Export, Start, Element, DataCount, Code, Data]
+    [Type, Import, Function, Table, Memory, Tag, Global, Export, Element, DataCount, Code, Data]
 };
 
 /// What is done to a module.
@@ -39,18 +43,20 @@ pub fn extend(module: &[u8], extension: &impl Extension) -> Result<Vec<u8>> {
     for id in SECTION_ORDER {
         let section = sections.iter().find(|section| section.is(id));
         let addition = addition(id, extension);
+        let start = if id == SectionId::Export { start_export(&sections)? } else { None };
         let data = match (section, addition) {
             (None, None) => continue,
             (Some(section), None) if id != SectionId::Code => section.contents.to_vec(),
             (section, addition) => {
                 let mut reader = section.map_or(BinaryReader::new(&[0], 0), Section::reader);
                 let mut data = Vec::new();
-                (reader.read_var_u32()? + u32::from(addition.is_some())).encode(&mut data);
+                (reader.read_var_u32()? + u32::from(addition.is_some()) + u32::from(start.is_some()))
+                    .encode(&mut data);
                 match section.filter(|_| id == SectionId::Code) {
                     Some(code) => rewrite_bodies(module, code, extension, &mut data)?,
                     None => data.extend(reader.read_bytes(reader.bytes_remaining())?),
                 }
-                data.extend(addition.unwrap_or_default());
+                data.extend(addition.into_iter().chain(start).flatten());
                 data
             }
         };
@@ -85,6 +91,17 @@ fn addition(id: SectionId, extension: &impl Extension) -> Option<Vec<u8>> {
         _ => return extension.addition(id),
     }
     Some(entry)
+}
+
+fn start_export(sections: &[Section]) -> Result<Option<Vec<u8>>> {
+    let Some(start) = sections.iter().find(|section| section.is(SectionId::Start)) else {
+        return Ok(None);
+    };
+    let mut entry = Vec::new();
+    DEFERRED_START.encode(&mut entry);
+    ExportKind::Func.encode(&mut entry);
+    start.reader().read_var_u32()?.encode(&mut entry);
+    Ok(Some(entry))
 }
 
 fn rewrite_bodies(

@@ -1,6 +1,7 @@
 //! `fixpoint diff`: how two modules differ, or why two compilers disagree on an input.
 
 mod modules;
+mod next;
 mod on_input;
 mod operands;
 

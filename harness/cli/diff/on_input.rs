@@ -1,14 +1,16 @@
 //! Two compilers and an input in; out, where they part on it: by their dumps, or by their calls.
 
 use crate::build::compiler::{Build, Compiler, Job};
+use crate::diff::Input;
 use crate::exec::artifact::Artifact;
 use crate::hunt;
+use crate::report::advice::Clue;
 use crate::suite::Case;
 use crate::support::text::one_line;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Arguments, Operands, modules};
+use super::{Arguments, Operands, modules, next};
 use crate::cli::output::{self, say, show};
 
 /// `--on`: gives whether the two write the same bytes and diagnostics.
@@ -16,11 +18,11 @@ pub fn compare(operands: &Operands, arguments: &Arguments) -> Result<bool> {
     let (project, job, compilers) = (operands.project()?, job(operands, arguments)?, operands.compilers()?);
     let builds = [project.compile(&compilers[0], &job)?, project.compile(&compilers[1], &job)?];
     let agree = hunt::same_result(project, &builds[0], &builds[1]);
-    let dumps = if agree { None } else { hunt::first_differing_dump(project, &compilers, &job)? };
+    let dumps = if agree { None } else { hunt::compare_passes(project, &compilers, &job)? };
 
     let labels = compilers.each_ref().map(|compiler| format!("{}'s output", compiler.name));
     let written = builds.each_ref().map(|build| build.output.as_ref().map(Artifact::bytes));
-    let outputs = [0, 1].map(|side| (labels[side].as_str(), written[side].unwrap_or_default()));
+    let outputs = [0, 1].map(|side| Input::of(&labels[side], written[side].unwrap_or_default()));
     modules::write_page(outputs, None, arguments)?;
     let both_wrote = written.iter().all(Option::is_some);
     let report = both_wrote.then(|| modules::report(outputs, arguments)).transpose()?;
@@ -35,7 +37,8 @@ pub fn compare(operands: &Operands, arguments: &Arguments) -> Result<bool> {
     say(format_args!("{old} and {new} {verb} on {}", input_name(arguments)));
     dumps.iter().for_each(|dumps| show(&dumps.render(output::wants_colour())));
     // Once a pass is named, what follows from it is only summarised.
-    let pass_is_named = dumps.is_some_and(|dumps| dumps.difference.is_some());
+    let pass = dumps.and_then(|passes| Some(passes.dumps.difference?.pass));
+    let pass_is_named = pass.is_some();
     if !agree && !pass_is_named {
         say_endings_that_differ(&compilers, &builds);
     }
@@ -45,6 +48,9 @@ pub fn compare(operands: &Operands, arguments: &Arguments) -> Result<bool> {
             true => show(&modules::summary(&report).finish()),
             false => show(&modules::render(&report, arguments)),
         }
+    }
+    if !agree {
+        next::after_disagreement(operands, arguments, pass.map_or(Clue::Differences, Clue::Pass))?;
     }
     Ok(agree)
 }
@@ -62,12 +68,26 @@ fn say_endings_that_differ(compilers: &[Compiler; 2], builds: &[Build; 2]) {
 /// `--trace`: gives whether the two make the same calls.
 pub fn trace(operands: &Operands, arguments: &Arguments) -> Result<bool> {
     let (project, compilers) = (operands.project()?, operands.compilers_for_tracing()?);
-    let trace = hunt::trace_compilers(project, &compilers, &job(operands, arguments)?)?;
-    match arguments.json {
-        true => output::emit_json(&trace)?,
-        false => say(format_args!("on {}, {trace}", input_name(arguments))),
+    let job = job(operands, arguments)?;
+    let placed = hunt::placed_trace_of_compilers(project, &compilers, &job)?;
+    let never_part = placed.trace.next.is_none();
+    if arguments.json {
+        output::emit_json(&placed)?;
+        return Ok(never_part);
     }
-    Ok(trace.next.is_none())
+    say(format_args!("on {}, {placed}", input_name(arguments)));
+    let [old, new] = operands.compilers()?.map(|compiler| project.compile(&compiler, &job));
+    if !hunt::same_result(project, &old?, &new?) {
+        if never_part {
+            say(
+                "yet their results differ: the fault changes no traced call, or is gone when they are built for tracing",
+            );
+        }
+        let clue =
+            placed.trace.suspects.first().map_or(Clue::Differences, |it| Clue::Function(it.to_string()));
+        next::after_disagreement(operands, arguments, clue)?;
+    }
+    Ok(never_part)
 }
 
 fn input_name(arguments: &Arguments) -> String {

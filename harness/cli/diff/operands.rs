@@ -7,7 +7,7 @@ use crate::build::compiler::Compiler;
 use crate::exec::artifact::Artifact;
 use crate::hunt;
 use crate::project::Project;
-use crate::report::advice::{self, Command};
+use crate::report::advice::Command;
 use anyhow::{Context, Result, bail};
 
 use crate::cli::{Global, output};
@@ -59,6 +59,11 @@ impl<'a> Operands<'a> {
         self.sides.iter().any(|side| matches!(side, Operand::Stage(0)))
     }
 
+    /// Whether they are stage `first` and its successor.
+    pub fn are_stages_from(&self, first: usize) -> bool {
+        matches!(self.sides, [Operand::Stage(old), Operand::Stage(new)] if (old, new) == (first, first + 1))
+    }
+
     pub fn compilers(&self) -> Result<[Compiler; 2]> {
         Ok([self.compiler(self.sides[0])?, self.compiler(self.sides[1])?])
     }
@@ -108,10 +113,7 @@ fn stage(project: &Project, number: usize) -> Result<Compiler> {
             Ok(Compiler::from_wasm(format!("stage{number}"), invalid.clone()))
         }
         (_, ..=2) => bail!("{broken}\nthere is no module to compare"),
-        (_, missing) => {
-            let next = Command::Trace(advice::Operand::stages_from(missing - 2));
-            bail!("{broken}\nnext: {}", next.line(project))
-        }
+        _ => bail!("{broken}\nnext: {}", Command::Bisect { program: None }.line(project)),
     }
 }
 

@@ -93,7 +93,7 @@ pub(crate) fn fuzz(
     report.agreements =
         builders.iter().map(|builder| Agreement { builder: builder.label(), programs: 0 }).collect();
 
-    let panel = Panel { project, builders, oracle, mirror: Mirror::of(&model)? };
+    let panel = Panel { project, builders, oracle, mirror: Mirror::of(&model, project.root())? };
     let Tally { mut report, differences, .. } = search(&panel, generator, options, report, progress)?;
     for (rank, group) in ranked(differences).into_iter().enumerate() {
         let time_limit = if rank < MOST_REDUCTIONS { options.reduce_time } else { Duration::ZERO };
