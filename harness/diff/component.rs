@@ -3,8 +3,7 @@
 use wasmparser::{Parser, Payload};
 
 /// What is said of a component that is not compared by a core module.
-pub const NOT_CORE: &str =
-    "it is a component, and only its core modules can be compared, with another component's";
+pub const NOT_CORE: &str = "it is a component, which cannot be listed as a core module";
 
 pub struct CorePair<'a> {
     pub modules: [&'a [u8]; 2],

@@ -1,9 +1,17 @@
-//! The module comparison, on modules written here.
+//! The module comparison and the hunts, on modules written here.
+
+#![cfg(unix)]
+
+#[path = "../support/mod.rs"]
+mod support;
 
 mod code;
 mod command;
 mod data;
+mod groups;
+mod hunts;
 mod malformed;
+mod places;
 mod rendering;
 mod tracing;
 

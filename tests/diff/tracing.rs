@@ -78,6 +78,12 @@ fn a_trap_or_an_endless_run_parts_the_traces() {
 }
 
 #[test]
+fn a_start_function_is_traced_too() {
+    let trace = trace_edited(&[("(func $odd)", "(func $odd unreachable) (start $odd)")], &[]).unwrap();
+    assert!(trace.to_string().contains("then new calls (the start) -> odd"), "{trace}");
+}
+
+#[test]
 fn modules_without_common_names_cannot_be_traced() {
     let error = trace_edited(&[("$", "$other_")], &[]).unwrap_err();
     assert!(error.to_string().contains("no function name in common"));
