@@ -27,6 +27,8 @@ pub struct Fault {
     probes: Vec<String>,
     edit: Vec<Edit>,
     #[serde(default)]
+    pub leads_to: Vec<String>,
+    #[serde(default)]
     pub hunt: Vec<Hunt>,
 }
 
@@ -109,7 +111,10 @@ impl Fault {
     fn add_programs(&self, copy: &Folder) -> Vec<String> {
         let mut programs = self.programs.clone();
         for program in &programs {
-            copy.take(program).take(&program.replace(".mere", ".out"));
+            copy.take(program);
+            if !program.starts_with("corpus/reject/") {
+                copy.take(&program.replace(".mere", ".out"));
+            }
         }
         if self.program.is_some() || programs.is_empty() {
             let (source, stdout) =

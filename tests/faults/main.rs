@@ -1,5 +1,5 @@
 //! Seeds each fault of corpus/faults/ in a copy of the compiler, and checks that
-//! `verify` gives its verdict and cause and that the debugging commands name it.
+//! `verify` gives its verdict and cause, and that its advice leads to the fault.
 //!
 //! Each file there is a test. `SNAPSHOTS=overwrite` writes the outlines in `snapshots/` again.
 
@@ -8,6 +8,7 @@ mod support;
 
 mod fault;
 mod tools;
+mod trail;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -33,8 +34,13 @@ fn check(name: &str) {
     let snapshot = Path::new(CHECKOUT).join(format!("tests/faults/snapshots/{name}.txt"));
     assert_data_eq!(outline(&report), Data::read_from(&snapshot, None).raw());
 
-    if !fault.in_seed && !fault.hunt.is_empty() {
+    if !fault.in_seed {
         add_healthy_seed(&copy);
+    }
+    let printed = verified.all() + &trail::follow(&copy, &report.next);
+    println!("{printed}");
+    for text in &fault.leads_to {
+        assert!(printed.contains(text), "the advice does not lead to `{text}`:\n{printed}");
     }
     for hunt in &fault.hunt {
         let ran = copy.run(&hunt.command);
