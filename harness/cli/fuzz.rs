@@ -3,14 +3,12 @@
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use indicatif::ProgressBar;
 
 use super::global::{Global, current_folder};
 use super::output::{self, say};
+use super::progress::Progress;
 use super::status;
 use crate::mere;
 use crate::project::Project;
@@ -19,9 +17,6 @@ use crate::support::files;
 use crate::support::quantity::Time;
 
 const USUAL_COUNT: u64 = 100;
-
-/// How often a log, as opposed to a terminal, is told of progress.
-const LOG_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Hold every stage and variant against stage0, or an oracle, on generated programs
 #[derive(clap::Args)]
@@ -85,17 +80,8 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
         reduce_time: arguments.reduce_time.0,
         folder: folder.map(|folder| anyhow::Ok(current_folder()?.join(folder))).transpose()?,
     };
-    let (spinner, logged) = (ProgressBar::new_spinner(), Mutex::new(Instant::now()));
-    let result = fuzz(&project, &generator, &options, &|state| {
-        spinner.set_message(state.to_owned());
-        let mut logged = logged.lock().expect("no holder panics");
-        if spinner.is_hidden() && logged.elapsed() >= LOG_INTERVAL {
-            *logged = Instant::now();
-            output::remark(state);
-        }
-    });
-    spinner.finish_and_clear();
-    let report = result?;
+    let report =
+        Progress::watch(|progress| fuzz(&project, &generator, &options, &|state| progress.say(state)))?;
     say(&report);
     if let Some(path) = &arguments.json {
         files::write(path, &output::json(&report)?)?;

@@ -1,8 +1,8 @@
 //! The `fixpoint` command: arguments in, an exit status out. 0 means that all holds; 1 that a
 //! check, a build or a program failed; 2 bad usage, a bad manifest or a failing host.
 //!
-//! This is the table of subcommands. Each is a module; `compile`, `console`, `global`, `output`
-//! and `timings` serve several of them.
+//! This is the table of subcommands. Each is a module; `compile`, `console`, `global`, `output`,
+//! `progress` and `timings` serve several of them.
 
 mod bench;
 mod bisect;
@@ -14,13 +14,16 @@ mod check;
 mod compile;
 mod completions;
 mod console;
+mod coverage;
 mod diff;
 mod explain;
 mod fuzz;
 mod global;
 mod init;
+mod mutate;
 mod output;
 mod probe;
+mod progress;
 mod reduce;
 mod run;
 mod source;
@@ -63,6 +66,8 @@ enum Command {
     Diff(diff::Arguments),
     Bisect(bisect::Arguments),
     Reduce(reduce::Arguments),
+    Coverage(coverage::Arguments),
+    Mutate(mutate::Arguments),
     Fuzz(fuzz::Arguments),
     Build(build::Arguments),
     Check(check::Arguments),
@@ -110,6 +115,8 @@ fn run() -> Result<ExitCode> {
         Command::Diff(arguments) => diff::run(&global, arguments),
         Command::Bisect(arguments) => bisect::run(&global, arguments),
         Command::Reduce(arguments) => reduce::run(&global, arguments),
+        Command::Coverage(arguments) => coverage::run(&global, arguments),
+        Command::Mutate(arguments) => mutate::run(&global, arguments),
         Command::Fuzz(arguments) => fuzz::run(&global, arguments),
         Command::Build(arguments) => build::run(&global, arguments),
         Command::Check(arguments) => check::run(&global, arguments),

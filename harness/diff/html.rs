@@ -8,7 +8,7 @@ use super::prose;
 use super::report::{DataChange, Excerpt, Hunk, ItemDiff, Line, Mark, Report, Side};
 use crate::support::text::{counted, grouped, one_line};
 
-const STYLE: &str = include_str!("page.css");
+pub(crate) const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 const CONTROLS: &str = r#"<p class="controls">
 <input id="filter" type="search" placeholder="Filter by name, file or change" aria-label="Filter">
@@ -35,8 +35,6 @@ pub(crate) fn page(account: &Account, chain: &[Side]) -> String {
 }
 
 fn render(report: &Report, notes: &Notes, chain: &[Side]) -> String {
-    let hash = data_encoding::BASE64.encode(&Sha256::digest(SCRIPT));
-    let headline = escaped(&prose::headline(report));
     let body = [
         section("Stages", &stages(report, chain)),
         section("Size", &size_chart(chain)),
@@ -44,22 +42,27 @@ fn render(report: &Report, notes: &Notes, chain: &[Side]) -> String {
         section("Code", &code(report, notes)),
         section("Data", &data(report)),
     ];
+    whole_page(&prose::headline(report), "", &body.concat())
+}
+
+/// A page under `headline`, with `style` after the usual one. It can run no script but this folder's own.
+pub(crate) fn whole_page(headline: &str, style: &str, body: &str) -> String {
+    let (headline, hash) = (escaped(headline), data_encoding::BASE64.encode(&Sha256::digest(SCRIPT)));
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
          <meta http-equiv=\"Content-Security-Policy\" \
          content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{hash}'\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <title>{headline}</title>\n<style>\n{STYLE}</style>\n<h1>{headline}</h1>\n{}</html>\n",
-        body.concat()
+         <title>{headline}</title>\n<style>\n{STYLE}{style}</style>\n<h1>{headline}</h1>\n{body}</html>\n"
     )
 }
 
-fn escaped(text: &str) -> String {
+pub(crate) fn escaped(text: &str) -> String {
     let text = one_line(text).replace('&', "&amp;").replace('<', "&lt;");
     text.replace('>', "&gt;").replace('"', "&quot;")
 }
 
-fn section(heading: &str, body: &str) -> String {
+pub(crate) fn section(heading: &str, body: &str) -> String {
     if body.is_empty() {
         return String::new();
     }

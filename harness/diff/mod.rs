@@ -24,7 +24,7 @@ mod data;
 mod details;
 mod fate;
 mod groups;
-mod html;
+pub(crate) mod html;
 mod hunks;
 mod image;
 mod items;

@@ -5,12 +5,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::invocation::Outcome;
+use crate::support::quantity::Time;
 
 /// How a run differs from a plain one. All of it is part of a build's key in the cache.
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Conditions {
     /// Whether to count its [`Usage`].
     pub metered: bool,
+    /// A limit on its own share of the processor, which a busy host does not use up. It needs a timeout too.
+    pub processor_time: Option<Time>,
 }
 
 /// All that came of a run.

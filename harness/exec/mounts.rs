@@ -173,6 +173,16 @@ impl Reads {
             .all(|((place, look), state)| *state != State::Device && place.state(*look, mounts) == *state)
     }
 
+    /// Whether the guest may have looked at a file that holds `content`, under any name.
+    pub(crate) fn saw(&self, content: Digest) -> bool {
+        self.0.values().any(|state| *state == State::Device || *state == State::Holds(content.to_string()))
+    }
+
+    /// Changes with what was looked at and what was found, but not from one checkout to another.
+    pub(crate) fn stamp(&self) -> Digest {
+        Digest::of_value(self)
+    }
+
     /// The real paths of the files that were read through the mount at `position`.
     pub(crate) fn files_in(&self, position: usize, mounts: &[Mount]) -> Vec<PathBuf> {
         let files = self.0.iter().filter(|((place, look), state)| {

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::debugging::Debugging;
+use super::mutations::Mutations;
 use super::tables::LimitsTable;
-use crate::build::compiler::Compiler;
+use crate::build::compiler::{Code, Compiler};
 use crate::build::output::Form;
 use crate::build::steps::Step;
 use crate::exec::host::Host;
@@ -27,6 +28,7 @@ pub(crate) struct Config {
     pub lock_folder: Option<PathBuf>,
     pub debug: Debugging,
     pub fuzz: Fuzz,
+    pub mutate: Mutations,
 }
 
 /// How a stage runs, and how it builds the next.
@@ -78,6 +80,12 @@ impl Config {
     /// The corpus and then the probes, as far as there are any.
     pub(crate) fn suites(&self) -> impl Iterator<Item = &Suite> {
         self.corpus.iter().chain(&self.probes)
+    }
+
+    /// Whether all is done inside the engine, so that the harness sees every file that is read.
+    pub(crate) fn is_sealed(&self) -> bool {
+        let mut hosts = self.suites().map(|suite| &suite.host).chain([&self.compiler.host]);
+        !matches!(self.stage0.code, Code::Command { .. }) && hosts.all(|host| matches!(host, Host::Wasmtime))
     }
 
     /// The suite that says how any one program is built.

@@ -7,6 +7,7 @@
 mod check;
 mod config;
 mod debugging;
+mod mutations;
 mod resolve;
 mod source;
 mod tables;
@@ -17,6 +18,7 @@ use anyhow::Result;
 
 use crate::support::text;
 pub(crate) use config::{Config, Suite};
+pub(crate) use mutations::{Mutations, Place};
 use source::Source;
 pub use tables::{
     CompilerTable, DebugTable, Emits, LimitsTable, LockTable, Manifest, MountTable, Stage0Table, SuiteTable,

@@ -32,6 +32,7 @@ impl Manifest {
             probes: self.probes.as_ref().map(suite),
             lock_folder: self.lock.as_ref().map(|lock| lock.folder.clone()),
             debug: self.debugging.clone(),
+            mutate: self.mutate.resolve(&self.source, root)?,
             fuzz: Fuzz {
                 generator: self.fuzz.generator.clone().map(Spanned::into_inner),
                 oracle: self.fuzz.oracle.clone().map(Spanned::into_inner),

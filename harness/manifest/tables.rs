@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use super::debugging::Debugging;
+use super::mutations::MutateTable;
 use super::source::Source;
 use crate::build::steps::Step;
 use crate::exec::invocation::Limits;
@@ -45,6 +46,8 @@ pub struct Manifest {
     pub(super) debugging: Debugging,
     #[serde(default)]
     pub(super) fuzz: FuzzTable,
+    #[serde(default)]
+    pub(super) mutate: MutateTable,
     #[serde(skip)]
     pub(super) source: Source,
 }

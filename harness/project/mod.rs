@@ -2,6 +2,8 @@
 //! Nothing here knows what is expected of a program.
 
 pub(crate) mod chain;
+pub(crate) mod git;
+pub(crate) mod interposer;
 mod jobs;
 pub(crate) mod lock;
 
@@ -12,7 +14,6 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use crate::build::built::Built;
 use crate::build::compiler::{Build, Compiler, Job};
 use crate::build::sandbox::Sandbox;
 use crate::exec::artifact::Artifact;
@@ -39,6 +40,7 @@ pub struct Project {
     manifest_path: PathBuf,
     config: Config,
     sandbox: Sandbox,
+    interposer: Option<Arc<dyn interposer::Interposer>>,
     sources_digest: Digest,
     seen_from: Option<PathBuf>,
 }
@@ -66,6 +68,7 @@ impl Project {
                 form: stages.form,
             },
             sources_digest: digest_of_files(root, &stages.sources)?,
+            interposer: None,
             origin,
             written,
             manifest_path,
@@ -146,14 +149,9 @@ impl Project {
         Ok(self.compile_under(compiler, job, &Conditions::default())?.build)
     }
 
-    /// [`Project::compile`], under further conditions.
-    pub(crate) fn compile_under(
-        &self,
-        compiler: &Compiler,
-        job: &Job,
-        conditions: &Conditions,
-    ) -> Result<Built> {
-        self.sandbox.compile(compiler, job, conditions)
+    /// The engine, for another project.
+    pub(crate) fn shared_engine(&self) -> Arc<Engine> {
+        self.sandbox.engine.clone()
     }
 
     /// Fails if the sources are no longer what they were when the project was opened.

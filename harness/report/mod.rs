@@ -6,11 +6,14 @@
 //! | `finding`, `advice` | What a check finds, and what to do next, as data |
 //! | `problems`, `faults`, `endings`, `backtrace` | The words for those, for a program's fault, and for how a run ended |
 //! | `bisection`, `dumps`, `symptom`, `trace` | What the hunts find, each with its words |
+//! | `coverage`, `mutation` | How strong the gate is; `lcov` and `coverage_page` render the first |
 //! | `fuzzing` | What the fuzzer finds, with its words |
 
 pub(crate) mod advice;
 pub(crate) mod backtrace;
 pub(crate) mod bisection;
+pub(crate) mod coverage;
+pub(crate) mod coverage_page;
 pub(crate) mod dumps;
 pub(crate) mod endings;
 mod faults;
@@ -19,6 +22,8 @@ pub(crate) mod fuzzing;
 mod gate;
 pub mod github;
 pub mod junit;
+pub(crate) mod lcov;
+pub(crate) mod mutation;
 mod problems;
 pub(crate) mod symptom;
 pub mod terminal;

@@ -81,13 +81,13 @@ impl Batch {
         let limits = limits(suite);
         let key =
             Digest::of_value(&("probes pass", engine.fingerprint()?, module.digest(), &self.probes, limits));
-        let is_cached = matches!(host, Host::Wasmtime);
+        let is_cached = matches!(host, Host::Wasmtime) && !project.is_interposed();
         if is_cached && engine.cache().get(key).is_some() {
             return Ok(vec![None; self.probes.len()]);
         }
         let outcomes = match host {
             Host::Node(node) => node.run_each(module, &invocations)?,
-            _ => run_until_timeout(invocations, |each| host.run(engine, module, each, project.root()))?,
+            _ => run_until_timeout(invocations, |each| project.run(host, module, each))?,
         };
         let judge = |(probe, outcome): (&Probe, &Outcome)| probe.fault(outcome, module);
         let faults: Vec<_> = self.probes.iter().zip(&outcomes).map(judge).collect();
@@ -147,7 +147,7 @@ impl Probe {
         }
     }
 
-    fn fault(&self, outcome: &Outcome, module: &Artifact) -> Option<Fault> {
+    pub(crate) fn fault(&self, outcome: &Outcome, module: &Artifact) -> Option<Fault> {
         let printed = String::from_utf8_lossy(&outcome.stdout);
         let printed = printed.strip_suffix('\n').unwrap_or(&printed);
         match (&self.expected, &outcome.ending) {

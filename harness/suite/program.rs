@@ -108,7 +108,7 @@ pub(crate) fn run_in_fresh_folder(
     let invocation = Invocation { mounts: vec![Mount::writable(folder.path(), ".")?], ..invocation };
     let outcome = match host {
         Host::Wasmtime if !keeps_code => project.engine().run_once(artifact, invocation),
-        _ => host.run(project.engine(), artifact, invocation, project.root()),
+        _ => project.run(host, artifact, invocation),
     };
     outcome.context("cannot run a corpus program")
 }

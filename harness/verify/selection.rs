@@ -59,7 +59,7 @@ impl Selection {
         self.filters.is_empty() || self.filters.iter().any(|filter| name.contains(filter.as_str()))
     }
 
-    pub(super) fn share<T>(&self, items: Vec<T>) -> Vec<T> {
+    pub(crate) fn share<T>(&self, items: Vec<T>) -> Vec<T> {
         let Shard { index, count } = self.shard.unwrap_or(Shard { index: 1, count: 1 });
         items.into_iter().skip(index - 1).step_by(count).collect()
     }

@@ -3,10 +3,12 @@
 
 pub mod blocks;
 pub mod calls;
+pub mod changes;
 pub mod counting;
 pub mod extend;
 pub mod item_kind;
 pub mod lines;
+pub mod mnemonics;
 pub mod names;
 pub mod sections;
 pub mod validity;

@@ -13,8 +13,8 @@ use crate::support::{CHECKOUT, Folder, Ran, files_under, finish};
 use crate::toy::{LOCK, PRINT, program};
 
 /// The pages whose `console` blocks are sessions in examples/tiny.
-const SESSIONS_IN_TINY: [&str; 4] =
-    ["docs/fuzzing.md", "docs/stages.md", "docs/manifest.md", "docs/own-compiler.md"];
+const SESSIONS_IN_TINY: [&str; 5] =
+    ["docs/fuzzing.md", "docs/stages.md", "docs/manifest.md", "docs/own-compiler.md", "docs/strength.md"];
 
 /// The README and the whole manual, as one text.
 fn manual() -> String {

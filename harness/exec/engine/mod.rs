@@ -10,7 +10,7 @@ mod profiler;
 mod run;
 mod system_calls;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -37,6 +37,8 @@ pub struct Engine {
     linkers: Mutex<HashMap<Settings, Arc<Linker<Guest>>>>,
     modules: Mutex<HashMap<(Digest, Settings), Slot>>,
     functions: Arc<Functions>,
+    /// The engine that this one stands in for, and the modules that are left to it.
+    parent: Option<(Arc<Engine>, HashSet<Digest>)>,
 }
 
 /// Native code, or the engine's reason for refusing the module.
@@ -114,7 +116,15 @@ impl Engine {
             linkers: Mutex::default(),
             modules: Mutex::default(),
             functions: Arc::default(),
+            parent: None,
         }
+    }
+
+    /// An engine for one job among very many, whose modules are near copies of one another. It keeps
+    /// nothing when it is dropped but the code of each function; this engine runs the `lasting` modules.
+    pub(crate) fn for_a_while(self: Arc<Engine>, lasting: HashSet<Digest>) -> Result<Engine> {
+        let engine = Engine::with_jobs(Cache::temporary()?, NonZeroUsize::MIN);
+        Ok(Engine { functions: self.functions.clone(), parent: Some((self, lasting)), ..engine })
     }
 
     /// How many programs to run at once.
@@ -142,6 +152,9 @@ impl Engine {
         invocation: Invocation,
         conditions: &Conditions,
     ) -> Result<Run> {
+        if let Some((parent, _)) = self.parent.as_ref().filter(|(_, own)| own.contains(&module.digest())) {
+            return parent.run_under(module, invocation, conditions);
+        }
         let settings = Settings::for_module(module, &invocation, conditions);
         let linker = self.linker(settings)?;
         let slot = {
@@ -175,7 +188,7 @@ impl Engine {
             return Ok(linker.clone());
         }
         let mut config = settings.config();
-        if settings.effort == Effort::Quick {
+        if settings.effort == Effort::Quick || self.parent.is_some() {
             config.enable_incremental_compilation(self.functions.clone())?;
         }
         let mut linker = Linker::new(&wasmtime::Engine::new(&config)?);
@@ -195,7 +208,9 @@ impl Engine {
             return Ok(loaded);
         }
         let compiled = compile(engine, module)?;
-        if let Ok(code) = compiled.serialize() {
+        if self.cache.is_lasting()
+            && let Ok(code) = compiled.serialize()
+        {
             self.cache.put(key, &code);
         }
         Ok(compiled)

@@ -26,6 +26,7 @@ pub(super) const HOST_STACK: usize = 2 << 20;
 
 /// How long a module that is past its time may stay in a host call, or in `_flush`.
 const GRACE: Duration = Duration::from_secs(1);
+const LOOKS_AT_PROCESSOR_TIME: u32 = 8;
 const FLUSH_FUEL: u64 = 100_000_000;
 const OVERDUE_INTERVAL: Duration = Duration::from_millis(10);
 const EXCHANGE: &str = "fixpoint.exchange";
@@ -42,38 +43,36 @@ pub(super) fn supervise(
     let capture = Capture::new();
     let guest = Guest::new(&invocation, &capture)?;
     let engine = linker.engine().clone();
-    let (limits, sampling, started) = (invocation.limits, invocation.profile, guest.started);
+    let (limits, started) = (invocation.limits, guest.started);
+    let looks = conditions.processor_time.map(|limit| limit.0 / LOOKS_AT_PROCESSOR_TIME);
+    let interval = invocation.profile.then_some(profiler::INTERVAL).or(looks);
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new()
         .stack_size(limits.stack.bytes() + HOST_STACK)
         .spawn(move || sender.send(execute(&linker, &module, guest, &invocation, &conditions)).is_ok())
         .with_context(|| format!("cannot reserve a stack of {}", limits.stack))?;
-    let mut run = keep_time(&engine, &receiver, started, limits.timeout, sampling)?;
+    let mut run = keep_time(&engine, &receiver, started, limits.timeout, interval)?;
     run.outcome.stdout = capture.stdout.contents().into();
     run.outcome.stderr = capture.stderr.contents().into();
     run.outcome.elapsed = started.elapsed();
     Ok(run)
 }
 
-/// Waits for the outcome, and wakes the module for each sample and at its time limit.
+/// Waits for the outcome, and wakes the module at each `interval` and at its time limit.
 /// One that is stuck in a host call, such as a sleep or a read, is left behind.
 fn keep_time(
     engine: &wasmtime::Engine,
     receiver: &Receiver<Result<Run>>,
     started: Instant,
     timeout: Option<Time>,
-    sampling: bool,
+    interval: Option<Duration>,
 ) -> Result<Run> {
     let limit = timeout.map_or(Duration::MAX, |time| time.0);
     let mut overdue_waits = 0;
     while OVERDUE_INTERVAL * overdue_waits < GRACE {
         let left = limit.saturating_sub(started.elapsed());
         overdue_waits += u32::from(left.is_zero());
-        let wait = match (left.is_zero(), sampling) {
-            (true, _) => OVERDUE_INTERVAL,
-            (false, true) => profiler::INTERVAL,
-            (false, false) => left,
-        };
+        let wait = if left.is_zero() { OVERDUE_INTERVAL } else { left.min(interval.unwrap_or(left)) };
         match receiver.recv_timeout(wait) {
             Ok(run) => return run,
             Err(RecvTimeoutError::Timeout) => engine.increment_epoch(),
@@ -92,6 +91,12 @@ fn execute(
 ) -> Result<Run> {
     let fuel = invocation.limits.fuel.or(conditions.metered.then_some(u64::MAX));
     let mut store = new_store(module, guest, invocation, fuel)?;
+    if let Some(limit) = conditions.processor_time {
+        store.epoch_deadline_callback(move |store| match processor_time(store.data()) > limit.0 {
+            true => Err(Stop::Ended(Ending::TimedOut(limit)).into()),
+            false => on_wake(store),
+        });
+    }
     if let Some(reason) = missing_imports(linker, module, &mut store) {
         return Ok(Outcome::of(Ending::NotRunnable(reason)).into());
     }
@@ -176,6 +181,19 @@ fn on_wake(mut store: StoreContextMut<Guest>) -> wasmtime::Result<UpdateDeadline
         Some(deadline) if Instant::now() >= deadline => Err(Trap::Interrupt.into()),
         _ => Ok(UpdateDeadline::Continue(1)),
     }
+}
+
+/// What this thread, which is the module's own, has used. Where that is not known, it is the time since the start.
+fn processor_time(guest: &Guest) -> Duration {
+    #[cfg(unix)]
+    {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: the call writes only to `time`.
+        if unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) } == 0 {
+            return Duration::new(time.tv_sec as u64, time.tv_nsec as u32);
+        }
+    }
+    guest.started.elapsed()
 }
 
 fn missing_imports(linker: &Linker<Guest>, module: &Module, store: &mut Store<Guest>) -> Option<String> {
