@@ -86,6 +86,9 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     if let Some(path) = &arguments.json {
         files::write(path, &output::json(&report)?)?;
     }
+    if let Some(trouble) = &report.trouble {
+        bail!("{trouble}");
+    }
     ensure!(report.found_fault() || report.agreed > 0, "no program was compared, so this run shows nothing");
     Ok(status(!report.found_fault()))
 }

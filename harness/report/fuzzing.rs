@@ -17,6 +17,7 @@ pub(crate) struct Fuzzing {
     /// What says how a program should behave.
     pub reference: &'static str,
     pub first_seed: u64,
+    pub last_seed: u64,
     pub programs: u64,
     pub agreed: u64,
     pub differed: u64,
@@ -31,6 +32,8 @@ pub(crate) struct Fuzzing {
     pub stopped_early: bool,
     /// Why a stage could not be built.
     pub broken: Option<String>,
+    /// How the generator or the host failed, which ended the run.
+    pub trouble: Option<String>,
     /// The gravest first.
     pub findings: Vec<Discovery>,
 }
@@ -113,7 +116,7 @@ impl Fuzzing {
             [(self.refused, "rightly refused"), (self.skipped, "skipped"), (self.repeated, "repeated")];
         let others = others.iter().filter(|(number, _)| *number > 0);
         let others: String = others.map(|(number, what)| format!(", {number} {what}")).collect();
-        let (programs, last) = (count(programs as usize, "program"), first_seed + programs.saturating_sub(1));
+        let (programs, last) = (count(programs as usize, "program"), self.last_seed);
         let seeds =
             if last == first_seed { format!("seed {last}") } else { format!("seeds {first_seed} to {last}") };
         format!("{programs}, {seeds}, against {reference}: {differed} differed, {agreed} agreed{others}")
@@ -153,7 +156,9 @@ impl fmt::Display for Fuzzing {
         }
         let each =
             self.agreements.iter().map(|Agreement { builder, programs }| format!("{builder} {programs}"));
-        writeln!(out, "agreed: {}", printable(&Vec::from_iter(each).join(", ")))?;
+        if self.agreed > 0 {
+            writeln!(out, "agreed: {}", printable(&Vec::from_iter(each).join(", ")))?;
+        }
         write!(out, "{}{}", self.summary(), if self.stopped_early { "; stopped early" } else { "" })
     }
 }

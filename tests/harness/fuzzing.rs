@@ -82,6 +82,13 @@ fn a_generator_that_fails_or_prints_nothing_is_the_environments_fault() {
 }
 
 #[test]
+fn what_was_found_before_the_generator_failed_is_kept() {
+    let folder = with_bug(tiny_with("[ $1 = 0 ] && echo '(def main () (put-number (< (- 0 1) 1)))'"));
+    fuzz(&folder, "--jobs 1 --reduce-time 1ms", 2).0.says("1 differed").says("generate.sh 1");
+    assert_eq!(folder.read("corpus/fuzz_0.out"), "1");
+}
+
+#[test]
 fn a_run_that_compared_nothing_does_not_pass() {
     for (program, why) in [
         ("(def main", "expected"),

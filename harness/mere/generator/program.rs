@@ -90,8 +90,23 @@ impl Program {
             }
         };
         let deep = format!("let deep = {DEPTH_ALONE} + list_len (args ());\nlet leave = exit;");
-        format!("{directives}{deep}\n{PRELUDE}{}main_{} ()\n", self.text(), self.seed)
+        format!("{directives}{deep}\n{PRELUDE}{}main_{} ()\n", indented(&self.text()), self.seed)
     }
+}
+
+/// `text` with each declaration's later lines indented by their brackets, which shows a reducer what can go as one.
+fn indented(text: &str) -> String {
+    let (mut depth, mut is_between) = (0, true);
+    let indent = |line: &str| {
+        let code = line.split("//").next().unwrap_or(line).trim();
+        let columns = if is_between { 0 } else { 2 * depth + 2 };
+        depth = depth + code.matches(['(', '[', '{']).count() - code.matches([')', ']', '}']).count();
+        if !code.is_empty() {
+            is_between = depth == 0 && (code.ends_with(';') || code == "}");
+        }
+        format!("{:columns$}{}\n", "", line.trim())
+    };
+    text.lines().filter(|line| !line.trim().is_empty()).map(indent).collect()
 }
 
 /// A file whose arguments are a depth and some of the seeds. It runs those programs in turn, and only the

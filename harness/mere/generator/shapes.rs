@@ -46,7 +46,7 @@ impl Generator {
             pragma,
             members: self.several(1..most, |this| (this.fresh_name("shape"), this.pick(&builders))),
             buffer: self.pick(&BUFFERS),
-            holds_buffers: self.one_in(3),
+            holds_buffers: self.one_in(2),
             shape: Refusal::default(),
             prints: false,
             has_waiting_call: false,
@@ -101,7 +101,7 @@ impl Generator {
         let (own, builder) = cycle.members[index].clone();
         let (next, next_builder) = cycle.members[(index + 1) % cycle.members.len()].clone();
         let mut steps = Steps::new(cycle.buffer);
-        self.several(0..3, |this| this.step(&mut steps));
+        self.several(0..3, |this| this.step(&mut steps, false));
         let has_second_call = next_builder != builder || self.one_in(12);
         if has_second_call {
             let call = format!("{} ({next} (n - 1) k 2 shared)", size_of(next_builder));
@@ -145,7 +145,7 @@ impl Generator {
                 steps.text += &format!("let {name} = {wrapped} in\n");
                 carriers.push(name);
             } else {
-                self.step(steps);
+                self.step(steps, cycle.holds_buffers && builder != Builder::Sum);
             }
         }
         if steps.needs_frame || steps.needs_replay && cycle.members.len() > 1 {

@@ -71,6 +71,17 @@ impl Steps {
         Value { text: name.to_owned(), is_steady, is_late }
     }
 
+    fn push(&mut self, buffer: &Value, item: &Value) {
+        let template = self.buffer.push;
+        let operands = if template.contains("ITEM") { vec![buffer, item] } else { vec![buffer] };
+        self.bind(
+            "_",
+            &template.replace("BUFFER", &buffer.text).replace("ITEM", &item.text),
+            &operands,
+            false,
+        );
+    }
+
     pub fn bind_int(&mut self, name: &str, code: &str, operands: &[&Value], is_total: bool) {
         let value = self.bind(name, code, operands, is_total);
         self.ints.push(value);
@@ -91,12 +102,13 @@ impl Generator {
         self.recent(&steps.buffers)
     }
 
-    pub(super) fn step(&mut self, steps: &mut Steps) {
+    /// With `wants_buffers`, most steps make one.
+    pub(super) fn step(&mut self, steps: &mut Steps, wants_buffers: bool) {
         let name = &self.fresh_name("x");
         let (left, buffer) = (&self.int_of(steps), &self.buffer_of(steps));
         let right = &if self.one_in(2) { self.int_of(steps) } else { Value::early("3", true) };
         let (a, b, kind) = (&left.text, &right.text, steps.buffer);
-        let (code, operands, is_total) = match self.random.u8(..16) {
+        let (code, operands, is_total) = match self.random.u8(..if wants_buffers { 32 } else { 16 }) {
             0..=2 => (format!("{a} {} {b}", self.pick(&["+", "-", "*"])), vec![left, right], true),
             3 => (format!("(if {a} < 2 then {b} else {a})"), vec![left, right], true),
             4 | 5 => (format!("100 {} {a}", self.pick(&["/", "%"])), vec![left], false),
@@ -114,15 +126,14 @@ impl Generator {
                 steps.prints |= effect == "trace";
                 (format!("{effect} {a} 4"), vec![left], false)
             }
-            9..=11 => {
-                let made = steps.bind(name, kind.new, &[], false);
-                return steps.buffers.push(made);
-            }
+            9..=12 => return steps.push(buffer, left),
             _ => {
-                let code = kind.push.replace("BUFFER", &buffer.text).replace("ITEM", a);
-                let operands = if kind.push.contains("ITEM") { vec![buffer, left] } else { vec![buffer] };
-                steps.bind("_", &code, &operands, false);
-                return;
+                let made = steps.bind(name, kind.new, &[], false);
+                // Only a write shows whether two names are one buffer.
+                if !self.one_in(3) {
+                    steps.push(&made, right);
+                }
+                return steps.buffers.push(made);
             }
         };
         steps.bind_int(name, &code, &operands, is_total);

@@ -10,6 +10,7 @@ use super::marks;
 use super::panel::{Answer, Conduct, Panel, Sign};
 use super::trial::Difference;
 use crate::hunt::{Finding, Shrinker};
+use crate::report::fuzzing::Kind;
 use crate::suite::{Builder, Fault};
 use crate::support::files;
 
@@ -30,8 +31,8 @@ impl Panel<'_> {
         time_limit: Duration,
         on_progress: &dyn Fn(&str),
     ) -> Result<bool> {
-        // Only the generator can tell why a program must be refused, so no part of one can go.
-        if difference.answer.is_none() {
+        // Only the generator can tell what a program should draw from the compiler, or why it must be refused.
+        if difference.answer.is_none() || difference.sign().kind == Kind::WrongDiagnostics {
             return Ok(false);
         }
         let test = |text: &str| {
@@ -83,9 +84,11 @@ impl Panel<'_> {
         let directives = self.directives(difference)?;
         let mut files: Vec<(Option<&str>, Vec<u8>)> = Vec::new();
         let comment = self.project.config().debug.comment.as_deref().unwrap_or("#");
-        let header: String = directives.iter().map(|line| format!("{comment} {line}\n")).collect();
+        // At the end they move no line that a message has named.
+        let footer: String = directives.iter().map(|line| format!("{comment} {line}\n")).collect();
+        let line_end = if footer.is_empty() || difference.text.ends_with('\n') { "" } else { "\n" };
         files.extend(difference.answer.iter().map(|answer| (Some("out"), answer.stdout.clone())));
-        files.push((None, (header + &difference.text).into()));
+        files.push((None, format!("{}{line_end}{footer}", difference.text).into()));
         let beside = |path: &Path, extension: Option<&str>| {
             extension.map_or(path.to_owned(), |it| path.with_extension(it))
         };

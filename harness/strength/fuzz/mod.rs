@@ -19,7 +19,7 @@ use anyhow::{Context, Result, ensure};
 
 pub(crate) use generator::Generator;
 pub(crate) use marks::twin;
-use panel::Panel;
+use panel::{Panel, renamed};
 use trial::{Difference, Trial};
 
 use crate::hunt::Mirror;
@@ -55,7 +55,6 @@ struct Tally {
     started: u64,
     seen: HashSet<Digest>,
     differences: Vec<Difference>,
-    has_failed: bool,
 }
 
 /// `progress` is told, often, how far the work is.
@@ -94,7 +93,7 @@ pub(crate) fn fuzz(
         builders.iter().map(|builder| Agreement { builder: builder.label(), programs: 0 }).collect();
 
     let panel = Panel { project, builders, oracle, mirror: Mirror::of(&model, project.root())? };
-    let Tally { mut report, differences, .. } = search(&panel, generator, options, report, progress)?;
+    let Tally { mut report, differences, .. } = search(&panel, generator, options, report, progress);
     for (rank, group) in ranked(differences).into_iter().enumerate() {
         let time_limit = if rank < MOST_REDUCTIONS { options.reduce_time } else { Duration::ZERO };
         report.findings.push(discovery(&panel, group, &model, time_limit, progress)?);
@@ -124,15 +123,9 @@ fn search(
     options: &Options,
     report: Fuzzing,
     progress: &(dyn Fn(&str) + Sync),
-) -> Result<Tally> {
+) -> Tally {
     let deadline = options.time.and_then(|time| Instant::now().checked_add(time));
-    let shared = Mutex::new(Tally {
-        report,
-        started: 0,
-        seen: HashSet::new(),
-        differences: Vec::new(),
-        has_failed: false,
-    });
+    let shared = Mutex::new(Tally { report, started: 0, seen: HashSet::new(), differences: Vec::new() });
     let tally = || shared.lock().expect("no holder panics");
     let next_seed = || tally().next_seed(options, deadline);
     let work = || -> Result<()> {
@@ -147,16 +140,18 @@ fn search(
         Ok(())
     };
     let jobs = panel.project.engine().jobs();
-    let results =
-        parallel::map(jobs, &vec![(); jobs], |()| work().inspect_err(|_| tally().has_failed = true));
-    results.into_iter().collect::<Result<()>>()?;
-    Ok(shared.into_inner().expect("no holder panics"))
+    parallel::map(jobs, &vec![(); jobs], |()| {
+        if let Err(error) = work() {
+            tally().report.trouble.get_or_insert(format!("{error:#}"));
+        }
+    });
+    shared.into_inner().expect("no holder panics")
 }
 
 impl Tally {
     fn next_seed(&mut self, options: &Options, deadline: Option<Instant>) -> Option<u64> {
         let is_late = self.started > 0 && deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        if self.has_failed || is_late || Some(self.started) == options.count {
+        if self.report.trouble.is_some() || is_late || Some(self.started) == options.count {
             return None;
         }
         let timeouts = self.differences.iter().filter(|difference| difference.timed_out()).count();
@@ -173,6 +168,7 @@ impl Tally {
     fn add(&mut self, seed: u64, trial: Option<Trial>) {
         let report = &mut self.report;
         report.programs += 1;
+        report.last_seed = report.last_seed.max(seed);
         match trial {
             None => report.repeated += 1,
             Some(Trial::Agreed(builders)) => {
@@ -187,7 +183,10 @@ impl Tally {
             Some(Trial::Skipped(why)) => {
                 report.skipped += 1;
                 if report.first_skipped.as_ref().is_none_or(|first| seed < first.seed) {
-                    report.first_skipped = Some(Skip { seed, reason: why.words(report.reference) });
+                    report.first_skipped = Some(Skip {
+                        seed,
+                        reason: renamed(&why.words(report.reference), &format!("fuzz_{seed}")),
+                    });
                 }
             }
         }
@@ -230,7 +229,10 @@ fn discovery(
     Ok(Discovery {
         kind: difference.sign().kind,
         builders: difference.builders.iter().map(|&position| panel.builders[position].label()).collect(),
-        message: difference.fault.to_string(),
+        message: renamed(
+            &difference.fault.to_string(),
+            &path.file_stem().unwrap_or_default().to_string_lossy(),
+        ),
         seed,
         other_seeds,
         case: files::slash_separated(from_user.unwrap_or(&path)),

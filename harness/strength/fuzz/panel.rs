@@ -20,6 +20,16 @@ use crate::support::text;
 /// With these an oracle says that it has no answer. The last two are a shell's, for a command that it cannot run.
 const NO_ANSWER: [i32; 3] = [125, 126, 127];
 
+/// How many follow [`CANDIDATE`] in the name of a program's file.
+const RANDOM_LETTERS: usize = 6;
+
+/// `message` with `stem` for the passing name of a program's file.
+pub(super) fn renamed(message: &str, stem: &str) -> String {
+    let mut parts = message.split(CANDIDATE);
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |sofar, part| sofar + stem + part.get(RANDOM_LETTERS..).unwrap_or(part))
+}
+
 /// The reference, and the builders that are held against it.
 pub(super) struct Panel<'a> {
     pub project: &'a Project,
@@ -65,7 +75,7 @@ pub(super) struct Sign {
 impl Sign {
     pub fn of(fault: &Fault) -> Sign {
         let (kind, said) = match fault {
-            Fault::WrongOutput(..) | Fault::StderrLacks { .. } => (Kind::WrongOutput, String::new()),
+            Fault::WrongOutput(..) => (Kind::WrongOutput, String::new()),
             Fault::WrongEnding { run, .. } => (Kind::WrongEnding, run.ending.to_string()),
             Fault::NotBuilt(build) if build.was_refused() => {
                 // Warnings may come first.
@@ -95,7 +105,11 @@ impl<'a> Panel<'a> {
         let suffix =
             model.extension().map(|extension| format!(".{}", extension.display())).unwrap_or_default();
         let folder = model.parent().unwrap_or(Path::new("/"));
-        let made = tempfile::Builder::new().prefix(CANDIDATE).suffix(&suffix).tempfile_in(folder);
+        let made = tempfile::Builder::new()
+            .prefix(CANDIDATE)
+            .rand_bytes(RANDOM_LETTERS)
+            .suffix(&suffix)
+            .tempfile_in(folder);
         let written = made.and_then(|mut file| file.write_all(text.as_bytes()).map(|()| file));
         let file = written.context("cannot write to the scratch folder")?;
         let mut program = Program::read(self.project, file.path())?;
