@@ -10,6 +10,8 @@ pub const NESTING: usize = 1_000;
 pub const CHAIN: usize = 200_000;
 /// Parts in one type, were it written out.
 pub const TYPE_SIZE: usize = 10_000;
+/// Aliases in a row, each declared after the one that names it.
+pub const EARLY_ALIASES: usize = 100_000;
 /// Copies of functions that specialisation makes, with the derived ones.
 pub const COPIES: usize = 100_000;
 /// Bytes of code and data in the module.

@@ -10,6 +10,7 @@ use super::infer::Inference;
 use super::store::{INT, Shape, Ty, TypeForm, TypeId, TypeStore};
 use super::typed::Constructor;
 use crate::stage0::support::diagnostic::{Code, Outcome, refuse};
+use crate::stage0::support::limits;
 use crate::stage0::syntax::terms::{Name, qualify};
 use crate::stage0::syntax::tree::{AstItem, AstTypeDeclaration, AstTypeForm, Word};
 
@@ -45,6 +46,8 @@ struct Agenda<'a> {
     entries: Vec<Entry<'a>>,
     /// The positions of those with each name that are not yet passed.
     by_name: HashMap<Name, VecDeque<usize>>,
+    /// How many aliases are being read, each for the one before.
+    open_aliases: usize,
 }
 
 struct Entry<'a> {
@@ -113,6 +116,13 @@ impl Inference {
         }
         entry.is_started = true;
         let (module, declaration) = (entry.module.clone(), entry.declaration);
+        let outer = agenda.open_aliases;
+        agenda.open_aliases += usize::from(matches!(declaration.form, AstTypeForm::Alias(_)));
+        if agenda.open_aliases > limits::EARLY_ALIASES {
+            let most = limits::EARLY_ALIASES;
+            let message = format!("more than {most} aliases in a row are named before they are declared");
+            return Err(refuse(Code::Limit, declaration.word.span, message));
+        }
         let mut named = Vec::new();
         declaration.form.parts().iter().for_each(|part| part.each_name(&mut |word| named.push(word)));
         for word in named {
@@ -123,7 +133,7 @@ impl Inference {
             }
         }
         let id = self.declare_type(module.as_ref(), declaration)?;
-        agenda.entries[position].id = Some(id);
+        (agenda.entries[position].id, agenda.open_aliases) = (Some(id), outer);
         Ok(id)
     }
 

@@ -182,6 +182,14 @@ fn the_parts_of_a_type() {
     }
 }
 
+#[test]
+fn aliases_that_name_later_ones() {
+    assert_exact(&both(), 100_000, "more than 100000 aliases", |count| {
+        let aliases = joined(count - 1, |i| format!("type t{i} = t{};", i + 1), "\n");
+        format!("type r = {{ x: t0 }}; {aliases} type t{} = int; (1 : t0)", count - 1)
+    });
+}
+
 /// A program in which specialisation makes just so many copies. `f0` compares its argument in code that
 /// nothing reaches, so it is copied for each type and needs no helper.
 fn with_copies(mut copies: usize) -> String {
@@ -234,7 +242,7 @@ fn parameters() {
         &|count| format!("extern fn f: {}int; f{}", "int -> ".repeat(count), " 1".repeat(count)),
     ];
     for program in programs {
-        assert_exact(&[&STAGE2], 900, "more than 900 parameters", |count| program(count));
+        assert_exact(&[&STAGE2], 900, "more than 900 parameters", program);
     }
 }
 
