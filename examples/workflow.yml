@@ -34,3 +34,24 @@ jobs:
         with:
           name: reports-${{ strategy.job-index }}
           path: reports
+
+  compare:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 2
+      - uses: actions/cache@v4
+        with:
+          path: |
+            ~/.cargo/bin/fixpoint
+            ~/.cargo/.crates*
+            ~/.cache/fixpoint
+          key: fixpoint-${{ runner.os }}-compare-${{ github.sha }}
+          restore-keys: fixpoint-${{ runner.os }}-compare-
+      - run: cargo install --locked --git "$FIXPOINT_GIT" fixpoint
+        env:
+          FIXPOINT_GIT: ${{ vars.FIXPOINT_GIT }}
+      # A pull request is checked out merged into its base. What it changes appears on the summary page.
+      - run: fixpoint compare HEAD~1

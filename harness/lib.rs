@@ -63,6 +63,8 @@ pub mod hunt;
 
 mod strength;
 
+mod history;
+
 #[doc(hidden)]
 pub mod mere;
 

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use crate::hunt;
 use anyhow::Result;
 
+use super::bisect_commits::Commits;
 use super::{Global, output, status};
 
 /// Find the pass, and then the decision or function, behind a failure
@@ -13,6 +14,7 @@ use super::{Global, output, status};
 #[command(after_help = "Examples:
   fixpoint bisect
   fixpoint bisect corpus/run/core/work_compression.mere
+  fixpoint bisect --git HEAD~1..HEAD
 
 Exit status: 0 nothing fails; 1 something does.")]
 pub struct Arguments {
@@ -21,9 +23,14 @@ pub struct Arguments {
     /// Print the findings as JSON, and the account on stderr
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    commits: Commits,
 }
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
+    if let Some(status) = arguments.commits.search(global, arguments.file.as_deref(), arguments.json)? {
+        return Ok(status);
+    }
     let say = |text: &str| match arguments.json {
         true => output::remark(text),
         false => output::say(text),

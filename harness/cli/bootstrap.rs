@@ -14,8 +14,12 @@ use super::{Global, status};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fixpoint bootstrap
+  fixpoint bootstrap --from blessed
   fixpoint bootstrap --no-cache --timings --out-dir stages")]
 pub struct Arguments {
+    /// Start from `blessed`, or from the compiler of a git revision (REV, REV:stageN or REV:blessed)
+    #[arg(long, value_name = "COMPILER")]
+    from: Option<String>,
     /// Write each stage there, as stageN.wasm
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
@@ -25,7 +29,10 @@ pub struct Arguments {
 }
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
-    let project = global.project()?;
+    let project = match &arguments.from {
+        Some(first) => global.project()?.starting_from(first)?,
+        None => global.project()?,
+    };
     let options = Options { scope: Scope::Bootstrap, ..Options::default() };
     let verified = Console::watch(false, |console| crate::verify::verify(&project, &options, console))?;
     if let Some(folder) = &arguments.out_dir {

@@ -10,14 +10,15 @@ use crate::report::terminal;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::source::Source;
+use super::stage::Stage;
 use super::{Global, global, output, timings};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Compiler options", about = None, long_about = None)]
 pub struct Compile {
-    /// Use stage N of the current sources, or `blessed` for their seed, in place of the built-in compiler
-    #[arg(long, value_name = "N", value_parser = Choice::parse)]
-    stage: Option<Choice>,
+    /// Use stage N of the current sources, their `blessed` seed, or REV:stageN, in place of the built-in compiler
+    #[arg(long, value_name = "N")]
+    stage: Option<Stage>,
     /// Also look for imports in DIR
     #[arg(short = 'I', value_name = "DIR")]
     include: Vec<String>,
@@ -63,22 +64,6 @@ pub struct Compile {
     /// Show the time of each pass, on stderr
     #[arg(long)]
     timings: bool,
-}
-
-/// Which of a project's compilers `--stage` names.
-#[derive(Clone, Copy, PartialEq)]
-enum Choice {
-    Stage(usize),
-    Blessed,
-}
-
-impl Choice {
-    fn parse(word: &str) -> Result<Choice, &'static str> {
-        match word {
-            "blessed" => Ok(Choice::Blessed),
-            _ => word.parse().map(Choice::Stage).map_err(|_| "it is neither a number nor `blessed`"),
-        }
-    }
 }
 
 /// How a command uses the compiler.
@@ -145,27 +130,18 @@ impl Compile {
             }
             None => mere::compile_in(&here, engine.clone(), &compiler, file, &flags, cached),
         };
-        let Some(choice) = self.stage else {
+        let Some(stage) = &self.stage else {
             let missing = "this command was built before the first `fixpoint bless`: add --stage 2";
             return as_mere(mere::blessed().context(missing)?).map(Some);
         };
         let project = global.project_on(engine.clone())?;
-        let compiler = match choice {
-            Choice::Blessed => {
-                project.blessed()?.context("there is no blessed compiler: `fixpoint bless` writes one")?
-            }
-            Choice::Stage(number) => {
-                ensure!(number <= project.last_stage(), "the last stage is {}", project.last_stage());
-                ensure!(
-                    number > 0 || flags.is_empty(),
-                    "stage0 takes no options, such as {}",
-                    flags.join(" ")
-                );
-                let Ok(built) = project.stage(number)?.inspect_err(|broken| output::error(broken)) else {
-                    return Ok(None);
-                };
-                built
-            }
+        ensure!(
+            !stage.is_stage0() || flags.is_empty(),
+            "stage0 takes no options, such as {}",
+            flags.join(" ")
+        );
+        let Ok(compiler) = stage.compiler(&project)?.inspect_err(|broken| output::error(broken)) else {
+            return Ok(None);
         };
         if mere::is_language_of(&project) {
             return as_mere(compiler).map(Some);
@@ -181,7 +157,7 @@ impl Compile {
             ("--gc-stress", self.gc_stress),
             ("--check-ir", self.check_ir),
             ("--list-passes", self.list_passes),
-            ("--announce-passes", self.timings && self.stage != Some(Choice::Stage(0))),
+            ("--announce-passes", self.timings && !self.stage.as_ref().is_some_and(Stage::is_stage0)),
         ];
         let values = [
             ("--root-stack", self.root_stack.map(|size| size.0.to_string())),

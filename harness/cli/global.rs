@@ -13,6 +13,8 @@ use crate::exec::engine::Engine;
 use crate::manifest::{FILE_NAME, Manifest};
 use crate::mere;
 use crate::project::Project;
+use crate::project::revisions::Revisions;
+use crate::project::tree::LineEnds;
 use crate::support::quantity::Size;
 
 #[derive(Args)]
@@ -82,6 +84,14 @@ impl Global {
         let missing = || format!("there is no {FILE_NAME} here or above: {advice}");
         Ok(Project::open(self.manifest_path()?.with_context(missing)?, self.engine()?)?
             .seen_from(current_folder()?))
+    }
+
+    /// The manifest's project in every commit.
+    pub(super) fn revisions(&self, line_ends: LineEnds) -> Result<Revisions> {
+        let missing = || format!("there is no {FILE_NAME} here or above: name one with --manifest");
+        let revisions =
+            Revisions::of(&self.manifest_path()?.with_context(missing)?, self.engine()?, line_ends)?;
+        Ok(revisions.seen_from(current_folder()?))
     }
 }
 

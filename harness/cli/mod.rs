@@ -4,13 +4,16 @@
 //! This is the table of subcommands. Each is a module; `compile`, `console`, `global`, `output`,
 //! `progress` and `timings` serve several of them.
 
+mod audit;
 mod bench;
 mod bisect;
+mod bisect_commits;
 mod bless;
 mod bootstrap;
 mod build;
 mod cache;
 mod check;
+mod compare;
 mod compile;
 mod completions;
 mod console;
@@ -27,6 +30,7 @@ mod progress;
 mod reduce;
 mod run;
 mod source;
+mod stage;
 mod timings;
 mod verify;
 
@@ -69,6 +73,8 @@ enum Command {
     Coverage(coverage::Arguments),
     Mutate(mutate::Arguments),
     Fuzz(fuzz::Arguments),
+    Compare(compare::Arguments),
+    Audit(audit::Arguments),
     Build(build::Arguments),
     Check(check::Arguments),
     Run(run::Arguments),
@@ -118,6 +124,8 @@ fn run() -> Result<ExitCode> {
         Command::Coverage(arguments) => coverage::run(&global, arguments),
         Command::Mutate(arguments) => mutate::run(&global, arguments),
         Command::Fuzz(arguments) => fuzz::run(&global, arguments),
+        Command::Compare(arguments) => compare::run(&global, arguments),
+        Command::Audit(arguments) => audit::run(&global, arguments),
         Command::Build(arguments) => build::run(&global, arguments),
         Command::Check(arguments) => check::run(&global, arguments),
         Command::Run(arguments) => run::run(&global, arguments),

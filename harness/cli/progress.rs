@@ -1,11 +1,13 @@
 //! Long work as the user sees it, on stderr: a bar on a terminal, and in a log a line now and then.
 
+use std::fmt::Display;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::output::remark;
+use super::output::{remark, say};
+use crate::history;
 use crate::support::text::printable;
 
 const SPIN_INTERVAL: Duration = Duration::from_millis(100);
@@ -42,6 +44,11 @@ impl Progress {
         self.bar.suspend(|| remark(what));
     }
 
+    /// Prints a part of the result.
+    pub(super) fn report(&self, text: impl Display) {
+        self.bar.suspend(|| say(text));
+    }
+
     /// Says `3 of 8` and then `what`.
     pub(super) fn count(&self, done: usize, all: usize, what: &str) {
         if self.bar.length().is_none() {
@@ -51,5 +58,12 @@ impl Progress {
         }
         self.bar.set_position(done as u64);
         self.say(&format!("{done} of {all} {what}"));
+    }
+}
+
+impl history::Progress for Progress {
+    fn milestone(&self, what: &str) {
+        self.bar.set_message("");
+        self.announce(what);
     }
 }

@@ -8,7 +8,7 @@ use super::prose;
 use super::report::{DataChange, Excerpt, Hunk, ItemDiff, Line, Mark, Report, Side};
 use crate::support::text::{counted, grouped, one_line};
 
-pub(crate) const STYLE: &str = include_str!("page.css");
+const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 const CONTROLS: &str = r#"<p class="controls">
 <input id="filter" type="search" placeholder="Filter by name, file or change" aria-label="Filter">
@@ -115,6 +115,11 @@ fn summary(report: &Report, notes: &Notes) -> String {
         |(topic, sentence): (&str, String)| format!("<dt>{topic}</dt><dd>{}</dd>\n", escaped(&sentence));
     let rows: String = prose::rows(report, notes, NAMES_IN_SUMMARY).into_iter().map(row).collect();
     if rows.is_empty() { rows } else { format!("<dl>\n{rows}</dl>\n") }
+}
+
+/// The functions that changed, side by side, for another page.
+pub(crate) fn plain_code(report: &Report) -> String {
+    code(report, &Notes::default())
 }
 
 fn code(report: &Report, notes: &Notes) -> String {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::budgets::Budgets;
 use super::debugging::Debugging;
 use super::mutations::Mutations;
 use super::tables::LimitsTable;
@@ -27,6 +28,7 @@ pub(crate) struct Config {
     /// Where the blessed compiler is kept, from the root.
     pub lock_folder: Option<PathBuf>,
     pub debug: Debugging,
+    pub budgets: Budgets,
     pub fuzz: Fuzz,
     pub mutate: Mutations,
 }

@@ -4,6 +4,7 @@
 //! `tables` is the shape of the format, `check` holds the rules that a shape cannot state, and
 //! `resolve` makes the `config` that the rest of the harness sees.
 
+mod budgets;
 mod check;
 mod config;
 mod debugging;
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::support::text;
+pub(crate) use budgets::{Budgets, Figure, Growth, amount};
 pub(crate) use config::{Config, Suite};
 pub(crate) use mutations::{Mutations, Place};
 use source::Source;
@@ -44,6 +46,11 @@ impl Manifest {
         let manifest = Manifest { source, debug: parsed.debugging.clone().into(), ..parsed };
         check::rules(&manifest)?;
         Ok(manifest)
+    }
+
+    /// The lock's folder in the manifest `text`, which need not be one that this version takes.
+    pub(crate) fn lock_folder_in(text: &str) -> Option<PathBuf> {
+        Some(text.parse::<toml::Table>().ok()?.get("lock")?.get("folder")?.as_str()?.into())
     }
 
     /// The nearest manifest in `folder` or above it.

@@ -33,6 +33,7 @@ impl Manifest {
             lock_folder: self.lock.as_ref().map(|lock| lock.folder.clone()),
             debug: self.debugging.clone(),
             mutate: self.mutate.resolve(&self.source, root)?,
+            budgets: self.budgets.clone(),
             fuzz: Fuzz {
                 generator: self.fuzz.generator.clone().map(Spanned::into_inner),
                 oracle: self.fuzz.oracle.clone().map(Spanned::into_inner),

@@ -8,6 +8,7 @@ use anyhow::Error;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
+use super::budgets::Budgets;
 use super::debugging::Debugging;
 use super::mutations::MutateTable;
 use super::source::Source;
@@ -48,6 +49,8 @@ pub struct Manifest {
     pub(super) fuzz: FuzzTable,
     #[serde(default)]
     pub(super) mutate: MutateTable,
+    #[serde(default)]
+    pub(super) budgets: Budgets,
     #[serde(skip)]
     pub(super) source: Source,
 }

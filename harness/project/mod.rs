@@ -6,6 +6,9 @@ pub(crate) mod git;
 pub(crate) mod interposer;
 mod jobs;
 pub(crate) mod lock;
+pub(crate) mod past;
+pub(crate) mod revisions;
+pub(crate) mod tree;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -30,6 +33,8 @@ pub(crate) enum Origin {
     Folder,
     /// The command itself, unpacked into a folder that goes away with the project.
     BuiltIn { _copy: TempDir },
+    /// A commit, checked out into such a folder.
+    Revision(revisions::Revision),
 }
 
 /// One self-hosting compiler, as a `fixpoint.toml` describes it.
@@ -43,6 +48,7 @@ pub struct Project {
     interposer: Option<Arc<dyn interposer::Interposer>>,
     sources_digest: Digest,
     seen_from: Option<PathBuf>,
+    has_own_stage0: bool,
 }
 
 impl Project {
@@ -74,6 +80,7 @@ impl Project {
             manifest_path,
             config,
             seen_from: None,
+            has_own_stage0: true,
         })
     }
 
@@ -160,6 +167,14 @@ impl Project {
         let now = digest_of_files(self.root(), &files::select(self.root(), globs)?.files)?;
         ensure!(now == self.sources_digest, "the sources changed during this run, so run it again");
         Ok(())
+    }
+
+    /// Those of the compiler's sources that `build` read.
+    pub(crate) fn listed_reads(&self, build: &Build) -> Result<Vec<&String>> {
+        let read = self.sandbox.files_read(build)?;
+        let was_read =
+            |name: &&String| self.root().join(name).canonicalize().is_ok_and(|it| read.contains(&it));
+        Ok(self.sources().iter().filter(was_read).collect())
     }
 
     /// The files under the root that `build` read, though `sources` does not list them.

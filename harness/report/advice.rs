@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::manifest::Manifest;
 use crate::project::Project;
+use crate::project::past::Past;
 use crate::support::text::{one_line, shell_word};
 
 /// The step that follows a verdict or a failure.
@@ -60,6 +61,7 @@ pub(crate) enum Command {
 pub(crate) enum Operand {
     Stage(usize),
     Blessed,
+    Past(Past),
     File(PathBuf),
 }
 
@@ -73,6 +75,7 @@ impl Operand {
         match self {
             Operand::Stage(number) => format!("stage{number}"),
             Operand::Blessed => "blessed".to_owned(),
+            Operand::Past(past) => shell_word(&past.to_string()),
             Operand::File(path) => path_word(path),
         }
     }
@@ -113,6 +116,9 @@ impl Command {
         };
         let diff = |[one, other]: &[Operand; 2]| format!("diff {} {}", one.word(), other.word());
         let words = match self {
+            Command::Bootstrap if !project.has_own_stage0() => {
+                format!("bootstrap --from {}", shell_word(&project.stage0().name))
+            }
             Command::Bootstrap => "bootstrap".to_owned(),
             Command::Verify => "verify".to_owned(),
             Command::VerifyBuiltIn => "verify --builtin".to_owned(),

@@ -71,7 +71,7 @@ pub fn summary(report: &Report) -> String {
 }
 
 /// One line in which no character means anything to Markdown or HTML.
-fn literal(text: &str) -> String {
+pub(super) fn literal(text: &str) -> String {
     let escape = |character: char| match character {
         '\n' => " ".to_owned(),
         _ if character.is_ascii_punctuation() => format!("\\{character}"),
@@ -81,6 +81,6 @@ fn literal(text: &str) -> String {
 }
 
 /// An indented block, which nothing inside it can close.
-fn code_block(text: &str) -> String {
+pub(super) fn code_block(text: &str) -> String {
     indent(&printable(text), 4)
 }

@@ -7,13 +7,17 @@
 //! | `problems`, `faults`, `endings`, `backtrace` | The words for those, for a program's fault, and for how a run ended |
 //! | `bisection`, `dumps`, `symptom`, `trace` | What the hunts find, each with its words |
 //! | `coverage`, `mutation` | How strong the gate is; `lcov` and `coverage_page` render the first |
+//! | `comparison/`, `culprit`, `audit` | What the history shows: of a change, of a search, and of the seeds |
 //! | `fuzzing` | What the fuzzer finds, with its words |
 
 pub(crate) mod advice;
+pub(crate) mod audit;
 pub(crate) mod backtrace;
 pub(crate) mod bisection;
+pub(crate) mod comparison;
 pub(crate) mod coverage;
 pub(crate) mod coverage_page;
+pub(crate) mod culprit;
 pub(crate) mod dumps;
 pub(crate) mod endings;
 mod faults;

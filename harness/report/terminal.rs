@@ -9,9 +9,9 @@ use anstyle::{AnsiColor, Style};
 use super::gate::{Check, Report, StageRecord, Status, Table};
 use crate::support::text::{self, indent, printable};
 
-const GOOD: Style = AnsiColor::Green.on_default().bold();
-const BAD: Style = AnsiColor::Red.on_default().bold();
-const QUIET: Style = AnsiColor::Yellow.on_default();
+pub(super) const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(super) const QUIET: Style = AnsiColor::Yellow.on_default();
 const MOST_FAILURES_SHOWN: usize = 8;
 
 /// One stage: its size, hash, builder and time.

@@ -8,6 +8,7 @@ mod case;
 mod directives;
 mod fault;
 mod ir_check;
+mod metered;
 pub mod probes;
 mod program;
 

@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use tempfile::TempDir;
 
 use super::builder::Builder;
 use super::case::Case;
@@ -104,11 +105,17 @@ pub(crate) fn run_in_fresh_folder(
     invocation: Invocation,
     keeps_code: bool,
 ) -> Result<Outcome> {
-    let folder = files::scratch_folder()?;
-    let invocation = Invocation { mounts: vec![Mount::writable(folder.path(), ".")?], ..invocation };
+    let (_folder, invocation) = in_fresh_folder(invocation)?;
     let outcome = match host {
         Host::Wasmtime if !keeps_code => project.engine().run_once(artifact, invocation),
         _ => project.run(host, artifact, invocation),
     };
     outcome.context("cannot run a corpus program")
+}
+
+/// `invocation` with a fresh and writable `.`, which lasts as long as the folder that comes with it.
+pub(super) fn in_fresh_folder(invocation: Invocation) -> Result<(TempDir, Invocation)> {
+    let folder = files::scratch_folder()?;
+    let mounts = vec![Mount::writable(folder.path(), ".")?];
+    Ok((folder, Invocation { mounts, ..invocation }))
 }

@@ -54,7 +54,7 @@ impl Gate<'_> {
         if self.options.scope != Scope::Everything || self.options.selection.describe().is_some() {
             return Advice::Run(match project.origin() {
                 Origin::BuiltIn { .. } => Command::VerifyBuiltIn,
-                Origin::Folder => Command::Verify,
+                Origin::Folder | Origin::Revision(_) => Command::Verify,
             });
         }
         let can_bless = project.config().lock_folder.is_some() && project.is_checkout();

@@ -124,7 +124,9 @@ impl Gate<'_> {
             let mut records = Vec::new();
             let mut since = Instant::now();
             // A send fails only after the helper has met an error, which it reports below.
-            let _ = sender.send(Builder::stage0(project));
+            if project.has_own_stage0() {
+                let _ = sender.send(Builder::stage0(project));
+            }
             self.observer.activity("building stage1");
             let chain = project.chain(project.stage0(), last, |stage| {
                 self.observer.stage(records.push_mut(stages::record(project, stage, since.elapsed())));

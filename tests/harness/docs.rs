@@ -169,6 +169,8 @@ fn folder_for(command: &str) -> Folder {
         _ => {
             let folder = Folder::tiny();
             folder.append("fixpoint.toml", LOCK).run("bless").exits(0);
+            folder.commit("Start");
+            folder.commit("Go on");
             folder
         }
     };

@@ -4,6 +4,7 @@
 #![allow(dead_code, reason = "each test program uses a part of it")]
 
 pub mod built;
+mod git;
 pub mod manual;
 
 use std::fs;
@@ -107,6 +108,7 @@ impl Folder {
         for name in SET_BY_CI {
             command.env_remove(name);
         }
+        command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
         command
     }
 

@@ -24,7 +24,7 @@ use operands::Operands;
 
 Exit status: 0 they are the same; 1 they differ.")]
 pub struct Arguments {
-    /// A stage's name such as stage2, `blessed`, or a .wasm or .wat file
+    /// A stage's name such as stage2, `blessed`, either of them after a git revision (main:stage2), or a .wasm or .wat file
     #[arg(value_name = "A")]
     old: PathBuf,
     /// The same, for the other side

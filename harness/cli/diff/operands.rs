@@ -7,8 +7,9 @@ use crate::build::compiler::Compiler;
 use crate::exec::artifact::Artifact;
 use crate::hunt;
 use crate::project::Project;
+use crate::project::past::Past;
 use crate::report::advice::Command;
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use crate::cli::{Global, output};
 
@@ -16,6 +17,7 @@ use crate::cli::{Global, output};
 enum Operand<'a> {
     Stage(usize),
     Blessed,
+    Past(&'a str),
     File(&'a Path),
 }
 
@@ -25,6 +27,7 @@ impl<'a> Operand<'a> {
         match text.strip_prefix("stage").and_then(|number| number.parse::<u8>().ok()) {
             Some(number) => Operand::Stage(number.into()),
             None if text == "blessed" => Operand::Blessed,
+            None if Past::parse(text).is_some() && !word.exists() => Operand::Past(text),
             None => Operand::File(word),
         }
     }
@@ -75,10 +78,8 @@ impl<'a> Operands<'a> {
     fn compiler(&self, operand: Operand) -> Result<Compiler> {
         match operand {
             Operand::File(path) => Ok(Compiler::from_wasm(path.display().to_string(), Artifact::read(path)?)),
-            Operand::Blessed => {
-                let missing = "there is no blessed compiler: `fixpoint bless` writes one";
-                self.project()?.blessed()?.context(missing)
-            }
+            Operand::Blessed => self.project()?.seed(),
+            Operand::Past(word) => self.project()?.compiler_named(word),
             Operand::Stage(number) => stage(self.project()?, number),
         }
     }
@@ -90,7 +91,7 @@ impl<'a> Operands<'a> {
         let number = match operand {
             _ if flags.is_empty() => return Ok(compiler),
             Operand::Stage(number) => Some(number),
-            Operand::Blessed | Operand::File(_) => stage_equal_to(project, &compiler)?,
+            Operand::Blessed | Operand::Past(_) | Operand::File(_) => stage_equal_to(project, &compiler)?,
         };
         let Some(number) = number else {
             let risk =

@@ -1,0 +1,80 @@
+//! A range of commits in; out, each seed that they bring, and whether its sources give it.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::rebuild::Rebuilder;
+use super::{Progress, ends};
+use crate::manifest::Manifest;
+use crate::project::git::Commit;
+use crate::project::lock::MODULE_FILE;
+use crate::project::revisions::Revisions;
+use crate::report::audit::{Audit, Seed};
+use crate::support::text::{self, count};
+
+/// Audits `range`: `FROM..TO`, or all that one revision reaches. Each seed goes to `on_seed` once it is judged.
+pub(crate) fn audit(
+    revisions: &Revisions,
+    range: &str,
+    progress: &dyn Progress,
+    on_seed: impl Fn(&Seed),
+) -> Result<Audit> {
+    let repository = revisions.repository()?;
+    let (before, tip) = match range.contains("..") {
+        true => ends(repository, range).map(|[before, tip]| (Some(before), tip))?,
+        false => (None, repository.commit(range)?),
+    };
+    let before = Vec::from_iter(&before);
+    // At the edge of a shallow clone, any seed would look new.
+    let commits = repository.commits(&tip, &before)?;
+    let folders = lock_folders(revisions, &tip)?;
+    let folders = Vec::from_iter(folders.iter().map(PathBuf::as_path));
+    let mut brought = Vec::new();
+    for commit in repository.commits_at(&folders, &tip, &before)? {
+        let is_seed = |file: &PathBuf| {
+            file.file_stem() == Path::new(MODULE_FILE).file_stem()
+                && file
+                    .parent()
+                    .is_some_and(|folder| folders.iter().any(|it| Path::new(".").join(folder) == *it))
+        };
+        brought.extend(
+            repository.new_in(&commit, &folders)?.into_iter().find(is_seed).map(|file| (commit, file)),
+        );
+    }
+    progress.milestone(&format!(
+        "rebuilding {} of {}",
+        count(brought.len(), "seed"),
+        count(commits.len(), "commit")
+    ));
+    let mut rebuilder = Rebuilder::new(revisions, progress);
+    let mut seeds = Vec::new();
+    for (commit, file) in brought {
+        on_seed(seeds.push_mut(rebuilder.judge(&commit, &repository.top().join(file))?));
+    }
+    Ok(Audit { format: 1, seeds })
+}
+
+/// Every folder that the manifest has ever kept its seed in, as a path from the top that starts with `.`.
+fn lock_folders(revisions: &Revisions, tip: &Commit) -> Result<BTreeSet<PathBuf>> {
+    let repository = revisions.repository()?;
+    let name = revisions.manifest_path().strip_prefix(repository.top())?;
+    let edits = repository.commits_at(&[name], tip, &[])?;
+    let texts = edits.iter().filter_map(|commit| repository.text_at(commit, name));
+    let folder = |text: String| {
+        let mut path = Path::new(".").join(name.parent()?);
+        for part in Manifest::lock_folder_in(&text)?.iter() {
+            match part.to_str()? {
+                ".." if path.pop() && path.starts_with(".") => {}
+                ".." | "/" => return None,
+                _ => path.push(part),
+            }
+        }
+        Some(path)
+    };
+    let folders =
+        BTreeSet::from_iter(texts.chain([text::read(revisions.manifest_path())?]).filter_map(folder));
+    ensure!(!folders.is_empty(), "there are no seeds to audit: the manifest has never had a [lock] table");
+    Ok(folders)
+}
