@@ -128,6 +128,8 @@ pub(crate) struct Coverage {
     pub failing: Vec<String>,
     pub function_count: Reach,
     pub block_count: Reach,
+    /// Further blocks, which the stage's own branch hints call unlikely.
+    pub unlikely_block_count: Reach,
     /// There is none unless the stage has the place of each instruction.
     pub line_count: Option<Reach>,
     /// The names of those that no corpus program or probe reaches.
@@ -189,6 +191,7 @@ impl Coverage {
         let counts = [
             ("functions", Some(self.function_count)),
             ("blocks", Some(self.block_count)),
+            ("unlikely blocks", Some(self.unlikely_block_count).filter(|reach| reach.total > 0)),
             ("lines", self.line_count),
         ];
         let row = |(name, reach): (&str, Option<Reach>)| {

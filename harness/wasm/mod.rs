@@ -6,6 +6,7 @@ pub mod calls;
 pub mod changes;
 pub mod counting;
 pub mod extend;
+pub mod hints;
 pub mod item_kind;
 pub mod lines;
 pub mod mnemonics;

@@ -161,8 +161,8 @@ impl Survey<'_> {
         let (project, config) = (self.project, self.project.config());
         let module = self.stage.compiler.module().context("a stage is a module")?;
         let visits = self.visits.into_inner().expect("no holder panics");
-        let places::Placed { functions, files } =
-            places::place(module, self.counted.blocks(), &visits, project.sources());
+        let places::Placed { functions, files, unlikely } =
+            places::place(module, self.counted.blocks(), &visits, project.sources())?;
         let mut unreached_functions =
             Vec::from_iter(functions.iter().filter(|it| it.visits.programs == 0).map(|it| it.name.clone()));
         unreached_functions.sort();
@@ -182,6 +182,7 @@ impl Survey<'_> {
             failing,
             function_count: Reach::of(functions.iter().map(|function| function.visits)),
             block_count: functions.iter().map(|function| function.blocks).sum(),
+            unlikely_block_count: unlikely,
             line_count: module.places_instructions().then(|| Reach::of(lines)),
             unreached_functions,
             unexecuted_instructions: config

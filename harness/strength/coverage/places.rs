@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 
+use anyhow::Result;
+
 use crate::exec::artifact::Artifact;
 use crate::report::coverage::{File, Function, Line, Reach, Visits};
 use crate::wasm::blocks::Block;
 use crate::wasm::lines::SourcePlace;
-use crate::wasm::names;
+use crate::wasm::{hints, names};
 
 /// A file of the project, as far as it is known, and a line of it.
 type Spot = (String, u32);
@@ -15,11 +17,18 @@ type Spot = (String, u32);
 pub(super) struct Placed {
     pub functions: Vec<Function>,
     pub files: Vec<File>,
+    /// The blocks that the stage hints are unlikely, which are in no function's or line's count.
+    pub unlikely: Reach,
 }
 
 /// `visits` goes with `blocks`. The copies that a compiler made of a function count as one function.
-pub(super) fn place(stage: &Artifact, blocks: &[Block], visits: &[Visits], sources: &[String]) -> Placed {
-    let table = stage.lines();
+pub(super) fn place(
+    stage: &Artifact,
+    blocks: &[Block],
+    visits: &[Visits],
+    sources: &[String],
+) -> Result<Placed> {
+    let (table, hinted, mut unlikely) = (stage.lines(), hints::unlikely(stage.bytes())?, Reach::default());
     let named = names::function_names(stage.bytes());
     let names: HashMap<u32, &str> =
         named.iter().map(|function| (function.index, function.source_name)).collect();
@@ -44,8 +53,11 @@ pub(super) fn place(stage: &Artifact, blocks: &[Block], visits: &[Visits], sourc
             let mut places = Vec::from_iter(offsets.filter_map(|offset| table.at(offset)));
             places.dedup_by_key(|place| (place.file, place.line));
             let spots = Vec::from_iter(places.into_iter().map(&mut spot));
+            let next_hinted = hinted.get(hinted.partition_point(|arm| arm.end <= block.range.start));
             // A block that only follows a call has lines of its own, but is no choice that a program makes.
-            if !block.follows_call {
+            if !block.follows_call && next_hinted.is_some_and(|arm| arm.contains(&block.range.start)) {
+                unlikely.add(visits);
+            } else if !block.follows_call {
                 function.blocks.add(visits);
                 if let Some(home) = spots.first().or(start.as_ref()) {
                     let line = line_at(&mut lines, home.clone(), visits);
@@ -57,7 +69,7 @@ pub(super) fn place(stage: &Artifact, blocks: &[Block], visits: &[Visits], sourc
             }
         }
     }
-    Placed { functions: functions.into_values().collect(), files: by_file(lines) }
+    Ok(Placed { functions: functions.into_values().collect(), files: by_file(lines), unlikely })
 }
 
 fn line_at(lines: &mut BTreeMap<Spot, Line>, spot: Spot, visits: Visits) -> &mut Line {
