@@ -62,6 +62,10 @@ impl Progress {
 }
 
 impl history::Progress for Progress {
+    fn activity(&self, what: &str) {
+        self.say(what);
+    }
+
     fn milestone(&self, what: &str) {
         self.bar.set_message("");
         self.announce(what);

@@ -48,7 +48,10 @@ pub(crate) fn audit(
         count(brought.len(), "seed"),
         count(commits.len(), "commit")
     ));
-    let mut rebuilder = Rebuilder::new(revisions, progress);
+    let names = BTreeSet::from_iter(brought.iter().filter_map(|(_, file)| file.file_name()));
+    let places = Vec::from_iter(folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))));
+    let places = Vec::from_iter(places.iter().map(PathBuf::as_path));
+    let mut rebuilder = Rebuilder::new(revisions, &places, progress);
     let mut seeds = Vec::new();
     for (commit, file) in brought {
         on_seed(seeds.push_mut(rebuilder.judge(&commit, &repository.top().join(file))?));

@@ -31,10 +31,12 @@ pub(crate) use trial::Until;
 use anyhow::{Context, Result};
 
 use crate::project::git::{Commit, Repository};
-use crate::verify::Observer;
 
 /// Told of long work as it goes.
-pub(crate) trait Progress: Observer {
+pub(crate) trait Progress: Sync {
+    /// Work has started on something.
+    fn activity(&self, what: &str);
+
     /// Something worth a line in a log has begun, or has been found.
     fn milestone(&self, what: &str);
 }

@@ -12,7 +12,7 @@ use crate::project::chain::{Broken, End};
 use crate::report::culprit::Seen;
 use crate::suite::{Builder, Fault, Program};
 use crate::support::digest::Digest;
-use crate::verify::{self, Options};
+use crate::verify::{self, Observer, Options};
 
 /// What one commit showed, and that in words.
 pub(super) struct Reading {
@@ -26,6 +26,8 @@ pub(super) enum Value {
     Code(Digest),
     Figure(u64),
     Unbuilt(Obstacle),
+    /// A file or a tool is missing, or the host failed. That says nothing of the commit.
+    Untested,
 }
 
 /// How far the building got, from the earliest stop to the latest.
@@ -51,12 +53,21 @@ fn not_built(builder: &Builder, built: Built) -> Reading {
     )
 }
 
+/// Passes on what the gate is doing, and none of its findings.
+struct Relay<'a>(&'a dyn Progress);
+
+impl Observer for Relay<'_> {
+    fn activity(&self, what: &str) {
+        self.0.activity(what);
+    }
+}
+
 pub(super) fn gate(project: &Project, progress: &dyn Progress) -> Result<Reading> {
     // A commit that does not build is not worth a whole gate.
     if let End::Broken(broken) = project.chain(project.stage0(), project.last_stage(), |_| ())?.end {
         return Ok(broke(project, &broken));
     }
-    let report = verify::verify(project, &Options::default(), progress)?.report;
+    let report = verify::verify(project, &Options::default(), &Relay(progress))?.report;
     let words = Seen::Verdict(&report).to_string();
     let words = if report.holds() { words } else { project.explain(words) };
     Ok(Reading { value: Value::Holds(report.holds()), words })

@@ -1,6 +1,6 @@
 //! A seed's commit in; out, a way from stage0 to its sources, and whether they give that seed.
 //!
-//! A committed seed is never run: only what has been built here is. The ways are tried from the
+//! Only a stage0 is run, and what has been built here: a committed seed never is. The ways are tried from the
 //! shortest: the commit's stage0; each compiler built for an earlier seed; and then steps through
 //! the commits between, as long as each can be.
 
@@ -39,11 +39,19 @@ pub(super) struct Rebuilder<'a> {
     progress: &'a dyn Progress,
     /// One for each earlier seed whose sources were built, oldest first.
     footholds: Vec<Foothold>,
+    /// Every place that a seed has had, from the top of the repository.
+    seed_files: &'a [&'a Path],
+    /// The seeds that have not been rebuilt, the present one among them.
+    doubtful: HashSet<Digest>,
 }
 
 impl<'a> Rebuilder<'a> {
-    pub(super) fn new(revisions: &'a Revisions, progress: &'a dyn Progress) -> Rebuilder<'a> {
-        Rebuilder { revisions, progress, footholds: Vec::new() }
+    pub(super) fn new(
+        revisions: &'a Revisions,
+        seed_files: &'a [&'a Path],
+        progress: &'a dyn Progress,
+    ) -> Rebuilder<'a> {
+        Rebuilder { revisions, progress, footholds: Vec::new(), seed_files, doubtful: HashSet::new() }
     }
 
     /// Judges the seed that `commit` has at `file`, a path in the working tree.
@@ -67,11 +75,12 @@ impl<'a> Rebuilder<'a> {
         let blessed = blessed.filter(|module| module.bytes() == bytes);
         let blessed =
             blessed.unwrap_or_else(|| Artifact::of_kind(project.config().compiler.form.kind(), bytes));
-        let mut search =
-            Search { rebuilder: self, project: &project, wanted: project.identity(&blessed), failure: None };
+        let wanted = project.identity(&blessed);
+        self.doubtful.insert(wanted);
+        let mut search = Search { rebuilder: self, project: &project, wanted, failure: None };
         let mut reached = search.ways(commit)?;
         let gives = |reached: &Reached| gives(&project, &reached.settled);
-        let found = reached.iter().position(|it| gives(it) == Some(search.wanted));
+        let found = reached.iter().position(|it| gives(it) == Some(wanted));
         if reached.is_empty() {
             return Ok(Seed { reason: search.failure, ..seed });
         }
@@ -79,13 +88,13 @@ impl<'a> Rebuilder<'a> {
             seed.stage0_gives = gives(&reached[0]);
         }
         let best = reached.swap_remove(found.unwrap_or(0));
-        (seed.status, seed.gives) = match found {
-            Some(_) => (Provenance::Rebuilt, None),
-            None => (Provenance::Differs, gives(&best)),
-        };
-        let route = match found {
-            Some(_) => Route { from: Start::Seed(commit.clone()), through: Vec::new() },
-            None => onward(&best.route, commit),
+        let route = if found.is_some() {
+            seed.status = Provenance::Rebuilt;
+            self.doubtful.remove(&wanted);
+            Route { from: Start::Seed(commit.clone()), through: Vec::new() }
+        } else {
+            (seed.status, seed.gives) = (Provenance::Differs, gives(&best));
+            onward(&best.route, commit)
         };
         self.footholds.push(Foothold { commit: commit.clone(), compiler: best.settled.compiler, route });
         Ok(Seed { route: Some(best.route), ..seed })
@@ -117,10 +126,7 @@ impl Search<'_> {
         for foothold in self.rebuilder.footholds.iter().rev() {
             earlier.extend(repository.is_ancestor(&foothold.commit, commit)?.then_some(foothold));
         }
-        // A stage0 that is the seed itself vouches for nothing, so it serves only to begin a history.
-        let is_circular =
-            self.project.stage0().module().is_some_and(|it| self.project.identity(it) == self.wanted);
-        let stage0 = (!is_circular || earlier.is_empty()).then_some(None);
+        let stage0 = self.may_start(self.project, commit)?.then_some(None);
         let mut reached = Vec::new();
         for start in stage0.into_iter().chain(earlier.iter().copied().map(Some)) {
             reached.extend(self.finish(start)?);
@@ -142,6 +148,18 @@ impl Search<'_> {
         Ok(reached)
     }
 
+    /// Whether a way may start from the stage0 of `project`, which is at `commit`. One that is
+    /// itself a seed in question vouches for nothing, so it serves only to begin the history.
+    fn may_start(&self, project: &Project, commit: &Commit) -> Result<bool> {
+        let Rebuilder { revisions, seed_files, doubtful, .. } = self.rebuilder;
+        let identity = project.stage0().module().map(|module| project.identity(module));
+        let is_doubtful = identity.is_some_and(|identity| doubtful.contains(&identity));
+        if !is_doubtful && !project.config().stage0_is_seed {
+            return Ok(true);
+        }
+        Ok(revisions.repository()?.commits_at(seed_files, commit, &[])?.len() <= 1)
+    }
+
     /// Builds the seed's sources from `start`, or from their stage0.
     fn finish(&mut self, start: Option<&Foothold>) -> Result<Option<Reached>> {
         let failure = |failure| self.failure = self.failure.take().or(Some(failure));
@@ -161,8 +179,9 @@ impl Search<'_> {
             let Ok(project) = self.rebuilder.revisions.at(commit)? else {
                 continue;
             };
-            let is_circular = project.stage0().module().is_some_and(|it| project.identity(it) == self.wanted);
-            if built.contains(&project.sources_digest()) || is_circular && start.is_none() {
+            if built.contains(&project.sources_digest())
+                || start.is_none() && !self.may_start(&project, commit)?
+            {
                 continue;
             }
             let Ok(Reached { settled, route }) = bootstrap(&project, start)? else {

@@ -36,8 +36,8 @@ pub(crate) fn search(
 
     let good = question.ask(&first, progress)?;
     let mut judge = Judge { until, good: good.value, bad: good.value, trials: Vec::new(), progress };
-    let is_good = !matches!(good.value, Value::Unbuilt(_)) && judge.standing(good.value) == Standing::Good;
-    ensure!(is_good, "the search must start from a good commit, but at {first} {}", good.words);
+    let is_good = judge.standing(good.value) == Standing::Good;
+    ensure!(is_good, "the search must start from a good commit, and {first} is not one: {}", good.words);
     judge.record(&first, good);
     let bad = question.ask(&last, progress)?;
     judge.bad = bad.value;
@@ -93,7 +93,7 @@ impl Judge<'_> {
         let is_bad = match (value, self.until, self.bad) {
             // A commit that stops earlier than the last one does hides whether it has that fault.
             (Value::Unbuilt(here), Until::Fails, Value::Unbuilt(sought)) if here >= sought => true,
-            (Value::Unbuilt(_), ..) => return Standing::Skipped,
+            (Value::Unbuilt(_) | Value::Untested, ..) => return Standing::Skipped,
             (Value::Holds(holds), ..) => !holds,
             (Value::Figure(figure), Until::Above(_, bound), _) => figure > bound,
             (Value::Figure(figure), Until::Below(_, bound), _) => figure < bound,

@@ -103,21 +103,24 @@ impl<'a> Question<'a> {
             Ok(project) => project,
             Err(error) => return Ok(unbuilt(Obstacle::Manifest, format!("{error:#}"))),
         };
+        let untested = |error| Reading { value: Value::Untested, words: project.explain(error) };
+        Ok(self.read(&project, progress).unwrap_or_else(untested))
+    }
+
+    fn read(&mut self, project: &Project, progress: &dyn Progress) -> Result<Reading> {
         if self.until == Until::Fails && self.programs.is_empty() {
-            return gate(&project, progress);
+            return gate(project, progress);
         }
         let settled = match project.settled()? {
             Ok(settled) => Builder::plain(settled.compiler, settled.number),
-            Err(broken) => return Ok(broke(&project, &broken)),
+            Err(broken) => return Ok(broke(project, &broken)),
         };
-        let read = |path: &String| Program::read(&project, &project.root().join(path));
+        let read = |path: &String| Program::read(project, &project.root().join(path));
         let programs = self.programs().iter().map(read).collect::<Result<Vec<_>>>()?;
         match self.until {
             Until::Fails => self.behaviour(programs[0].clone(), &settled),
-            Until::Code => code(&project, programs.first(), &settled),
-            Until::Above(wanted, _) | Until::Below(wanted, _) => {
-                figure(&project, &programs, &settled, wanted)
-            }
+            Until::Code => code(project, programs.first(), &settled),
+            Until::Above(wanted, _) | Until::Below(wanted, _) => figure(project, &programs, &settled, wanted),
         }
     }
 

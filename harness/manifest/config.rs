@@ -22,6 +22,8 @@ pub(crate) struct Config {
     pub stage0: Compiler,
     /// The name of stage0, if it is built in.
     pub built_in: Option<String>,
+    /// Whether stage0 is the blessed compiler's own file, and so changes with each `bless`.
+    pub stage0_is_seed: bool,
     pub compiler: Stages,
     pub corpus: Option<Suite>,
     pub probes: Option<Suite>,

@@ -27,6 +27,7 @@ impl Manifest {
         Ok(Config {
             compiler: stages(self, root)?,
             stage0: stage0(self, root)?,
+            stage0_is_seed: stage0_is_seed(self, root).unwrap_or(false),
             built_in: self.stage0.get_ref().builtin.clone().map(Spanned::into_inner),
             corpus: self.corpus.as_ref().map(suite),
             probes: self.probes.as_ref().map(suite),
@@ -116,6 +117,12 @@ fn stage0(manifest: &Manifest, root: &Path) -> Result<Compiler> {
         }
     };
     Ok(Compiler { name: "stage0".to_owned(), code })
+}
+
+fn stage0_is_seed(manifest: &Manifest, root: &Path) -> Option<bool> {
+    let real = |path: &Path| root.join(path).canonicalize().ok();
+    let file = real(manifest.stage0.get_ref().wasm.as_ref()?.get_ref())?;
+    Some(file == real(&manifest.lock.as_ref()?.folder.join("compiler").with_extension(file.extension()?))?)
 }
 
 fn read_seed(path: &Path) -> Result<Vec<u8>> {

@@ -78,10 +78,26 @@ fn a_seed_made_from_a_step_that_was_never_committed_is_unreachable() {
     // Nor does it help that the seed is made its own stage0, or that the next is made from it.
     reseed(folder.refactor("idle"), "blessed");
     let next = folder.edit("fixpoint.toml", "seed.wat", SEED).commit("Start from the seed");
+    folder.refactor("spare").commit("Refactor");
+    folder.run("bless").exits(0);
+    folder.commit("Bless");
+    folder.run("audit HEAD~1..").exits(0).says("0 of 1 seed rebuilt");
     let (ran, report) = folder.report("audit");
-    ran.exits(0).says("1 of 3 seeds rebuilt; 2 unreachable, so not checked").says("failed to build stage1");
-    assert_eq!(statuses(&report)[1..], [[&*leap, "unreachable"], [&next, "unreachable"]]);
+    ran.exits(0).says("1 of 4 seeds rebuilt; 3 unreachable, so not checked").says("failed to build stage1");
+    assert_eq!(statuses(&report)[1..3], [[&*leap, "unreachable"], [&next, "unreachable"]]);
     folder.run("audit --strict").exits(1);
+}
+
+#[test]
+fn a_retired_stage0_is_still_where_the_chain_starts() {
+    let (folder, _) = blessed_repository();
+    folder.teach("and").run("bless").exits(0);
+    let taught = folder.commit("Teach and");
+    folder.rely_on("and").edit("fixpoint.toml", "seed.wat", SEED).run("bless").exits(0);
+    folder.git("rm seed.wat");
+    folder.commit("Retire stage0");
+    folder.run("audit --strict").exits(0).says(&format!("from the seed of {}", &taught[..7]));
+    folder.run("audit HEAD~1.. --strict").exits(0).says(&format!("), through {}", &taught[..7]));
 }
 
 #[test]

@@ -45,6 +45,16 @@ fn unbuildable_commits_just_before_the_first_bad_one_share_the_suspicion() {
 }
 
 #[test]
+fn a_commit_that_lacks_a_file_is_skipped_and_not_blamed() {
+    let folder = tiny::repository();
+    let lacking = folder.edit("fixpoint.toml", "\"{input}\"", "\"gone\", \"{input}\"").commit("Lack");
+    folder.edit("fixpoint.toml", "\"gone\", ", "").miscompile().commit("Miscompile");
+    let (ran, found) = search(&folder, "start..main");
+    ran.says("cannot read gone");
+    assert_eq!(found["skipped"][0]["commit"], lacking);
+}
+
+#[test]
 fn a_build_that_is_still_broken_is_what_is_sought() {
     let folder = tiny::repository();
     pass_time(&folder, 1);
