@@ -1,7 +1,7 @@
 //! Two modules' data and tables in; out, whether two different numbers are the
 //! same address, or the same table slot, after a shift.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::align::{self, Run};
 use super::image::Image;
@@ -12,6 +12,9 @@ use super::module::Module;
 /// How far an insertion may have been placed from where it was really made,
 /// because the bytes next to it repeat.
 const LONGEST_SLIDE: usize = 256;
+
+/// How many bytes an alignment may go astray for, and be brought back.
+const LONGEST_DETOUR: usize = 1 << 14;
 
 /// What follows the data is aligned to a power of two up to this one.
 const PAGE_BITS: u32 = 16;
@@ -32,7 +35,11 @@ impl<'a> Shifts<'a> {
         Self {
             old: &old.image,
             new: &new.image,
-            runs: align::common_runs(&old.image.bytes, &new.image.bytes, align::BYTES),
+            runs: without_detours(
+                &old.image,
+                &new.image,
+                align::common_runs(&old.image.bytes, &new.image.bytes, align::BYTES),
+            ),
             old_slots: slots(&old.items).filter_map(as_new).collect(),
             new_slots: slots(&new.items).collect(),
         }
@@ -95,6 +102,45 @@ impl<'a> Shifts<'a> {
             above(old, old_end).is_some() && above(old, old_end) == above(new, new_end)
         })
     }
+}
+
+/// A table of addresses that has moved looks like its own neighbouring entries, and the alignment
+/// follows that. This drops the runs between two that lie in step, if between those every word is the
+/// same or has moved as far as some run has.
+fn without_detours(old: &Image, new: &Image, runs: Vec<Run>) -> Vec<Run> {
+    let step = |run: &Run| run.new.wrapping_sub(run.old) as u32;
+    let steps: HashSet<u32> = runs.iter().map(step).chain([0]).collect();
+    let is_in_step = |from: &Run, to: &Run| {
+        let end = from.old + from.length;
+        let back = (old.address(end).unwrap_or(0) % 4) as usize;
+        let words = |image: &'_ Image, start: usize| {
+            let words = image.bytes.get(start.wrapping_sub(back)..).unwrap_or_default().as_chunks::<4>().0;
+            words
+                .iter()
+                .take((to.old - end + back).div_ceil(4))
+                .map(|word| u32::from_le_bytes(*word))
+                .collect::<Vec<_>>()
+        };
+        let (old, new) = (words(old, end), words(new, from.new + from.length));
+        !old.is_empty()
+            && old.len() == new.len()
+            && old.iter().zip(new).all(|(old, new)| steps.contains(&new.wrapping_sub(*old)))
+    };
+    let mut kept: Vec<Run> = Vec::new();
+    for run in runs {
+        let near = kept
+            .iter()
+            .rev()
+            .take_while(|earlier| run.old - (earlier.old + earlier.length) <= LONGEST_DETOUR);
+        let detour = near.take(LONGEST_DETOUR / 16).position(|earlier| step(earlier) == step(&run));
+        if let Some(length @ 1..) = detour
+            && is_in_step(&kept[kept.len() - 1 - length], &run)
+        {
+            kept.truncate(kept.len() - length);
+        }
+        kept.push(run);
+    }
+    kept
 }
 
 /// The slots that element segments fill at constant offsets, and the item in each.

@@ -21,7 +21,7 @@ use super::subject::Subject;
 use crate::diff::{self, Input};
 use crate::project::Project;
 use crate::report::advice::{Advice, Clue};
-use crate::report::bisection::{Bisected, Bisection, Step};
+use crate::report::bisection::{Bisected, Bisection, MOST_EDITS, Step};
 use crate::suite::{Builder, IrComplaint};
 
 /// Bisects the failure of `file`, or else the project's first, and gives `None` if nothing
@@ -43,7 +43,15 @@ pub(crate) fn bisect_in_full(
     found.bisection.failure = trouble.to_string();
     say(&found.bisection.failure);
     let tell = &|step: Step| say(&step.to_string());
-    let mut bisector = Bisector { project, subject: &subject, failure, tell, found, has_reference: true };
+    let mut bisector = Bisector {
+        project,
+        subject: &subject,
+        failure,
+        tell,
+        found,
+        has_reference: true,
+        has_few_edits: false,
+    };
     bisector.check_ir(&builder)?;
     bisector.hunt(&builder)?;
     bisector.list_edits()?;
@@ -60,6 +68,8 @@ struct Bisector<'a> {
     found: Bisected,
     /// Whether any build is known to work.
     has_reference: bool,
+    /// Whether the compiler has been edited since it was blessed, in so few places that all were listed.
+    has_few_edits: bool,
 }
 
 impl Bisector<'_> {
@@ -203,6 +213,7 @@ impl Bisector<'_> {
         {
             (self.tell)(Step::Edits(&edits));
             self.found.edited = edits.changed_places();
+            self.has_few_edits = self.has_reference && self.found.edited.len() <= MOST_EDITS;
         }
         Ok(())
     }
@@ -210,6 +221,7 @@ impl Bisector<'_> {
     fn clue(&self) -> Clue {
         match (&self.found.bisection.pass, &self.found.bisection.function) {
             _ if self.found.ir_check.is_some() => Clue::IrCheck,
+            (pass, _) if self.has_few_edits => Clue::Edits(pass.clone()),
             (Some(pass), _) => Clue::Pass(pass.clone()),
             (None, Some(function)) => Clue::Function(function.to_string()),
             (None, None) if self.has_reference => Clue::Differences,

@@ -1,6 +1,7 @@
 //! A good and a bad builder of one subject in; out, the function that decides between their builds.
 //!
-//! It is found by mixing the two builds or, where their layouts differ, by tracing both.
+//! It is found by mixing the two builds. Where their layouts differ, it is the only function that
+//! differs, or else it is found by tracing both.
 
 use anyhow::Result;
 
@@ -10,7 +11,7 @@ use super::splice::Splicer;
 use super::subject::Subject;
 use super::trace::placed_trace;
 use super::traced::untraced_patterns;
-use crate::diff::{self, Input};
+use crate::diff::{self, Entry, Input, Report};
 use crate::exec::artifact::Artifact;
 use crate::report::bisection::{Blame, Step};
 use crate::report::finding::Pair;
@@ -35,7 +36,10 @@ impl Culprit<'_> {
         if bad_build.product().is_some() {
             found = match Splicer::new(good, bad).filter(|it| it.count() > 0) {
                 Some(splicer) => self.splice(&splicer, good, bad)?,
-                None => self.trace()?,
+                None => match self.only_difference(good, bad) {
+                    None => self.trace()?,
+                    found => found,
+                },
             };
         }
         match &found {
@@ -68,6 +72,24 @@ impl Culprit<'_> {
             (self.tell)(Step::Another { cause, failure: &failure.words });
         }
         Ok(Some(function))
+    }
+
+    /// Functions that only one build has are reached through one that differs.
+    fn only_difference(&self, good: &Artifact, bad: &Artifact) -> Option<Suspect> {
+        let change = diff::examine(
+            Input::of("good", good.bytes()),
+            Input::of("bad", bad.bytes()),
+            &diff::Options::default(),
+        );
+        let Report { functions, declarations, data, .. } = &change.report;
+        let ([Entry { name, place }], [], 0) =
+            (&functions.changed[..], &declarations.changed[..], data.places)
+        else {
+            return None;
+        };
+        let function = Suspect { name: name.clone(), place: place.clone() };
+        (self.tell)(Step::OnlyDifference(&function, &change));
+        Some(function)
     }
 
     fn trace(&self) -> Result<Option<Suspect>> {

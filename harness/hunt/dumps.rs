@@ -1,5 +1,7 @@
 //! Two compilers and a job in; out, the first pass after which their dumps differ.
 
+use std::collections::{HashMap, HashSet};
+
 use anyhow::Result;
 
 use super::passes::{answer, ask, filled, passes};
@@ -110,7 +112,9 @@ pub(super) fn difference(pass: &str, old: &Build, new: &Build) -> Option<DumpDif
         return None;
     }
     let both_dumped = old.outcome.ending.is_success() && new.outcome.ending.is_success();
-    let listing = both_dumped.then(|| compare_texts(&old_text, &new_text, MOST_LINES));
+    let listing = both_dumped.then(|| {
+        changed_part(&old_text, &new_text).unwrap_or_else(|| compare_texts(&old_text, &new_text, MOST_LINES))
+    });
     Some(DumpDifference {
         pass: pass.to_owned(),
         endings: (!end_alike).then(|| [old, new].map(|build| build.outcome.describe())),
@@ -119,9 +123,55 @@ pub(super) fn difference(pass: &str, old: &Build, new: &Build) -> Option<DumpDif
     })
 }
 
+/// A heading and the lines under it: as a rule, a function.
+struct Part<'a> {
+    /// How many lines come before it.
+    start: usize,
+    lines: &'a [&'a str],
+}
+
+fn is_heading(line: &str) -> bool {
+    line.starts_with(char::is_alphanumeric)
+}
+
+/// The parts of `lines` that `others` lacks.
+fn own_parts<'a>(lines: &'a [&'a str], others: &[&str]) -> Vec<Part<'a>> {
+    let others: HashSet<&[&str]> = others.chunk_by(|_, next| !is_heading(next)).collect();
+    let parts = lines
+        .chunk_by(|_, next| !is_heading(next))
+        .scan(0, |start, lines| Some(Part { start: std::mem::replace(start, *start + lines.len()), lines }));
+    parts.filter(|part| !others.contains(part.lines)).collect()
+}
+
+/// The diff of the first part that both dumps have, and that differs. A change in one function
+/// makes others come, go and move, and those would be met first.
+fn changed_part(old_text: &str, new_text: &str) -> Option<Listing> {
+    let [old_lines, new_lines] = [old_text, new_text].map(|text| text.lines().collect::<Vec<_>>());
+    let (old_parts, new_parts) = (own_parts(&old_lines, &new_lines), own_parts(&new_lines, &old_lines));
+    let by_name: HashMap<_, _> = new_parts.iter().rev().map(|part| (name_of(part), part)).collect();
+    let (old, new) = old_parts.iter().find_map(|old| Some((old, *by_name.get(name_of(old))?)))?;
+    // Where a part is a single line, its neighbours are the context that a reader needs.
+    if old.lines.len() == 1 {
+        return None;
+    }
+    let mut listing = compare_texts(&old.lines.join("\n"), &new.lines.join("\n"), MOST_LINES);
+    for hunk in &mut listing.hunks {
+        hunk.old_start += old.start;
+        hunk.new_start += new.start;
+    }
+    let in_all = compare_texts(old_text, new_text, 0).changed_lines.max(listing.changed_lines);
+    listing.omitted_lines += in_all - listing.changed_lines;
+    Some(Listing { changed_lines: in_all, ..listing })
+}
+
+/// A heading up to where its signature or value starts.
+fn name_of<'a>(part: &Part<'a>) -> &'a str {
+    part.lines[0].split(['(', '=']).next().unwrap_or_default()
+}
+
 fn heading(old_text: &str, listing: &Listing) -> Option<String> {
     let hunk = listing.hunks.first()?;
     let context = hunk.lines.iter().take_while(|line| line.mark == Mark::Context).count();
     let through_change = old_text.lines().take(hunk.old_start + context);
-    through_change.filter(|line| line.starts_with(char::is_alphanumeric)).last().map(text::clip)
+    through_change.filter(|line| is_heading(line)).last().map(text::clip)
 }

@@ -15,7 +15,7 @@ pub fn since_blessed(project: &Project, blessed: &Builder) -> Result<Option<Acco
     let (Some(old), Some(new)) = (blessed.compiler.module(), build.product()) else {
         return Ok(None);
     };
-    let options = diff::Options { most_diffs: 4, most_lines: 20, ..diff::Options::default() };
+    let options = diff::Options { most_diffs: 20, most_lines: 40, ..diff::Options::default() };
     let [old, new] = [("blessed", old), ("now", new)].map(|(label, module)| Input::of(label, module.bytes()));
     let account = diff::examine(old, new, &options);
     let (functions, data) = (&account.report.functions, &account.report.data);

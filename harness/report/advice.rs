@@ -28,6 +28,8 @@ pub(crate) enum Advice {
 pub(crate) enum Clue {
     IrCheck,
     Pass(String),
+    /// The compiler's edits since it was blessed are few, and have been listed. With any pass that was named.
+    Edits(Option<String>),
     /// With its place.
     Function(String),
     Differences,
@@ -94,6 +96,10 @@ impl Advice {
             Advice::MendPrograms(table) => format!("mend `programs` under [{table}] in the manifest"),
             Advice::LookAt(Clue::IrCheck) => "start from what the IR check says".to_owned(),
             Advice::LookAt(Clue::Pass(name)) => format!("look in the pass `{}`", one_line(name)),
+            Advice::LookAt(Clue::Edits(pass)) => {
+                let pass = pass.as_ref().map(|name| format!(", and then in the pass `{}`", one_line(name)));
+                format!("look at what has changed since the last bless{}", pass.unwrap_or_default())
+            }
             Advice::LookAt(Clue::Function(name)) => format!("look at how {name} is compiled"),
             Advice::LookAt(Clue::Differences) => "start from the differences above".to_owned(),
             Advice::LookAt(Clue::Expectation) => {

@@ -10,13 +10,13 @@ use super::endings::Room;
 use super::finding::Pair;
 use super::trace::{PlacedTrace, Suspect};
 use crate::build::compiler::Build;
-use crate::diff::{Account, Entry, Listing, TextReport};
+use crate::diff::{Account, DataChange, Entry, Excerpt, Listing, TextReport};
 use crate::project::chain::Broken;
 use crate::suite::{Fault, IrComplaint};
 use crate::support::text::{counted, grouped, one_line};
 
 /// How many edited functions are named.
-const MOST_EDITS: usize = 6;
+pub(crate) const MOST_EDITS: usize = 6;
 
 /// What a bisection found.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -105,6 +105,8 @@ pub(crate) enum Step<'a> {
         differing: usize,
         change: &'a Account,
     },
+    /// The one function in which the two builds differ, and how it does.
+    OnlyDifference(&'a Suspect, &'a Account),
     Blame(&'a Suspect, Blame),
     /// How the compiler has changed since it was blessed.
     Edits(&'a Account),
@@ -182,6 +184,10 @@ impl fmt::Display for Step<'_> {
                 writeln!(out, "function at fault: {function}, of {} that differ", grouped(*differing as u64))?;
                 out.write_str(TextReport::new(false).placed_diffs(change).finish().trim())
             }
+            Step::OnlyDifference(function, change) => {
+                writeln!(out, "function at fault: {function}, the only one that differs")?;
+                out.write_str(TextReport::new(false).placed_diffs(change).finish().trim())
+            }
             Step::Blame(function, blame) => {
                 write!(out, "{} is only where the fault shows", one_line(&function.name))?;
                 out.write_str(match blame {
@@ -206,18 +212,23 @@ fn write_edits(out: &mut fmt::Formatter, edits: &Account) -> fmt::Result {
     if let Some(more @ 1..) = changed.len().checked_sub(MOST_EDITS) {
         write!(out, "\n  ... and {}", counted(more, "more function"))?;
     }
-    // Text that the compiler carries, such as the source of its runtime, is data.
+    // Text that the compiler carries, such as the source of its runtime, is data. Other data follows the code.
+    let is_text = |it: &Excerpt| [&it.before, &it.after].iter().all(|text| !text.contains("\\00"));
     let data = &edits.report.data;
-    for change in data.changes.iter().filter(|_| data.places == data.changes.len()) {
-        let (old, new) = (&change.old, &change.new);
-        if [&new.before, &new.after].iter().all(|text| !text.contains("\\00")) {
-            write!(out, "\n  in its data: {}[{} => {}]{}", new.before, old.changed, new.changed, new.after)?;
-        }
+    let texts: Vec<_> = data.changes.iter().filter(|change| is_text(&change.new)).take(MOST_EDITS).collect();
+    for DataChange { old, new } in &texts {
+        write!(
+            out,
+            "\n  text that it holds: {}[{} => {}]{}",
+            new.before, old.changed, new.changed, new.after
+        )?;
     }
-    match data.places {
-        places if places > data.changes.len() || changed.is_empty() => {
-            write!(out, "\n  its data, in {}", counted(places, "place"))
-        }
-        _ => Ok(()),
+    if changed.is_empty() && texts.is_empty() {
+        write!(
+            out,
+            "\n  its data, in {}: `fixpoint diff blessed stage2` shows them",
+            counted(data.places, "place")
+        )?;
     }
+    Ok(())
 }

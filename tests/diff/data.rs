@@ -102,3 +102,22 @@ fn scattered_changes_in_long_data_are_each_found() {
     let data = compare_wat(&module(&text), &module(&edited.replace("word59000", "ward59000"))).data;
     assert_eq!((data.places, data.removed_bytes, data.added_bytes), (3, 9, 10));
 }
+
+#[test]
+fn a_linked_list_that_moves_by_whole_cells_has_only_shifted() {
+    let module = |text: &str| {
+        let first = 1024 + text.len() + 20;
+        let cell = |number: usize| {
+            [0x0001_0411, first + 12 * number, 0x0001_0411].map(|word| (word as u32).to_le_bytes())
+        };
+        let cells: String = (0..40).flat_map(cell).flatten().map(|byte| format!("\\{byte:02x}")).collect();
+        format!(
+            r#"(module (memory 1) (data (i32.const 1024) "{text}" "0123456789ABCDEFGHIJ" "{cells}" "and then some more text"))"#
+        )
+    };
+    let report = compare_wat(
+        &module("a text of some length, with two cells' worth cut"),
+        &module("a text of some length, w"),
+    );
+    assert_eq!((report.data.places, report.data.removed_bytes, report.data.added_bytes), (1, 24, 0));
+}

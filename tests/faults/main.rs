@@ -40,7 +40,7 @@ fn check(name: &str) {
     let printed = verified.all() + &trail::follow(&copy, &report.next);
     println!("{printed}");
     for text in &fault.leads_to {
-        assert!(printed.contains(text), "the advice does not lead to `{text}`:\n{printed}");
+        assert!(printed.contains(text), "the advice for {name} does not lead to `{text}`");
     }
     for hunt in &fault.hunt {
         let ran = copy.run(&hunt.command);
