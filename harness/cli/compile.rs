@@ -40,6 +40,9 @@ pub struct Compile {
     /// Collect at every allocation, and poison what is freed
     #[arg(long)]
     gc_stress: bool,
+    /// Leave the DWARF and the names of locals out of the module
+    #[arg(long)]
+    strip: bool,
     /// The size of the collector's root stack
     #[arg(long, value_name = "SIZE")]
     root_stack: Option<crate::support::quantity::Size>,
@@ -155,6 +158,7 @@ impl Compile {
             ("-O0", self.optimisation.as_deref() == Some("0")),
             ("--no-inline", self.no_inline),
             ("--gc-stress", self.gc_stress),
+            ("--strip", self.strip),
             ("--check-ir", self.check_ir),
             ("--list-passes", self.list_passes),
             ("--announce-passes", self.timings && !self.stage.as_ref().is_some_and(Stage::is_stage0)),

@@ -186,6 +186,9 @@ impl fmt::Display for Ending {
     }
 }
 
+/// A module that keeps its references on a stack of its own says that it is full by trapping in this function.
+pub(crate) const ROOT_STACK_OVERFLOW: &str = "_root_stack_overflow";
+
 /// What came of a run.
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
@@ -213,6 +216,19 @@ impl Outcome {
     /// An outcome with nothing but its ending.
     pub fn of(ending: Ending) -> Outcome {
         Outcome { ending, ..Outcome::default() }
+    }
+
+    /// Whether it trapped in the function that stands for a full root stack.
+    pub(crate) fn filled_root_stack(&self) -> bool {
+        self.backtrace.first().is_some_and(|name| name == ROOT_STACK_OVERFLOW)
+    }
+
+    /// The same, with a full root stack counted as an overflow of this `stack`.
+    pub(crate) fn with_root_stack(mut self, stack: Size) -> Outcome {
+        if matches!(self.ending, Ending::Trapped(_)) && self.filled_root_stack() {
+            self.ending = Ending::StackOverflow(stack);
+        }
+        self
     }
 
     /// The backtrace with the places in the source, as far as the module records them.

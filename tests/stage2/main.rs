@@ -13,6 +13,7 @@ mod large_programs;
 mod limits;
 mod line_ends;
 mod numeric;
+mod places;
 mod recursion;
 mod runtime;
 mod tail_calls;

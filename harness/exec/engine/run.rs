@@ -234,7 +234,7 @@ fn outcome_of(
         let position = Position { function: frame.func_index(), offset: frame.module_offset() };
         Module::same(frame.module(), module).then_some(position)
     }));
-    Ok(outcome)
+    Ok(outcome.with_root_stack(limits.stack))
 }
 
 /// Calls the module's `_flush` export, if it has one, so that what it printed before a trap is seen.

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use crate::exec::artifact::{Artifact, Kind};
 use crate::exec::conditions::{Conditions, Run};
 use crate::exec::engine::Engine;
-use crate::exec::invocation::{Ending, Invocation, Outcome};
+use crate::exec::invocation::{Ending, Invocation, Outcome, ROOT_STACK_OVERFLOW};
 use crate::support::files::{self, slash_separated};
 use crate::support::text::fill;
 
@@ -81,7 +81,8 @@ fn run_with_runner(
     let command: Vec<String> = filled.chain(invocation.args.iter().skip(1).cloned()).collect();
     let mut outcome = process::run(&command, invocation, folder)?;
     let stderr = String::from_utf8_lossy(&outcome.stderr);
-    if !outcome.ending.is_success() && OVERFLOW_MESSAGES.iter().any(|message| stderr.contains(message)) {
+    let mut messages = OVERFLOW_MESSAGES.iter().chain([&ROOT_STACK_OVERFLOW]);
+    if !outcome.ending.is_success() && messages.any(|message| stderr.contains(message)) {
         outcome.ending = Ending::StackOverflow(stack);
     }
     Ok(outcome)

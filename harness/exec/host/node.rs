@@ -129,4 +129,5 @@ fn outcome(folder: &Path, run: usize, limits: Limits, whole: &Outcome) -> Outcom
         elapsed: whole.elapsed,
         ..Outcome::of(ending)
     }
+    .with_root_stack(limits.stack)
 }
