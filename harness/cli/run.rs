@@ -7,7 +7,9 @@ use std::process::ExitCode;
 use crate::exec::artifact::Artifact;
 use crate::exec::invocation::{Ending, Invocation, Limits, Outcome, Profile, Streams, World};
 use crate::exec::mounts::Mount;
-use crate::report::terminal;
+use crate::exec::stack::Frame;
+use crate::mere::failure::Stopped;
+use crate::report::{backtrace, terminal};
 use crate::support::files;
 use crate::support::quantity::{Size, Time};
 use anyhow::Result;
@@ -15,6 +17,8 @@ use anyhow::Result;
 use super::compile::{Compile, Purpose};
 use super::source::Input;
 use super::{Global, global, output, timings};
+
+const BACKTRACE_LINES: usize = 16;
 
 /// Run a Mere program, or a .wasm or .wat file that is a WASI command
 #[derive(clap::Args)]
@@ -42,7 +46,7 @@ pub struct Arguments {
     /// Stop the program after about N instructions
     #[arg(long, value_name = "N")]
     fuel: Option<u64>,
-    /// If the program fails, show the functions that were running
+    /// On any status but 0, show every function that was running, the runtime's too
     #[arg(long)]
     backtrace: bool,
     /// Show where the time goes, and write a profile for profiler.firefox.com
@@ -59,7 +63,7 @@ pub fn run(global: &Global, mut arguments: Arguments) -> Result<ExitCode> {
     let (engine, file) = (global.engine()?, &source.name);
     let invocation = invocation(file, &arguments)?;
     arguments.profile.as_deref().map(files::ensure_writable).transpose()?;
-    let module = if file.extension().is_some_and(|extension| extension == "wasm" || extension == "wat") {
+    let module = if is_module(file) {
         Artifact::read(file)?
     } else {
         let purpose = Purpose { cached: true, ..Purpose::default() };
@@ -125,30 +129,54 @@ fn show_profile(profile: &Profile, path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Passes the program's own status on, or says what stopped it.
+/// Passes the program's own status on, or says what stopped it and where.
 fn conclude(file: &Path, outcome: &Outcome, arguments: &Arguments) -> ExitCode {
+    if outcome.ending.is_success() {
+        return ExitCode::SUCCESS;
+    }
+    let mere = Stopped::of(outcome, (!is_module(file)).then_some(file));
     let status = match &outcome.ending {
-        Ending::Exited(0) => return ExitCode::SUCCESS,
         // The host has eight bits for a status, and a failure must not wrap round to success.
         Ending::Exited(status) => ExitCode::from((*status as u8).max(1)),
-        ending => {
-            output::error(format_args!("{} {ending}{}", file.display(), option_for(ending)));
+        _ => {
+            output::error(format_args!("{} {}", file.display(), what_stopped(outcome, mere.as_ref())));
             ExitCode::FAILURE
         }
     };
-    let is_crash = matches!(outcome.ending, Ending::Trapped(_) | Ending::StackOverflow(_));
-    if (arguments.backtrace || is_crash) && !outcome.backtrace.is_empty() {
-        output::remark(outcome.describe_backtrace());
+    let frames = frames_to_show(outcome, mere.as_ref(), arguments.backtrace);
+    if !frames.is_empty() {
+        output::remark(backtrace::render(&frames, BACKTRACE_LINES));
     }
     status
 }
 
-fn option_for(ending: &Ending) -> &'static str {
-    match ending {
+fn what_stopped(outcome: &Outcome, mere: Option<&Stopped>) -> String {
+    let option = match outcome.ending {
+        Ending::StackOverflow(_) if outcome.filled_root_stack() => {
+            let within = mere.and_then(Stopped::recursing).map(|name| format!(" in `{name}`"));
+            let within = within.unwrap_or_default();
+            return format!("hit a stack overflow{within} (the root stack is full); see --root-stack");
+        }
         Ending::StackOverflow(_) => "; see --stack",
         Ending::OutOfMemory(_) => "; see --memory",
         Ending::TimedOut(_) => "; see --timeout",
         Ending::OutOfFuel(_) => "; see --fuel",
         _ => "",
+    };
+    format!("{}{option}", outcome.ending)
+}
+
+/// Of a Mere program that fails or crashes, its own frames. Of any other module, all those of a crash.
+fn frames_to_show(outcome: &Outcome, mere: Option<&Stopped>, wants_all: bool) -> Vec<Frame> {
+    let is_crash = matches!(outcome.ending, Ending::Trapped(_) | Ending::StackOverflow(_));
+    let own = mere.filter(|mere| !wants_all && (is_crash || mere.is_failure())).map(Stopped::own_frames);
+    match own {
+        Some(own) if !own.is_empty() => own,
+        _ if wants_all || is_crash => mere.map_or_else(|| outcome.frames(), |mere| mere.frames().to_vec()),
+        _ => Vec::new(),
     }
+}
+
+fn is_module(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "wasm" || extension == "wat")
 }

@@ -20,6 +20,11 @@ static STAGE1: Dir = include_dir!("$CARGO_MANIFEST_DIR/stage1");
 static STAGE2: Dir = include_dir!("$CARGO_MANIFEST_DIR/stage2");
 static CORPUS: Dir = include_dir!("$CARGO_MANIFEST_DIR/corpus");
 
+/// Whether `path` is what a module calls a file of the runtime.
+pub(super) fn is_runtime_file(path: &str) -> bool {
+    path.starts_with("runtime/") && STAGE1.get_file(path).is_some()
+}
+
 /// The blessed compiler; `None` in a command that was built without one.
 pub fn blessed() -> Option<Compiler> {
     Some(Compiler::from_wasm("blessed", Artifact::new(STAGE2.get_file(MODULE_FILE)?.contents())))

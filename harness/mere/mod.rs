@@ -1,8 +1,9 @@
 //! All that the harness knows of Mere, but for its stage0: the built-in project, how to compile
-//! one file, the benchmark and the program generator.
+//! one file, how its programs fail, the benchmark and the program generator.
 
 pub(crate) mod bench;
 mod embedded;
+pub(crate) mod failure;
 pub mod generator;
 mod program;
 

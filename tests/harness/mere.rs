@@ -90,6 +90,27 @@ fn a_program_gets_its_arguments_and_goes_half_a_million_deep() {
 }
 
 #[test]
+fn a_failure_shows_the_programs_own_frames_and_an_exit_shows_none() {
+    let folder = Folder::for_mere();
+    let checkout = MERE.root().join("fixpoint.toml");
+    let run =
+        |options: &str| folder.run(&format!("run --manifest {} --stage 2 {options}", checkout.display()));
+    folder.write("app/lib.mere", "let share = fn (people: int) ->\n  100 / people;");
+    folder.write("app/p.mere", "import \"lib.mere\";\nlet each = share (list_len (args ()));\nexit each");
+    let frames = "backtrace, innermost first:\n  share (app/lib.mere:2:3)\n  <top level> (app/p.mere:2:12)";
+    assert_eq!(run("app/p.mere").exits(1).stderr, format!("division by zero\n{frames}\n"));
+    assert_eq!(run("app/p.mere one").exits(100).stderr, "");
+    run("--backtrace app/p.mere").exits(1).says("_report (runtime/").says("share (app/lib.mere:2:3)");
+    run("--strip app/p.mere").exits(1).says("division by zero").never_says("lib.mere:2:3");
+
+    let walk =
+        "let rec walk = fn (n: int, a: str) -> if n == 0 then 0 else walk (n - 1) (show n) + str_len a;";
+    folder.write("deep.mere", format!("{walk}\nwalk 100000 \"\""));
+    let overflowed = run("--root-stack 64KiB deep.mere");
+    overflowed.exits(1).says("in `walk`").says("see --root-stack").says("walk (deep.mere:1:61)");
+}
+
+#[test]
 fn the_limits_bind_the_program_and_never_the_compiler() {
     let folder = Folder::for_mere();
     folder.write("one.mere", "1").run("run --stack 16KiB --fuel 100000 one.mere").exits(0).prints("1\n");
