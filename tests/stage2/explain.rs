@@ -63,7 +63,7 @@ fn tsv_and_json_hold_the_same_rows_numbered_from_one() {
 fn the_table_lists_the_decisions_about_the_program_under_the_same_ids() {
     let table = report(SOURCE, "table", &[]);
     let header: Vec<&str> = table.lines().next().unwrap().split_whitespace().collect();
-    assert_eq!(header[..COLUMNS.len()], COLUMNS);
+    assert_eq!(header, ["id", "kind", "place", "decision", "subject", "why"]);
     let listed: Vec<Vec<&str>> = table
         .lines()
         .filter(|line| line.contains("program.mere"))
@@ -76,6 +76,46 @@ fn the_table_lists_the_decisions_about_the_program_under_the_same_ids() {
         .collect();
     assert!(!listed.is_empty());
     assert_eq!(listed, expected);
+}
+
+#[test]
+fn the_table_fits_120_columns_and_its_totals_are_those_of_the_rows() {
+    let source = SOURCE.replace("sum", &"long_name_".repeat(20)).replace("square", &"wide_".repeat(30));
+    let table = report(&source, "table", &[]);
+    assert!(table.lines().all(|line| line.chars().count() <= 120), "{table}");
+    let own: Vec<Decision> =
+        decisions(&source, &[]).into_iter().filter(|row| row.place.starts_with("program.mere")).collect();
+    let accepted = own.iter().filter(|row| row.verdict() == "accepted").count();
+    let total = table.lines().find_map(|line| line.strip_prefix("total")).unwrap();
+    let total: Vec<usize> = total.split_whitespace().map(|number| number.parse().unwrap()).collect();
+    assert_eq!(total, [accepted, own.len() - accepted]);
+}
+
+#[test]
+fn a_filter_keeps_the_rows_of_a_function_or_a_kind_under_their_ids() {
+    let only = |keep: fn(&Decision) -> bool| {
+        let rows: Vec<Decision> = decisions(SOURCE, &[]).into_iter().filter(keep).collect();
+        assert!(!rows.is_empty());
+        rows
+    };
+    assert_eq!(decisions(SOURCE, &["--only-kind", "tail"]), only(|row| row.kind == "tail"));
+    assert_eq!(
+        decisions(SOURCE, &["--only-function", "sum", "--only-kind", "inline"]),
+        only(|row| row.function == "sum" && row.kind == "inline")
+    );
+    assert_eq!(decisions(SOURCE, &["--only-function", "su"]), []);
+}
+
+#[test]
+fn a_built_in_that_can_fail_is_called_plainly_unless_the_tail_call_is_required() {
+    let verdict = |call: &str| {
+        let source = format!("//@inline never\nlet read = fn (text: str) ->\n{call};\nread (show (args ()))");
+        let rows = decisions(&source, &["--no-inline", "--only-function", "read", "--only-kind", "tail"]);
+        rows[0].verdict().to_owned()
+    };
+    assert_eq!(verdict("int_of_str text"), "BACKTRACE");
+    assert_eq!(verdict("//@musttail\nint_of_str text"), "accepted");
+    assert_eq!(verdict("print text"), "accepted");
 }
 
 #[test]
