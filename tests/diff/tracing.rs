@@ -3,9 +3,9 @@
 use fixpoint::artifact::Artifact;
 use fixpoint::hunt::{Trace, trace};
 use fixpoint::invocation::Invocation;
-use fixpoint::{Cache, Engine};
 
 use super::assemble;
+use crate::support::built::ENGINE;
 
 /// `count` calls `check` on each number down from its argument, and `check` picks `even` or `odd`.
 const PROGRAM: &str = r#"(module (memory (export "memory") 1)
@@ -24,9 +24,8 @@ fn trace_edited(edits: &[(&str, &str)], untraced: &[&str]) -> anyhow::Result<Tra
         text.replace(from, to)
     });
     let [old, new] = [PROGRAM, &edited].map(|text| Artifact::new(assemble(text)));
-    let engine = Engine::new(Cache::temporary()?);
     let run = |module: &Artifact, exchange| {
-        engine.run(module, Invocation { exchange: Some(exchange), ..Invocation::default() })
+        ENGINE.run(module, Invocation { exchange: Some(exchange), ..Invocation::default() })
     };
     let untraced: Vec<_> = untraced.iter().map(|text| glob::Pattern::new(text).unwrap()).collect();
     trace([("old", &old), ("new", &new)], &untraced, &run)

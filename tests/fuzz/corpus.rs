@@ -9,8 +9,7 @@ use fastrand::Rng;
 use walkdir::WalkDir;
 
 use crate::edits::{self, pick};
-
-pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+use crate::support::CHECKOUT;
 
 /// Pieces of Mere, with spaces between them.
 const SYMBOLS: &str = r#"( ) [ ] { } " ' \ "{ }" // ; , | ... .. . ? ?! : :: () [] -> <- = == < >> << & && |> <|
@@ -42,9 +41,9 @@ static FRAGMENTS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
 /// Each file's content, by its path in the checkout. A long run does not see later changes.
 pub static FILES: LazyLock<BTreeMap<String, Vec<u8>>> = LazyLock::new(|| {
     let entries =
-        ["corpus", "stage1/runtime"].iter().flat_map(|name| WalkDir::new(Path::new(ROOT).join(name)));
+        ["corpus", "stage1/runtime"].iter().flat_map(|name| WalkDir::new(Path::new(CHECKOUT).join(name)));
     let paths = entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file());
-    let name = |path: &Path| path.strip_prefix(ROOT).unwrap().to_str().unwrap().to_owned();
+    let name = |path: &Path| path.strip_prefix(CHECKOUT).unwrap().to_str().unwrap().to_owned();
     paths.map(|path| (name(&path), fs::read(path).unwrap())).collect()
 });
 

@@ -10,7 +10,8 @@ use fixpoint::mounts::Mount;
 use crate::campaign::{self, Target, Verdict};
 use crate::corpus::{FILES, Mutant, PROGRAMS};
 use crate::edits::{self, lines, pick, words};
-use crate::stage2::{Answer, Job, PROJECT, Stage2, capped_limits};
+use crate::stage2::{Answer, Job, Stage2, capped_limits};
+use crate::support::built::{ENGINE, MERE};
 
 const MARK: &[u8] = b"//@";
 const PRAGMAS: &str = "musttail, inline always, inline never, hot, cold, unroll 1, unroll 2, unroll 3, \
@@ -138,9 +139,9 @@ impl Pragmas {
         let invocation = Invocation {
             mounts: vec![Mount::writable(folder.path(), ".").unwrap()],
             limits: capped_limits(),
-            ..case.invocation(PROJECT.manifest().corpus.as_ref().unwrap().get_ref())
+            ..case.invocation(MERE.manifest().corpus.as_ref().unwrap().get_ref())
         };
-        let outcome = PROJECT.engine().run_once(module, invocation).unwrap();
+        let outcome = ENGINE.run_once(module, invocation).unwrap();
         case.fault_in_run(&outcome).map_or(Ok("ran".to_owned()), Err)
     }
 }

@@ -2,35 +2,25 @@
 //! It must not find fault with the syntax, names or types of one that stage0 accepts.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::path::PathBuf;
 
 use fastrand::Rng;
 use fixpoint::artifact::Artifact;
+use fixpoint::files;
 use fixpoint::invocation::{Ending, Invocation, Limits, Outcome};
 use fixpoint::mounts::Mount;
 use fixpoint::quantity::{Size, Time};
-use fixpoint::{Cache, Engine, Project, files};
 use tempfile::TempDir;
 
 use crate::campaign::{self, Target, Verdict, write_anew};
-use crate::corpus::{FILES, Mutant, ROOT};
+use crate::corpus::{FILES, Mutant};
 use crate::edits::pick;
 use crate::stage0;
+use crate::support::built::{ENGINE, STAGE2};
 
 const FLAGS: [&[&str]; 6] =
     [&[], &[], &["-O0"], &["--tail-calls=required"], &["--tail-calls=none"], &["--explain", "json"]];
 const CODES_OF_CORE_MERE: [&str; 4] = ["ENCODING", "SYNTAX", "NAME", "TYPE"];
-
-pub static PROJECT: LazyLock<Project> = LazyLock::new(|| {
-    let cache = Cache::at(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"), Cache::DEFAULT_LIMIT);
-    Project::open(Path::new(ROOT).join("fixpoint.toml"), Engine::new(cache)).unwrap()
-});
-
-static STAGE2: LazyLock<Artifact> = LazyLock::new(|| {
-    let compiler = PROJECT.stage(2).unwrap().unwrap_or_else(|broken| panic!("{broken}"));
-    compiler.module().unwrap().clone()
-});
 
 pub fn capped_limits() -> Limits {
     Limits { memory: Some(Size::mib(1024)), timeout: Some(Time::seconds(50)), ..Limits::default() }
@@ -68,7 +58,7 @@ impl Stage2 {
     pub fn prepare() -> Stage2 {
         let [sources, output] = [(); 2].map(|()| tempfile::tempdir().unwrap());
         FILES.iter().for_each(|(path, content)| files::write(&sources.path().join(path), content).unwrap());
-        Stage2 { compiler: &STAGE2, sources, output }
+        Stage2 { compiler: STAGE2.module().unwrap(), sources, output }
     }
 
     pub fn path_of(&self, program: &str) -> PathBuf {
@@ -103,7 +93,7 @@ impl Stage2 {
             limits: capped_limits(),
             ..Invocation::default()
         };
-        PROJECT.engine().run(self.compiler, invocation).unwrap()
+        ENGINE.run(self.compiler, invocation).unwrap()
     }
 }
 

@@ -10,7 +10,7 @@ use super::*;
 type Names = BTreeSet<String>;
 
 fn source(path: &str) -> String {
-    fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    fs::read_to_string(format!("{}/{path}", CHECKOUT)).unwrap()
 }
 
 fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
@@ -26,7 +26,9 @@ fn listed_by_stage0(list: &str) -> Names {
 /// What `name_in` finds on the lines of the runtime, beyond its Core files and not hidden.
 fn beyond_core(name_in: fn(&str) -> Option<&str>) -> Names {
     let names = |in_core: bool| -> Names {
-        let files = WalkDir::new(RUNTIME_FOLDER).into_iter().map(|file| file.unwrap().into_path());
+        let files = WalkDir::new(format!("{CHECKOUT}/stage1/runtime"))
+            .into_iter()
+            .map(|file| file.unwrap().into_path());
         let files =
             files.filter(|file| file.is_file() && file.parent().unwrap().ends_with("core") == in_core);
         let text: String = files.map(|file| fs::read_to_string(file).unwrap()).collect();

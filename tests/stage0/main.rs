@@ -1,6 +1,9 @@
 //! Stage0 through its one function: sources in, and a module to run or a diagnostic out.
 //! The corpus tests the language; these tests cover what is stage0's own.
 
+#[path = "../support/mod.rs"]
+mod support;
+
 mod built_ins;
 mod files;
 mod limits;
@@ -10,16 +13,18 @@ mod programs;
 use fixpoint::artifact::Artifact;
 use fixpoint::invocation::{Effort, Invocation, Outcome};
 use fixpoint::stage0::{self, Diagnostic};
-use fixpoint::{Cache, Engine};
 
-const RUNTIME_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/stage1/runtime");
+use support::CHECKOUT;
+use support::built::ENGINE;
 
 /// Compiles the first of `files`, which are all that there is besides the runtime.
 fn compile_files<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Result<Vec<u8>, Diagnostic> {
     let read = |path: &str| match files.iter().find(|(name, _)| *name == path) {
         Some((_, text)) => Ok(text.as_ref().to_vec()),
         None => match path.strip_prefix("<runtime>") {
-            Some(rest) => std::fs::read(format!("{RUNTIME_FOLDER}{rest}")).map_err(|cause| cause.to_string()),
+            Some(rest) => {
+                std::fs::read(format!("{CHECKOUT}/stage1/runtime{rest}")).map_err(|cause| cause.to_string())
+            }
             None => Err("no such file".to_owned()),
         },
     };
@@ -33,8 +38,7 @@ fn compile(source: &str) -> Result<Vec<u8>, Diagnostic> {
 
 fn run(compiled: Result<Vec<u8>, Diagnostic>, invocation: Invocation) -> Outcome {
     let module = Artifact::new(compiled.unwrap_or_else(|refusal| panic!("{refusal}")));
-    let engine = Engine::new(Cache::temporary().unwrap());
-    engine.run_once(&module, Invocation { effort: Effort::Quick, ..invocation }).unwrap()
+    ENGINE.run_once(&module, Invocation { effort: Effort::Quick, ..invocation }).unwrap()
 }
 
 /// What a program that succeeds prints, without its last newline.

@@ -2,30 +2,16 @@
 
 use std::fs;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
 
 use fixpoint::artifact::Artifact;
 use fixpoint::compiler::{Build, Compiler};
 use fixpoint::invocation::{Effort, Invocation, Limits, Outcome};
+use fixpoint::mere;
 use fixpoint::mounts::Mount;
-use fixpoint::{Cache, Engine, Project, mere};
 use serde::Deserialize;
 
 use crate::code::Code;
-
-pub static ENGINE: LazyLock<Arc<Engine>> = LazyLock::new(|| {
-    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
-    Arc::new(Engine::new(Cache::at(&cache, Cache::DEFAULT_LIMIT)))
-});
-
-pub static STAGE0: LazyLock<Compiler> = LazyLock::new(|| stage(0));
-pub static STAGE2: LazyLock<Compiler> = LazyLock::new(|| stage(2));
-
-fn stage(number: usize) -> Compiler {
-    let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/fixpoint.toml");
-    let built = Project::open(manifest, ENGINE.clone()).unwrap().stage(number).unwrap();
-    built.unwrap_or_else(|broken| panic!("{broken}"))
-}
+use crate::support::built::{ENGINE, STAGE2};
 
 /// One row of `--explain json`.
 #[derive(Debug, Deserialize, PartialEq)]

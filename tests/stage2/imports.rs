@@ -3,7 +3,8 @@
 use fixpoint::files;
 use fixpoint::invocation::Limits;
 
-use crate::compile::{STAGE0, STAGE2, build_file, module_of, printed};
+use crate::compile::{build_file, module_of, printed};
+use crate::support::built::{STAGE0, STAGE2};
 
 /// Each file defines `found` as its own name. The first that is there must win.
 const PLACES: [&str; 4] = [

@@ -6,7 +6,8 @@ use std::path::Path;
 use fixpoint::compiler::Compiler;
 use walkdir::WalkDir;
 
-use crate::compile::{STAGE2, build_file, build_with, module, module_of};
+use crate::compile::{build_file, build_with, module, module_of};
+use crate::support::built::STAGE2;
 
 /// `ping` holds a reference across a call, and so has a root frame to pop before its tail call.
 const SOURCE: &str = "
@@ -17,7 +18,7 @@ and pong = fn (n: int, text: str) -> ping n text;
 ping (list_len (args ())) \"done\"";
 
 fn compiler_with(file: &str, sound: &str, faulty: &str) -> Compiler {
-    let original = Path::new(env!("CARGO_MANIFEST_DIR")).join("stage1");
+    let original = Path::new(crate::support::CHECKOUT).join("stage1");
     let copy = tempfile::tempdir().unwrap();
     for entry in WalkDir::new(&original) {
         let path = entry.unwrap().into_path();

@@ -3,7 +3,8 @@
 use fixpoint::invocation::{Ending, Limits};
 use fixpoint::quantity::Size;
 
-use crate::compile::{STAGE2, build_with, check_within, joined, module_of, printed};
+use crate::compile::{build_with, check_within, joined, module_of, printed};
+use crate::support::built::STAGE2;
 
 /// `input` is 1, and known only at run time, so that nothing folds away.
 fn output(source: &str) -> String {

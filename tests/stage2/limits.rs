@@ -5,7 +5,8 @@ use std::fs;
 use fixpoint::compiler::{Build, Compiler};
 use fixpoint::invocation::{Ending, Limits};
 
-use crate::compile::{STAGE0, STAGE2, build_file, build_with, joined, module_of, printed};
+use crate::compile::{build_file, build_with, joined, module_of, printed};
+use crate::support::built::{STAGE0, STAGE2};
 
 const MIB: usize = 1 << 20;
 const NESTING: usize = 1_000;

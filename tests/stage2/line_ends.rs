@@ -5,7 +5,8 @@ use std::fs;
 use fixpoint::compiler::{Build, Compiler};
 use fixpoint::invocation::Limits;
 
-use crate::compile::{STAGE0, STAGE2, build_file, module_of, printed};
+use crate::compile::{build_file, module_of, printed};
+use crate::support::built::{STAGE0, STAGE2};
 
 /// What `compiler` makes of `source` with each kind of line end, always at the same path.
 fn builds(compiler: &Compiler, source: &str) -> [Build; 3] {

@@ -1,5 +1,8 @@
 //! The promises of the self-hosted compiler and its runtime, held against the modules that stage2 emits.
 
+#[path = "../support/mod.rs"]
+mod support;
+
 mod code;
 mod collector;
 mod compile;

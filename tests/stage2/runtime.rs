@@ -3,13 +3,13 @@
 use std::fs;
 
 use crate::compile::module;
-
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+use crate::support::CHECKOUT;
 
 /// Every value that the runtime defines and does not hide.
 fn built_ins() -> Vec<String> {
     let mut names = Vec::new();
-    for file in glob::glob(&format!("{}/stage1/runtime/**/*.mere", glob::Pattern::escape(ROOT))).unwrap() {
+    for file in glob::glob(&format!("{}/stage1/runtime/**/*.mere", glob::Pattern::escape(CHECKOUT))).unwrap()
+    {
         let text = fs::read_to_string(file.unwrap()).unwrap();
         let defined = text.lines().filter_map(|line| {
             let rest = ["let rec ", "let ", "and "].iter().find_map(|opening| line.strip_prefix(opening))?;
@@ -29,7 +29,7 @@ fn every_built_in_can_be_named() {
 
 #[test]
 fn every_built_in_is_in_the_manual() {
-    let manual = fs::read_to_string(format!("{ROOT}/docs/library.md")).unwrap();
+    let manual = fs::read_to_string(format!("{CHECKOUT}/docs/library.md")).unwrap();
     let words: Vec<&str> = manual.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
     let missing: Vec<String> = built_ins().into_iter().filter(|name| !words.contains(&&**name)).collect();
     assert!(missing.is_empty(), "{missing:?}");

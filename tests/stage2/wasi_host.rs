@@ -5,7 +5,8 @@ use std::collections::{HashMap, VecDeque};
 
 use wasmtime::{Caller, Engine, Linker, Module, Store};
 
-use crate::compile::{STAGE0, STAGE2, build_with, module_of};
+use crate::compile::{build_with, module_of};
+use crate::support::built::{STAGE0, STAGE2};
 
 const WASI: &str = "wasi_snapshot_preview1";
 

@@ -96,6 +96,7 @@ impl Folder {
         self.write(name, text.replacen(old, new, 1))
     }
 
+    #[cfg(unix)]
     pub fn link(&self, name: &str, target: impl AsRef<Path>) -> &Folder {
         std::os::unix::fs::symlink(target, self.root.join(name)).unwrap();
         self
