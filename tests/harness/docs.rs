@@ -133,13 +133,12 @@ fn commands_in_the_help() -> Vec<String> {
     std::iter::once("").chain(names).flat_map(examples).collect()
 }
 
-/// Each command in the manual's prose, tables and `sh` blocks, and in the sample workflow.
+/// Each command in the manual's prose, tables and `sh` blocks.
 fn commands_in_the_manual() -> Vec<String> {
-    let (manual, workflow) = (manual(), page("examples/workflow.yml").replace("${{ matrix.shard }}", "1/2"));
+    let manual = manual();
     let in_prose = manual.split("```").step_by(2).flat_map(|prose| prose.split('`').skip(1).step_by(2));
     let in_blocks = blocks(&manual, "sh").flat_map(str::lines);
-    let in_workflow = workflow.lines().filter_map(|line| Some(line.split_once("run: ")?.1));
-    let commands = in_prose.chain(in_blocks).chain(in_workflow).filter(|code| code.starts_with("fixpoint "));
+    let commands = in_prose.chain(in_blocks).filter(|code| code.starts_with("fixpoint "));
     commands.map(|code| code.split(" #").next().unwrap().trim().replace('\n', " ")).collect()
 }
 
