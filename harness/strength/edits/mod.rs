@@ -8,7 +8,7 @@ mod tokens;
 mod vocabulary;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
@@ -18,7 +18,7 @@ use crate::support::text;
 use comments::Comments;
 use replacements::Change;
 use tokens::{Kind, Token, is_in_operator, is_in_word};
-use vocabulary::Vocabulary;
+use vocabulary::{Neighbours, Vocabulary};
 
 /// A file of the compiler, as it was when the work began.
 pub(super) struct Source {
@@ -72,19 +72,19 @@ pub(super) fn sites<'a>(sources: &'a [Source], table: &Mutations, comment: Optio
 
 struct Language<'a> {
     vocabulary: Vocabulary<'a>,
-    neighbours: HashMap<&'a str, Vec<&'a str>>,
+    neighbours: Neighbours<'a>,
     swaps: &'a [[String; 2]],
 }
 
 impl Language<'_> {
     fn changes(&self, source: &[u8], tokens: &[Token]) -> Vec<Change> {
-        let mut changes = Vec::new();
+        let (mut changes, in_file) = (Vec::new(), HashSet::from_iter(tokens.iter().map(|token| token.text)));
         for (position, token) in tokens.iter().enumerate() {
             let inside = if matches!(token.kind, Kind::Text | Kind::Word) { token.range.len() } else { 1 };
             changes.extend(token.range.clone().take(inside).flat_map(|at| self.swaps_at(source, at)));
             changes.extend(replacements::of(token, source, &self.vocabulary));
             changes.extend(conditions::at(tokens, position, &self.vocabulary));
-            let neighbours = self.neighbours.get(token.text).into_iter().flatten();
+            let neighbours = self.neighbours.of(token.text, &in_file).into_iter();
             changes.extend(neighbours.map(|name| (token.range.clone(), name.to_string(), EditKind::Name)));
         }
         changes

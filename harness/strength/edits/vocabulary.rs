@@ -1,7 +1,7 @@
 //! The tokens of sources in one language in; out, which words and operators they use, and for each
 //! name the others that a slip could put in its place.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use super::tokens::{Kind, Token};
@@ -33,6 +33,29 @@ const FARTHEST: usize = 2;
 const SHORTEST_LONE_PART: usize = 4;
 const KEYWORD_USES: usize = 100;
 
+/// A part as short as this, such as `U`, `Lt` or `64`, tells the members of a family apart.
+const LONGEST_TAG: usize = 2;
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Neighbour<'a> {
+    distance: usize,
+    from_end: usize,
+    name: &'a str,
+    /// Whether it is of the same family, and does not only look alike.
+    is_kin: bool,
+}
+
+pub(super) struct Neighbours<'a>(HashMap<&'a str, Vec<Neighbour<'a>>>);
+
+impl<'a> Neighbours<'a> {
+    /// The nearest to `name`. One that only looks alike is unlikely to fit, unless the same file has it.
+    pub(super) fn of(&self, name: &str, in_file: &HashSet<&str>) -> Vec<&'a str> {
+        let likely =
+            self.0.get(name).into_iter().flatten().filter(|it| it.is_kin || in_file.contains(it.name));
+        likely.take(MOST_NEIGHBOURS).map(|neighbour| neighbour.name).collect()
+    }
+}
+
 pub(super) struct Vocabulary<'a> {
     uses: BTreeMap<&'a str, usize>,
     /// The names that have this text before one of their parts, and this after it.
@@ -62,23 +85,25 @@ impl<'a> Vocabulary<'a> {
         self.uses.contains_key(text)
     }
 
-    /// For each name that has any, the nearest that differ from it in one part. A later part counts as nearer.
-    pub(super) fn neighbours(&self) -> HashMap<&'a str, Vec<&'a str>> {
-        let mut found: HashMap<&str, Vec<_>> = HashMap::new();
+    /// For each name that has any, those that differ from it in one part, the nearest first.
+    /// A later part counts as nearer.
+    pub(super) fn neighbours(&self) -> Neighbours<'a> {
+        let mut found: HashMap<&str, Vec<Neighbour>> = HashMap::new();
         for ((before, after), names) in &self.alike {
             let part = |name: &'a str| &name[before.len()..name.len() - after.len()];
             for (&name, &other) in names.iter().flat_map(|name| names.iter().map(move |other| (name, other)))
             {
-                if let Some(distance) = self.distance(part(name), part(other), part(name) == name) {
-                    found.entry(name).or_default().push((distance, after.len(), other));
+                let is_lone = part(name) == name;
+                if let Some(distance) = self.distance(part(name), part(other), is_lone) {
+                    let is_tag = part(name).len().max(part(other).len()) <= LONGEST_TAG;
+                    let is_kin = matches!(other, "true" | "false") || (!is_lone && (distance == 0 || is_tag));
+                    let neighbour = Neighbour { distance, from_end: after.len(), name: other, is_kin };
+                    found.entry(name).or_default().push(neighbour);
                 }
             }
         }
-        let nearest = |(name, mut others): (&'a str, Vec<(usize, usize, &'a str)>)| {
-            others.sort();
-            (name, others.iter().take(MOST_NEIGHBOURS).map(|other| other.2).collect())
-        };
-        found.into_iter().map(nearest).collect()
+        found.values_mut().for_each(|neighbours| neighbours.sort());
+        Neighbours(found)
     }
 
     /// How far apart two parts are, if they are near.
