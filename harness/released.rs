@@ -73,7 +73,8 @@ pub mod paths {
         pub use crate::project::lock::{LOCK_FILE, Lock, MODULE_FILE};
     }
     pub mod mounts {
-        pub use crate::exec::mounts::{Mount, Reads};
+        pub use crate::exec::mounts::Mount;
+        pub use crate::exec::reads::Reads;
     }
     pub mod parallel {
         pub use crate::support::parallel::map;

@@ -44,7 +44,7 @@ pub fn compile(entry: &str, runtime_entry: &str, read: ReadFile) -> Result<Vec<u
     thread::scope(move |scope| {
         let builder = thread::Builder::new().stack_size(limits::STACK_BYTES);
         let worker = builder.spawn_scoped(scope, work).map_err(|cause| {
-            let message = format!("the compiler cannot reserve its stack: {cause}");
+            let message = format!("{NO_STACK}: {cause}");
             refuse(Code::Limit, Span::NOWHERE, message).render(&Sources::default())
         })?;
         for path in questions {
@@ -55,6 +55,9 @@ pub fn compile(entry: &str, runtime_entry: &str, read: ReadFile) -> Result<Vec<u
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
+
+/// The one refusal that says nothing of the program.
+pub(crate) const NO_STACK: &str = "the compiler cannot reserve its stack";
 
 fn run_passes(sources: &mut Sources, entry: &str, runtime_entry: &str, read: ReadFile) -> Outcome<Vec<u8>> {
     let syntax = syntax::loader::load(sources, entry, runtime_entry, read)?;

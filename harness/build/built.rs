@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::compiler::Build;
 use crate::exec::artifact::{Artifact, Kind};
 use crate::exec::conditions::Usage;
-use crate::exec::invocation::Outcome;
-use crate::exec::mounts::Reads;
+use crate::exec::invocation::{Ending, Outcome};
+use crate::exec::reads::Reads;
 
 /// A [`Build`], and what that cannot gain a field for.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +16,10 @@ pub(crate) struct Built {
     pub build: Build,
     /// Of all its calls, if it was asked for and could be counted.
     pub usage: Option<Usage>,
+    /// Whether any call asked the engine for random bytes.
+    pub drew_randomness: bool,
+    /// The files that it left in its writable folders, besides the outputs of its calls.
+    pub strays: Vec<String>,
 }
 
 /// The part of a cached build that is not bulk bytes.
@@ -24,22 +28,37 @@ struct Header {
     reads: Reads,
     elapsed: Duration,
     usage: Option<Usage>,
+    drew_randomness: bool,
+    strays: Vec<String>,
+    ending: Ending,
+    backtrace: Vec<String>,
+    defect: Option<String>,
+    failed_call: Option<String>,
+    has_output: bool,
     stdout_length: usize,
     stderr_length: usize,
 }
 
 impl Built {
-    /// The cache's form of a build that gave a valid artifact.
+    /// The cache's form of it.
     pub(super) fn to_entry(&self) -> Option<Vec<u8>> {
-        let (artifact, outcome) = (self.build.product()?, &self.build.outcome);
+        let Build { outcome, output, defect, failed_call, .. } = &self.build;
         let header = serde_json::to_vec(&Header {
             reads: outcome.reads.clone(),
             elapsed: outcome.elapsed,
             usage: self.usage,
+            drew_randomness: self.drew_randomness,
+            strays: self.strays.clone(),
+            ending: outcome.ending.clone(),
+            backtrace: outcome.backtrace.clone(),
+            defect: defect.clone(),
+            failed_call: failed_call.clone(),
+            has_output: output.is_some(),
             stdout_length: outcome.stdout.len(),
             stderr_length: outcome.stderr.len(),
         });
-        Some([&header.ok()?, &b"\n"[..], &outcome.stdout, &outcome.stderr, artifact.bytes()].concat())
+        let artifact = output.as_ref().map_or(&[][..], Artifact::bytes);
+        Some([&header.ok()?, &b"\n"[..], &outcome.stdout, &outcome.stderr, artifact].concat())
     }
 
     pub(super) fn from_entry(entry: &[u8], kind: Kind) -> Option<Built> {
@@ -50,16 +69,24 @@ impl Built {
         let outcome = Outcome {
             stdout: stdout.to_vec(),
             stderr: stderr.to_vec(),
+            ending: header.ending,
+            backtrace: header.backtrace,
             reads: header.reads,
             elapsed: header.elapsed,
             ..Outcome::default()
         };
         let build = Build {
             outcome,
-            output: Some(Artifact::of_kind(kind, artifact)),
+            output: header.has_output.then(|| Artifact::of_kind(kind, artifact)),
+            defect: header.defect,
+            failed_call: header.failed_call,
             cached: true,
-            ..Build::default()
         };
-        Some(Built { build, usage: header.usage })
+        Some(Built {
+            build,
+            usage: header.usage,
+            drew_randomness: header.drew_randomness,
+            strays: header.strays,
+        })
     }
 }

@@ -62,6 +62,10 @@ impl NativeCompiler for Stage0 {
             };
         crate::stage0::compile(entry, RUNTIME_ENTRY, &read_source).map_err(|refusal| refusal.to_string())
     }
+
+    fn blames_host(&self, diagnostics: &str) -> bool {
+        diagnostics.lines().next().is_some_and(|first| first.contains(crate::stage0::NO_STACK))
+    }
 }
 
 fn digests<'a>(folder: &Dir<'a>) -> Vec<(&'a Path, Digest)> {

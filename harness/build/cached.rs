@@ -2,7 +2,8 @@
 //!
 //! A build is cached only if the harness saw everything that the compiler did,
 //! and is used again only while every path that the compiler looked at is
-//! unchanged. What a host command or an external runner builds is never cached.
+//! unchanged. What a host command or an external runner builds is never cached,
+//! nor is any failure but the orderly refusal of a program.
 
 use std::path::PathBuf;
 
@@ -25,14 +26,15 @@ impl Sandbox {
             return session.run();
         };
         let cache = self.engine.cache();
-        let is_current = |built: &Built| built.build.outcome.reads.still_hold(&session.mounts);
+        let is_current = |built: &Built| built.build.outcome.reads.still_hold(&session.surroundings.mounts);
         let stored = cache.get(key).and_then(|entry| Built::from_entry(&entry, self.form.kind()));
         if let Some(built) = stored.filter(is_current) {
             return Ok(built);
         }
         let built = session.run()?;
+        let is_result = built.build.product().is_some() || (job.input.is_some() && built.build.was_refused());
         // A file that changed while the compiler ran may have been read in either state.
-        if let Some(entry) = built.to_entry().filter(|_| is_current(&built)) {
+        if let Some(entry) = (is_result && is_current(&built)).then(|| built.to_entry()).flatten() {
             cache.put(key, &entry);
         }
         Ok(built)
@@ -51,9 +53,16 @@ impl Sandbox {
             (Code::Native(native), _) => native.fingerprint(),
             _ => return Ok(None),
         };
-        let mounts: Vec<_> = session.mounts.iter().map(|mount| (&mount.guest, mount.writable)).collect();
-        let versions = (env!("CARGO_PKG_VERSION"), self.engine.fingerprint()?);
-        let inputs = (job.content, &session.calls, &self.env, mounts, &job.varied, session.conditions);
-        Ok(Some(Digest::of_value(&("build", versions, code, inputs, job.limits, self.form))))
+        let mounts: Vec<_> =
+            session.surroundings.mounts.iter().map(|mount| (&mount.guest, mount.writable)).collect();
+        let inputs = (job.content, &session.calls, &self.env, mounts, &session.conditions);
+        Ok(Some(Digest::of_value(&(
+            "build",
+            self.engine.fingerprint()?,
+            code,
+            inputs,
+            job.limits,
+            self.form,
+        ))))
     }
 }

@@ -47,6 +47,11 @@ pub trait NativeCompiler: Send + Sync {
 
     /// The module for a command line, or the diagnostics that refuse it.
     fn compile(&self, args: &[String], read: ReadFile) -> Result<Vec<u8>, String>;
+
+    /// Whether these diagnostics of its own tell of a failing host, and not of its input.
+    fn blames_host(&self, _diagnostics: &str) -> bool {
+        false
+    }
 }
 
 impl Compiler {
@@ -66,6 +71,15 @@ impl Compiler {
     /// Whether it can build a corpus program or a probe batch.
     pub fn builds_programs(&self) -> bool {
         !matches!(self.code, Code::Command { for_program: None, .. })
+    }
+
+    /// Whether it is a host process when `host` is what runs modules.
+    pub(crate) fn runs_outside(&self, host: &Host) -> bool {
+        match self.code {
+            Code::Wasm(_) => matches!(host, Host::Runner(_)),
+            Code::Native(_) => false,
+            Code::Command { .. } => true,
+        }
     }
 
     /// What it is, exactly enough to tell it from any other.

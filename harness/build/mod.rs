@@ -5,6 +5,8 @@ pub mod built_in;
 mod cached;
 pub mod compiler;
 pub mod output;
+pub mod replica;
 pub mod sandbox;
 mod session;
 pub mod steps;
+mod surroundings;

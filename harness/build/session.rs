@@ -1,48 +1,29 @@
-//! One build under way: its scratch folder, its mounts, and its calls made in order.
+//! One build under way: its calls made in order, and what they wrote.
 
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Mutex;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
-use tempfile::TempDir;
+use anyhow::{Context, Result, bail};
 
 use super::built::Built;
 use super::compiler::{Code, Compiler, Job, NativeCompiler};
-use super::sandbox::{SCRATCH, Sandbox};
+use super::sandbox::Sandbox;
 use super::steps::{Call, Names, Step};
+use super::surroundings::Surroundings;
 use crate::exec::conditions::{Conditions, Run, Usage};
-use crate::exec::host::{self, Host};
-use crate::exec::invocation::{Ending, Factor, Invocation, Outcome, Streams, World};
-use crate::exec::mounts::{Mount, Reads};
-use crate::support::files::{self, slash_separated};
-
-/// Variables that often leak into builds. They are absent unless the environment is varied.
-const VARIED_ENVIRONMENT: [(&str, &str); 9] = [
-    ("TZ", "Pacific/Kiritimati"),
-    ("LANG", "tr_TR.UTF-8"),
-    ("LC_ALL", "tr_TR.UTF-8"),
-    ("USER", "someone-else"),
-    ("LOGNAME", "someone-else"),
-    ("HOSTNAME", "another-host"),
-    ("HOME", "/home/someone-else"),
-    ("PATH", "/opt/elsewhere/bin"),
-    ("FIXPOINT_VARIED", "1"),
-];
-
-/// A host process needs these to find its tools, so they are not varied for one.
-const NEEDED_BY_PROCESSES: [&str; 2] = ["HOME", "PATH"];
+use crate::exec::host::process::{self, Manner};
+use crate::exec::invocation::{Ending, Invocation, Outcome, Streams, World};
+use crate::exec::reads::Reads;
 
 pub(super) struct Session<'a> {
     sandbox: &'a Sandbox,
     compiler: &'a Compiler,
     job: &'a Job,
-    pub(super) conditions: &'a Conditions,
-    /// Holds the scratch folder and the fresh ones.
-    folders: TempDir,
-    pub(super) mounts: Vec<Mount>,
+    pub(super) conditions: Conditions,
+    pub(super) surroundings: Surroundings,
     pub(super) calls: Vec<Call>,
 }
 
@@ -51,39 +32,15 @@ impl<'a> Session<'a> {
         sandbox: &'a Sandbox,
         compiler: &'a Compiler,
         job: &'a Job,
-        conditions: &'a Conditions,
+        conditions: &Conditions,
     ) -> Result<Self> {
-        let folders = files::scratch_folder()?;
-        let mut session =
-            Session { sandbox, compiler, job, conditions, folders, mounts: Vec::new(), calls: Vec::new() };
-        session.mounts = session.make_mounts()?;
+        let varied = conditions.varied.with(&job.varied);
+        let conditions = Conditions { portable: true, varied, ..conditions.clone() };
+        let surroundings =
+            Surroundings::new(sandbox, &job.mounts, &conditions, compiler.runs_outside(&job.host))?;
+        let mut session = Session { sandbox, compiler, job, conditions, surroundings, calls: Vec::new() };
         session.calls = session.plan_calls()?;
         Ok(session)
-    }
-
-    fn scratch(&self) -> PathBuf {
-        self.folders.path().join("0")
-    }
-
-    /// Whether the compiler is a host process, which sees the host's own paths.
-    fn runs_outside(&self) -> bool {
-        match self.compiler.code {
-            Code::Wasm(_) => matches!(self.job.host, Host::Runner(_)),
-            Code::Native(_) => false,
-            Code::Command { .. } => true,
-        }
-    }
-
-    fn make_mounts(&self) -> Result<Vec<Mount>> {
-        let mut mounts = vec![Mount::read_only(&self.sandbox.root, ".")?];
-        let fresh = self.sandbox.fresh_folders.iter().map(String::as_str);
-        for (number, guest) in std::iter::once(SCRATCH).chain(fresh).enumerate() {
-            let folder = self.folders.path().join(number.to_string());
-            fs::create_dir(&folder).context("cannot make a scratch folder")?;
-            mounts.push(Mount::writable(&folder, guest)?);
-        }
-        mounts.extend(self.sandbox.mounts.iter().chain(&self.job.mounts).cloned());
-        Ok(mounts)
     }
 
     fn plan_calls(&self) -> Result<Vec<Call>> {
@@ -95,10 +52,9 @@ impl<'a> Session<'a> {
             }
             _ => self.job.steps.clone(),
         };
-        let host_scratch = slash_separated(&self.scratch());
         let names = Names {
             root: &self.sandbox.root,
-            scratch: if self.runs_outside() { &host_scratch } else { SCRATCH },
+            scratch: &self.surroundings.scratch_name,
             input: self.job.input.as_deref().unwrap_or_default(),
             sources: &self.job.sources,
             flags: &self.job.flags,
@@ -107,11 +63,12 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn run(&self) -> Result<Built> {
-        let Built { mut build, mut usage } = Built::default();
+        let Built { mut build, mut usage, mut drew_randomness, .. } = Built::default();
         let mut written = None;
         for call in &self.calls {
             let exchange = build.outcome.exchange.take().or_else(|| self.job.exchange.clone());
-            let Run { mut outcome, usage: cost } = self.make(call, exchange)?;
+            let Run { mut outcome, usage: cost, drew_randomness: drew } = self.make(call, exchange)?;
+            drew_randomness |= drew;
             usage = usage.into_iter().chain(cost).reduce(Usage::then);
             written = self.collect_output(call, &mut outcome)?;
             append(&mut build.outcome, outcome);
@@ -124,7 +81,16 @@ impl<'a> Session<'a> {
             Some(bytes) => self.sandbox.form.assemble(bytes),
             None => (None, Some("wrote nothing".to_owned())),
         };
-        Ok(Built { build, usage })
+        for said in [&mut build.outcome.stdout, &mut build.outcome.stderr] {
+            *said = self.surroundings.with_usual_scratch(std::mem::take(said));
+        }
+        let outputs: Vec<&String> = self.calls.iter().map(|call| &call.output).collect();
+        Ok(Built {
+            build,
+            usage,
+            drew_randomness,
+            strays: self.surroundings.other_files(self.sandbox, &outputs),
+        })
     }
 
     fn make(&self, call: &Call, exchange: Option<Vec<u8>>) -> Result<Run> {
@@ -135,46 +101,36 @@ impl<'a> Session<'a> {
             stdin.extend(content.with_context(|| format!("cannot read {name} for stdin"))?);
         }
         let invocation = Invocation {
-            args: std::iter::once("compiler".to_owned()).chain(call.args.clone()).collect(),
-            env: self.environment(),
-            mounts: self.mounts.clone(),
+            args: std::iter::once(self.surroundings.own_path.to_owned()).chain(call.args.clone()).collect(),
+            env: self.surroundings.env.clone(),
+            mounts: self.surroundings.mounts.clone(),
             streams: Streams::Captured { stdin },
             limits: self.job.limits,
             world: World::Controlled(self.job.varied.clone()),
             exchange,
             ..Invocation::default()
         };
-        let (engine, root) = (&self.sandbox.engine, &self.sandbox.root);
+        let (engine, root) = (&self.sandbox.engine, &self.surroundings.working_folder);
         let mut run = match &self.compiler.code {
             Code::Wasm(module) => {
-                self.job.host.run_under(engine, module, invocation, self.conditions, root)?
+                self.job.host.run_under(engine, module, invocation, &self.conditions, root)?
             }
             Code::Native(native) => self.call_native(native.as_ref(), call)?.into(),
-            Code::Command { .. } => host::process::run(&call.args, &invocation, root)?.into(),
+            Code::Command { .. } => {
+                let manner = Manner { varied: self.conditions.varied.clone(), laps: None };
+                process::run_in(&manner, &call.args, &invocation, root)?.into()
+            }
         };
         run.outcome.reads.extend(reads);
         Ok(run)
     }
 
-    fn environment(&self) -> Vec<(String, String)> {
-        let mut env = self.sandbox.env.clone();
-        if self.job.varied.contains(&Factor::Environment) {
-            for (name, value) in VARIED_ENVIRONMENT {
-                let is_needed = self.runs_outside() && NEEDED_BY_PROCESSES.contains(&name);
-                if !is_needed && !env.iter().any(|(set, _)| set == name) {
-                    env.push((name.to_owned(), value.to_owned()));
-                }
-            }
-        }
-        env
-    }
-
     /// Reads a file on the compiler's behalf, by the name that the compiler would use.
     fn read(&self, name: &str, reads: &mut Reads) -> Result<Vec<u8>, String> {
-        if self.runs_outside() {
+        if self.compiler.runs_outside(&self.job.host) {
             return fs::read(self.sandbox.root.join(name)).map_err(|error| error.to_string());
         }
-        reads.read_file(Path::new(name), &self.mounts)
+        reads.read_file(Path::new(name), &self.surroundings.mounts)
     }
 
     fn call_native(&self, native: &dyn NativeCompiler, call: &Call) -> Result<Outcome> {
@@ -185,6 +141,9 @@ impl<'a> Session<'a> {
         match catch_unwind(AssertUnwindSafe(|| native.compile(&call.args, &read))) {
             Ok(Ok(module)) if call.prints_output => outcome.stdout = module,
             Ok(Ok(module)) => self.save(call, &module)?,
+            Ok(Err(diagnostics)) if native.blames_host(&diagnostics) => {
+                bail!(diagnostics.trim_end().to_owned())
+            }
             Ok(Err(diagnostics)) => {
                 outcome.ending = Ending::Exited(1);
                 outcome.stderr = format!("{}\n", diagnostics.trim_end()).into_bytes();
@@ -197,7 +156,7 @@ impl<'a> Session<'a> {
     }
 
     fn save(&self, call: &Call, content: &[u8]) -> Result<()> {
-        let path = self.scratch().join(&call.output);
+        let path = self.surroundings.scratch().join(&call.output);
         // An earlier call may have left anything under this name, a link included.
         let _ = fs::remove_file(&path);
         fs::write(path, content).context("cannot write to the scratch folder")
@@ -210,7 +169,7 @@ impl<'a> Session<'a> {
             self.save(call, &printed)?;
             return Ok(Some(printed));
         }
-        let path = self.scratch().join(&call.output);
+        let path = self.surroundings.scratch().join(&call.output);
         let Some(file) = path.symlink_metadata().ok().filter(fs::Metadata::is_file) else {
             return Ok(None);
         };

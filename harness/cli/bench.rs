@@ -76,11 +76,11 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     ensure!(!report.is_empty(), "there is nothing to measure: no row's name holds `{}`", plan.filter);
     output::show(&report.to_string());
     if let Some(path) = &arguments.json {
-        files::write(path, &output::json(&report)?)?;
+        output::report(path, &output::json(&report)?)?;
     }
     if let Some(path) = &arguments.chart {
         let programs = report.programs.as_ref().context("no program was measured, so there is no chart")?;
-        files::write(path, programs.chart().as_bytes())?;
+        output::report(path, programs.chart().as_bytes())?;
     }
     Ok(status(report.holds()))
 }

@@ -3,7 +3,9 @@
 use std::process::ExitCode;
 
 use crate::project::lock::{LOCK_FILE, MODULE_FILE};
+use crate::report::{Check, StageRecord, Verdict, terminal};
 use crate::support::text::printable;
+use crate::verify::Observer;
 use anyhow::Result;
 
 use super::Global;
@@ -21,11 +23,31 @@ pub struct Arguments {
     second_engine: SecondEngine,
 }
 
+/// The console, on which what is wrong with the seed that is being replaced is no failure.
+struct Blessing<'a>(&'a Console);
+
+impl Observer for Blessing<'_> {
+    fn activity(&self, what: &str) {
+        self.0.activity(what);
+    }
+
+    fn stage(&self, stage: &StageRecord) {
+        self.0.stage(stage);
+    }
+
+    fn check(&self, check: &Check) {
+        match check.failures.iter().map(|failure| failure.verdict).min() {
+            Some(Verdict::Untrusted | Verdict::Stale) => self.0.say(&terminal::check_of_old_seed(check)),
+            _ => self.0.check(check),
+        }
+    }
+}
+
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     let project = global.own_project("name one with --manifest")?;
     let node = arguments.second_engine.find()?;
     let (verified, is_blessed) =
-        Console::watch(false, |console| crate::verify::bless(&project, node, console))?;
+        Console::watch(false, |console| crate::verify::bless(&project, node, &Blessing(console)))?;
     let report = &verified.report;
     let Some(fixpoint) = verified.chain.fixpoint().filter(|_| is_blessed) else {
         console::conclude(report, false);

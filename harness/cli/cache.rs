@@ -33,7 +33,10 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
             cache.clear()?;
             say(format_args!("removed {size} from {folder}"));
         }
-        None => say(format_args!("{size} of at most {} in {folder}", global.cache_limit)),
+        None => {
+            let state = if cache.is_private() { "" } else { " (not used)" };
+            say(format_args!("{size} of at most {} in {folder}{state}", global.cache_limit))
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -36,6 +36,11 @@ impl Console {
         console.spinner.finish_and_clear();
         result
     }
+
+    /// Prints `text` above the spinner.
+    pub(super) fn say(&self, text: &str) {
+        self.spinner.suspend(|| say(text));
+    }
 }
 
 impl Observer for Console {
@@ -44,7 +49,7 @@ impl Observer for Console {
     }
 
     fn stage(&self, stage: &StageRecord) {
-        self.spinner.suspend(|| say(terminal::stage(stage)));
+        self.say(&terminal::stage(stage));
     }
 
     fn check(&self, check: &Check) {
@@ -58,7 +63,7 @@ impl Observer for Console {
         } else {
             terminal::check(check, self.with_tables)
         };
-        self.spinner.suspend(|| say(text));
+        self.say(&text);
     }
 }
 

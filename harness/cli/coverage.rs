@@ -47,13 +47,13 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     };
     output::show(&coverage.to_string());
     if let Some(path) = &arguments.json {
-        files::write(path, &output::json(&coverage)?)?;
+        output::report(path, &output::json(&coverage)?)?;
     }
     if let Some(path) = &arguments.lcov {
-        files::write(path, lcov::render(&coverage).as_bytes())?;
+        output::report(path, lcov::render(&coverage).as_bytes())?;
     }
     if let Some(path) = &arguments.html {
-        files::write(path, coverage_page::render(&coverage).as_bytes())?;
+        output::report(path, coverage_page::render(&coverage).as_bytes())?;
     }
     Ok(status(coverage.failing.is_empty()))
 }

@@ -84,7 +84,7 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
         Progress::watch(|progress| fuzz(&project, &generator, &options, &|state| progress.say(state)))?;
     say(&report);
     if let Some(path) = &arguments.json {
-        files::write(path, &output::json(&report)?)?;
+        output::report(path, &output::json(&report)?)?;
     }
     if let Some(trouble) = &report.trouble {
         bail!("{trouble}");

@@ -40,17 +40,19 @@ pub(super) struct Global {
 
 impl Global {
     pub(super) fn cache(&self) -> Result<Cache> {
-        match &self.cache_dir {
-            _ if self.no_cache => Cache::temporary(),
-            Some(folder) => Ok(Cache::at(folder, self.cache_limit)),
-            None => Cache::of_user(self.cache_limit),
-        }
+        let cache = match &self.cache_dir {
+            _ if self.no_cache => Cache::temporary()?,
+            Some(folder) => Cache::at(folder, self.cache_limit),
+            None => Cache::of_user(self.cache_limit)?,
+        };
+        Ok(cache.telling(|trouble| output::remark(format_args!("warning: {trouble}"))))
     }
 
     pub(super) fn engine(&self) -> Result<Arc<Engine>> {
+        let cache = Some(self.cache()?).filter(Cache::is_private).map_or_else(Cache::temporary, Ok)?;
         Ok(Arc::new(match self.jobs {
-            Some(jobs) => Engine::with_jobs(self.cache()?, jobs),
-            None => Engine::new(self.cache()?),
+            Some(jobs) => Engine::with_jobs(cache, jobs),
+            None => Engine::new(cache),
         }))
     }
 

@@ -29,6 +29,7 @@ mod probe;
 mod progress;
 mod reduce;
 mod run;
+mod signals;
 mod source;
 mod stage;
 mod timings;
@@ -87,22 +88,12 @@ enum Command {
 
 /// Runs the command that this process was started with.
 pub fn main() -> ExitCode {
-    set_signals();
-    run().unwrap_or_else(|error| {
-        output::error(format_args!("{error:#}"));
+    let status = signals::watch().and_then(|()| run()).unwrap_or_else(|error| {
+        output::give_up(format_args!("{error:#}"));
         ExitCode::from(output::TROUBLE)
-    })
-}
-
-/// A closed pipe ends the command quietly, as it does any filter. A write past
-/// the limit on file size fails like one to a full disk, and does not kill it.
-fn set_signals() {
-    #[cfg(unix)]
-    // SAFETY: no other thread exists yet, and neither disposition runs a handler.
-    unsafe {
-        libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-    }
+    });
+    crate::support::shutdown::stop_here_if_ending();
+    status
 }
 
 fn run() -> Result<ExitCode> {

@@ -93,7 +93,7 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
         }
     };
     if let Some(path) = &arguments.json {
-        files::write(path, &output::json(&mutation)?)?;
+        output::report(path, &output::json(&mutation)?)?;
     }
     say(&mutation);
     Ok(status(!arguments.expect_caught || mutation.tally.missed == 0))

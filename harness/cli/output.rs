@@ -5,15 +5,22 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
+use super::signals;
 use crate::report::github;
 use crate::support::text::printable;
+use crate::support::{files, shutdown};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::AnsiColor;
 use serde::Serialize;
 
 /// The exit status for bad usage, a bad manifest or a failing host.
 pub const TROUBLE: u8 = 2;
+
+/// The reports that this run has written.
+static REPORTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// Prints `text` and a line end.
 pub fn say(text: impl Display) {
@@ -52,6 +59,27 @@ pub fn error(message: impl Display) {
     to_stderr(&format!("{style}error:{style:#} {}\n", printable(&message.to_string())));
 }
 
+/// Removes the reports of an earlier run, and fails now if this one's could not be written.
+pub(super) fn prepare_reports(paths: &[&Option<PathBuf>]) -> anyhow::Result<()> {
+    let paths = || paths.iter().copied().flatten();
+    let removals: Vec<_> = paths().map(|path| files::remove_stale(path)).collect();
+    removals.into_iter().chain(paths().map(|path| files::ensure_writable(path))).collect()
+}
+
+/// Writes a report, which is removed again if the run ends with [`TROUBLE`].
+pub(super) fn report(path: &Path, content: &[u8]) -> anyhow::Result<()> {
+    REPORTS.lock().expect("no holder panics").push(path.to_owned());
+    files::write(path, content)
+}
+
+/// Prints the error that ends the run with [`TROUBLE`], and takes its reports back.
+pub(super) fn give_up(message: impl Display) {
+    error(message);
+    for path in REPORTS.lock().expect("no holder panics").iter() {
+        files::remove_stale(path).unwrap_or_else(|cause| error(format_args!("{cause:#}")));
+    }
+}
+
 pub fn wants_colour() -> bool {
     AutoStream::choice(&io::stdout()) != ColorChoice::Never
 }
@@ -66,13 +94,16 @@ fn for_the_log(text: &str) -> String {
 
 /// Output that is lost must not end in status 0, and an observer has no way to return an error.
 fn write_or_exit(mut stdout: impl Write, bytes: &[u8]) {
+    shutdown::stop_here_if_ending();
     if let Err(cause) = stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-        error(format_args!("cannot write to stdout: {cause}"));
+        give_up(format_args!("cannot write to stdout: {cause}"));
+        signals::clean_up();
         std::process::exit(TROUBLE.into());
     }
 }
 
 fn to_stderr(text: &str) {
+    shutdown::stop_here_if_ending();
     // If this fails, there is nowhere left to say so.
     let _ = anstream::stderr().write_all(for_the_log(text).as_bytes());
 }

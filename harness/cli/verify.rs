@@ -10,7 +10,6 @@ use crate::exec::host::node::Node;
 use crate::project::Project;
 use crate::report::Report;
 use crate::report::{github, junit};
-use crate::support::files;
 use crate::verify::Options;
 use crate::verify::{Selection, Shard};
 use anyhow::{Context, Result};
@@ -55,10 +54,7 @@ pub struct Arguments {
 }
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
-    for path in [&arguments.json, &arguments.junit].into_iter().flatten() {
-        files::remove_stale(path)?;
-        files::ensure_writable(path)?;
-    }
+    output::prepare_reports(&[&arguments.json, &arguments.junit])?;
     let project = match arguments.builtin {
         true => global::built_in(global.engine()?)?,
         false => {
@@ -76,10 +72,10 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     };
     let report = Console::watch(true, |console| crate::verify::verify(&project, &options, console))?.report;
     if let Some(path) = &arguments.json {
-        files::write(path, &output::json(&report)?)?;
+        output::report(path, &output::json(&report)?)?;
     }
     if let Some(path) = &arguments.junit {
-        files::write(path, &junit::render(&report)?)?;
+        output::report(path, &junit::render(&report)?)?;
     }
     if output::is_on_github() {
         tell_github(&project, &report)?;
@@ -98,7 +94,11 @@ fn tell_github(project: &Project, report: &Report) -> Result<()> {
         return Ok(());
     };
     let file = OpenOptions::new().create(true).append(true).open(&path);
-    let written = file.and_then(|mut file| file.write_all(github::summary(report).as_bytes()));
+    let written = file.and_then(|mut file| {
+        let before = file.metadata()?.len();
+        let summary = github::summary_after(report, before as usize);
+        file.write_all(summary.as_bytes()).inspect_err(|_| drop(file.set_len(before)))
+    });
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 

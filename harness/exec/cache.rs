@@ -2,7 +2,8 @@
 //!
 //! An entry is a checksum of its key and content, then the content, and it is
 //! renamed into place. A torn, swapped or corrupt entry is therefore a miss,
-//! and a write that fails costs only time.
+//! and a write that fails costs only time. The store holds native code that is
+//! run unchecked, so it is not used if anyone else could have written there.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -15,8 +16,8 @@ use tempfile::{NamedTempFile, TempDir};
 use walkdir::WalkDir;
 
 use crate::support::digest::Digest;
-use crate::support::files;
 use crate::support::quantity::Size;
+use crate::support::{files, shutdown};
 
 /// The one folder inside the cache's location that the harness writes and removes.
 const STORE: &str = "store-1";
@@ -28,6 +29,9 @@ pub struct Cache {
     has_grown: AtomicBool,
     /// Owns the folder of a cache that lasts for one run.
     temporary: Option<TempDir>,
+    /// Is told the first reason why the cache does not serve.
+    listener: fn(&str),
+    has_told: AtomicBool,
 }
 
 impl Cache {
@@ -36,7 +40,20 @@ impl Cache {
 
     /// The cache in `folder`. When it is dropped, the least recently used entries beyond `limit` go.
     pub fn at(folder: &Path, limit: Size) -> Cache {
-        Cache { store: folder.join(STORE), limit, has_grown: AtomicBool::new(false), temporary: None }
+        Cache {
+            store: folder.join(STORE),
+            limit,
+            has_grown: AtomicBool::new(false),
+            temporary: None,
+            listener: |_| (),
+            has_told: AtomicBool::new(false),
+        }
+    }
+
+    /// This cache, which tells `listener` if it turns out to be unsafe or unwritable.
+    pub(crate) fn telling(mut self, listener: fn(&str)) -> Cache {
+        self.listener = listener;
+        self
     }
 
     /// The cache where the platform keeps caches, or a temporary one if there is no such place.
@@ -80,7 +97,7 @@ impl Cache {
 
     pub(crate) fn get(&self, key: Digest) -> Option<Vec<u8>> {
         let path = self.store.join(key.to_string());
-        let mut entry = fs::read(&path).ok()?;
+        let mut entry = fs::read(&path).ok().filter(|_| self.is_private())?;
         let (stored_checksum, content) = entry.split_first_chunk::<32>()?;
         if *stored_checksum != checksum(key, content).0 {
             return None;
@@ -93,24 +110,68 @@ impl Cache {
 
     pub(crate) fn put(&self, key: Digest, content: &[u8]) {
         let write = || -> io::Result<()> {
-            self.create_store()?;
             let mut file = NamedTempFile::new_in(&self.store)?;
             file.write_all(&checksum(key, content).0)?;
             file.write_all(content)?;
             file.persist(self.store.join(key.to_string()))?;
             Ok(())
         };
-        self.has_grown.store(true, Ordering::Relaxed);
-        let _ = write();
+        if self.is_open_to_writing() {
+            self.has_grown.store(true, Ordering::Relaxed);
+            self.succeeded(shutdown::uninterrupted(write));
+        }
     }
 
     /// A folder for files that should outlast the run, if this cache does.
     pub(crate) fn lasting_folder(&self, key: Digest) -> Option<PathBuf> {
-        let is_usable = self.is_lasting() && self.create_store().is_ok();
+        let is_usable = self.is_lasting() && self.is_open_to_writing();
         is_usable.then(|| self.store.join(format!("kept-{}", key.short())))
     }
 
-    /// The store holds native code that is run unchecked, so only its owner may write there.
+    fn is_open_to_writing(&self) -> bool {
+        self.succeeded(shutdown::uninterrupted(|| self.create_store())) && self.is_private()
+    }
+
+    fn succeeded(&self, write: io::Result<()>) -> bool {
+        let tell = |error: &io::Error| {
+            self.tell(&format!(
+                "the cache in {} cannot be written, so work will be repeated: {error}",
+                self.store.display()
+            ))
+        };
+        write.inspect_err(tell).is_ok()
+    }
+
+    /// Whether only this user, and the administrator, can write in the store or put another in its place.
+    pub(crate) fn is_private(&self) -> bool {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            const STICKY: u32 = 0o1000;
+            // SAFETY: `geteuid` takes nothing and cannot fail.
+            let owners = [0, unsafe { libc::geteuid() }];
+            let is_open = |store: fs::Metadata| store.mode() & 0o022 != 0 || !owners.contains(&store.uid());
+            let is_replaceable = |around: fs::Metadata| around.mode() & (STICKY | 0o002) == 0o002;
+            let around = self.store.parent().filter(|around| around.metadata().is_ok_and(is_replaceable));
+            if let Some(folder) = around.or(self.store.metadata().is_ok_and(is_open).then_some(&*self.store))
+            {
+                let advice = "remove it, or name another with --cache-dir";
+                self.tell(&format!(
+                    "the cache is not used, because others can write in {}: {advice}",
+                    folder.display()
+                ));
+                return false;
+            }
+        }
+        true
+    }
+
+    fn tell(&self, trouble: &str) {
+        if !self.has_told.swap(true, Ordering::Relaxed) {
+            (self.listener)(trouble);
+        }
+    }
+
     fn create_store(&self) -> io::Result<()> {
         let mut builder = fs::DirBuilder::new();
         #[cfg(unix)]
@@ -141,6 +202,11 @@ impl Cache {
                 // Another run may have evicted it first.
                 let _ = fs::remove_file(entry.path);
             }
+        }
+        let inside = WalkDir::new(&self.store).min_depth(1).contents_first(true).into_iter().flatten();
+        for folder in inside.filter(|entry| entry.file_type().is_dir()) {
+            // Only an empty one can be removed.
+            let _ = fs::remove_dir(folder.path());
         }
     }
 }

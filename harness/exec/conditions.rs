@@ -2,9 +2,12 @@
 //! back beyond its [`Outcome`]. Callers of the library build those two by literal, so they cannot
 //! gain a field. These can.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::invocation::Outcome;
+use super::variation::Variation;
 use crate::support::quantity::Time;
 
 /// How a run differs from a plain one. All of it is part of a build's key in the cache.
@@ -14,6 +17,13 @@ pub(crate) struct Conditions {
     pub metered: bool,
     /// A limit on its own share of the processor, which a busy host does not use up. It needs a timeout too.
     pub processor_time: Option<Time>,
+    /// Whether every NaN is the canonical one, whatever the processor would give. That slows floats down.
+    pub portable: bool,
+    /// What is changed in a controlled world, or for a host process.
+    pub varied: Variation,
+    /// The copy of the checkout that a host process works in, if it is not to work in the checkout.
+    #[serde(skip)]
+    pub replica: Option<PathBuf>,
 }
 
 /// All that came of a run.
@@ -22,6 +32,8 @@ pub(crate) struct Run {
     pub outcome: Outcome,
     /// There is none unless it was asked for, and wasmtime ran the module.
     pub usage: Option<Usage>,
+    /// Whether it asked a controlled world for random bytes.
+    pub drew_randomness: bool,
 }
 
 impl From<Outcome> for Run {

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::exec::mounts::{Mount, Reads};
+use crate::exec::mounts::Mount;
+use crate::exec::reads::Reads;
 use crate::exec::stack::{Frame, Stack};
 use crate::support::quantity::{Size, Time};
 

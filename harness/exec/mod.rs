@@ -8,4 +8,6 @@ pub mod engine;
 pub mod host;
 pub mod invocation;
 pub mod mounts;
+pub mod reads;
 pub mod stack;
+pub mod variation;

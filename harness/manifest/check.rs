@@ -9,6 +9,7 @@ use toml::Spanned;
 use super::source::Source;
 use super::tables::{Manifest, Recipe, SuiteTable};
 use crate::build::steps::{PLACEHOLDERS, Step};
+use crate::exec::variation::{Change, Circumstance};
 
 const FORMAT: u32 = 1;
 
@@ -35,6 +36,7 @@ pub(super) fn rules(manifest: &Manifest) -> Result<()> {
     rules.compiler()?;
     rules.mounts()?;
     rules.stage_numbers()?;
+    rules.determinism()?;
     rules.fuzz()?;
     manifest.suites().try_for_each(|suite| rules.suite(suite))
 }
@@ -175,6 +177,15 @@ impl Rules<'_> {
                 mount.span(),
                 "a mount has either a `host` folder to read, or `writable = true` for a fresh one",
             )
+        })
+    }
+
+    fn determinism(&self) -> Result<()> {
+        let variables = Change::for_engine().into_iter().filter_map(|change| Some(change.variable?.name));
+        let known: Vec<&str> = Circumstance::all().map(Circumstance::key).chain(variables).collect();
+        self.0.determinism.allow.iter().try_for_each(|word| {
+            let message = format!("`{word}` is not something that is varied: those are {}", known.join(", "));
+            self.demand(known.contains(&word.get_ref().as_str()), word.span(), &message)
         })
     }
 

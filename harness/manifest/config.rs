@@ -31,6 +31,8 @@ pub(crate) struct Config {
     pub lock_folder: Option<PathBuf>,
     pub debug: Debugging,
     pub budgets: Budgets,
+    /// The circumstances and variables on which a compiler's output may depend.
+    pub allowed_dependences: Vec<String>,
     pub fuzz: Fuzz,
     pub mutate: Mutations,
 }

@@ -35,6 +35,7 @@ impl Manifest {
             debug: self.debugging.clone(),
             mutate: self.mutate.resolve(&self.source, root)?,
             budgets: self.budgets.clone(),
+            allowed_dependences: self.determinism.allow.iter().map(|word| word.get_ref().clone()).collect(),
             fuzz: Fuzz {
                 generator: self.fuzz.generator.clone().map(Spanned::into_inner),
                 oracle: self.fuzz.oracle.clone().map(Spanned::into_inner),

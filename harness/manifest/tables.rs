@@ -51,6 +51,8 @@ pub struct Manifest {
     pub(super) mutate: MutateTable,
     #[serde(default)]
     pub(super) budgets: Budgets,
+    #[serde(default)]
+    pub(super) determinism: DeterminismTable,
     #[serde(skip)]
     pub(super) source: Source,
 }
@@ -210,6 +212,14 @@ impl SuiteTable {
 pub(super) struct FuzzTable {
     pub generator: Option<Spanned<Vec<String>>>,
     pub oracle: Option<Spanned<Vec<String>>>,
+}
+
+/// `[determinism]`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub(super) struct DeterminismTable {
+    /// What the output may depend on.
+    pub allow: Vec<Spanned<String>>,
 }
 
 /// `[lock]`.

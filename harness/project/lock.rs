@@ -10,7 +10,7 @@ use super::Project;
 use crate::build::compiler::Compiler;
 use crate::exec::artifact::Artifact;
 use crate::support::files::Staged;
-use crate::support::text;
+use crate::support::{shutdown, text};
 
 /// The blessed compiler's name in the lock's folder.
 pub const MODULE_FILE: &str = "compiler.wasm";
@@ -50,7 +50,7 @@ impl Lock {
 
     fn text_for(module: &Artifact) -> String {
         format!(
-            "# Written by `fixpoint bless`: {MODULE_FILE} builds itself, and passed every check.\n\
+            "# Written by `fixpoint bless`: the SHA-256 and size of {MODULE_FILE}.\n\
              format = {FORMAT}\nsha256 = \"{}\"\nsize = {}\n",
             module.digest(),
             module.bytes().len()
@@ -82,10 +82,12 @@ impl Project {
         let turn = File::open(self.manifest_path()).context("cannot open the manifest")?;
         turn.lock().context("cannot lock the manifest")?;
         remove_leftovers(&folder).with_context(|| format!("cannot write in {}", folder.display()))?;
-        let staged_module = Staged::write(&folder.join(MODULE_FILE), module.bytes())?;
-        let staged_lock = Staged::write(&folder.join(LOCK_FILE), Lock::text_for(module).as_bytes())?;
-        staged_module.commit()?;
-        staged_lock.commit()
+        shutdown::uninterrupted(|| {
+            let staged_module = Staged::write(&folder.join(MODULE_FILE), module.bytes())?;
+            let staged_lock = Staged::write(&folder.join(LOCK_FILE), Lock::text_for(module).as_bytes())?;
+            staged_module.commit()?;
+            staged_lock.commit()
+        })
     }
 }
 

@@ -4,7 +4,8 @@ use super::advice::Advice;
 use super::gate::{Failure, Verdict};
 use crate::build::compiler::Build;
 use crate::exec::artifact::Artifact;
-use crate::exec::invocation::Factor;
+use crate::exec::invocation::Ending;
+use crate::exec::variation::Change;
 use crate::project::Project;
 use crate::project::chain::Broken;
 use crate::suite::{Fault, IrComplaint, UnequalLine};
@@ -59,12 +60,18 @@ pub(crate) enum Problem {
     Broken(Broken),
     /// The pair are the stages that should have been equal.
     Unsettled(Unsettled, Pair),
-    /// A compiler did not build the stage called `name` again as it had.
+    /// A compiler did not build the stage or program called `name` again as it had.
     Unrepeatable {
         cause: Dependence,
         name: String,
         first: Artifact,
         rebuilt: Box<Build>,
+    },
+    /// The same, where no artifact differs: how the two builds ended, and the first line in which they part.
+    UnrepeatableDiagnostics {
+        cause: Dependence,
+        endings: [Ending; 2],
+        line: Option<UnequalLine>,
     },
     /// What the fixpoint built on wasmtime, and on V8.
     DependsOnEngine([Artifact; 2]),
@@ -125,7 +132,9 @@ pub(crate) enum Dependence {
     Unknown,
     /// It changes only when everything is varied.
     Combination,
-    On(Vec<Factor>),
+    /// It holds a path that a host process is given afresh for each build.
+    ScratchPath,
+    On(Vec<Change>),
 }
 
 /// How a compiler's report of its tail calls fails.
@@ -173,7 +182,9 @@ impl Problem {
     pub(crate) fn verdict(&self) -> Verdict {
         match self {
             Problem::Broken(_) | Problem::BreaksOnEngine(_) => Verdict::Broken,
-            Problem::Unrepeatable { .. } | Problem::DependsOnEngine(_) => Verdict::Nondeterministic,
+            Problem::Unrepeatable { .. }
+            | Problem::UnrepeatableDiagnostics { .. }
+            | Problem::DependsOnEngine(_) => Verdict::Nondeterministic,
             Problem::Unsettled(Unsettled::Cycle { .. }, _) => Verdict::Cycle,
             Problem::Unsettled(Unsettled::Open { .. }, _) => Verdict::Diverges,
             Problem::Unsettled(Unsettled::Late { .. }, _) => Verdict::Late,

@@ -4,11 +4,16 @@ use std::path::Path;
 
 use super::gate::{Failure, Report, Status};
 use crate::support::files::slash_separated;
-use crate::support::text::{indent, printable};
+use crate::support::text::{count, indent, printable};
 
 /// GitHub shows ten error annotations for a step, and drops the rest.
 const MOST_ANNOTATIONS: usize = 10;
 const MOST_FAILURES_IN_SUMMARY: usize = 30;
+
+/// GitHub drops a step's summary that is larger.
+const LARGEST_SUMMARY: usize = 1 << 20;
+const LARGEST_FAILURE: usize = 8 << 10;
+const CUT: &str = "\n\n(The rest is in the log.)\n";
 
 /// Workflow commands for the failures, those behind the verdict first.
 /// `folder` leads from the repository's root to the manifest.
@@ -45,6 +50,24 @@ fn property(text: &str) -> String {
 
 /// Markdown for the step's summary page.
 pub fn summary(report: &Report) -> String {
+    summary_after(report, 0)
+}
+
+/// [`summary`], cut to fit on a page that already has `taken` bytes.
+pub(crate) fn summary_after(report: &Report, taken: usize) -> String {
+    cut(whole_summary(report), LARGEST_SUMMARY.saturating_sub(taken))
+}
+
+/// At most `room` bytes of `text`, and a remark if that is not all of it.
+fn cut(text: String, room: usize) -> String {
+    match room.checked_sub(CUT.len()) {
+        _ if text.len() <= room => text,
+        Some(room) => format!("{}{CUT}", &text[..text.floor_char_boundary(room)]),
+        None => String::new(),
+    }
+}
+
+fn whole_summary(report: &Report) -> String {
     let partial = report.limited_to.as_ref().map(|what| format!(" (partial: only {})", literal(what)));
     let mut lines = vec![
         format!("## Verdict: {}{}\n", report.verdict, partial.unwrap_or_default()),
@@ -63,8 +86,15 @@ pub fn summary(report: &Report) -> String {
         };
         lines.push(format!("| {} | {result} | {} |", check.name, literal(&check.summary)));
     }
+    let notes = report.checks.iter().flat_map(|check| &check.notes).map(|note| format!("Note: {note}"));
+    let remarks = notes.chain(report.uncontrolled.iter().map(|what| format!("Not controlled: {what}")));
+    lines.extend(remarks.map(|remark| cut(format!("\n{}", literal(&remark)), LARGEST_FAILURE)));
     for (_, failure) in report.failures().take(MOST_FAILURES_IN_SUMMARY) {
-        lines.push(format!("\n### {}\n\n{}", literal(&failure.subject), code_block(&failure.message)));
+        let section = format!("\n### {}\n\n{}", literal(&failure.subject), code_block(&failure.message));
+        lines.push(cut(section, LARGEST_FAILURE));
+    }
+    if let Some(more @ 1..) = report.failures().count().checked_sub(MOST_FAILURES_IN_SUMMARY) {
+        lines.push(format!("\nAnd {}.", count(more, "more failure")));
     }
     lines.push(format!("\nNext:\n\n{}\n", code_block(&report.next)));
     lines.join("\n")

@@ -5,6 +5,7 @@
 //! | `gate` | The [`Report`] of a run of the gate, which `terminal`, `junit` and `github` render |
 //! | `finding`, `advice` | What a check finds, and what to do next, as data |
 //! | `problems`, `faults`, `endings`, `backtrace` | The words for those, for a program's fault, and for how a run ended |
+//! | `determinism` | What was varied and what was not, with its words |
 //! | `bisection`, `dumps`, `symptom`, `trace` | What the hunts find, each with its words |
 //! | `coverage`, `mutation` | How strong the gate is; `lcov` and `coverage_page` render the first |
 //! | `comparison/`, `culprit`, `audit` | What the history shows: of a change, of a search, and of the seeds |
@@ -18,6 +19,7 @@ pub(crate) mod comparison;
 pub(crate) mod coverage;
 pub(crate) mod coverage_page;
 pub(crate) mod culprit;
+pub(crate) mod determinism;
 pub(crate) mod dumps;
 pub(crate) mod endings;
 mod faults;

@@ -1,10 +1,12 @@
 //! A check's [`Problem`] in, its words out. The first line stands alone.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use super::endings::Room;
 use super::faults::both_lines;
 use super::finding::{Breach, Damage, Dependence, Pair, Problem, Unsettled};
+use crate::exec::variation::Change;
 use crate::project::lock::{LOCK_FILE, MODULE_FILE};
 use crate::support::text::count;
 
@@ -19,6 +21,17 @@ impl fmt::Display for Problem {
                 Ok(second) => write!(out, "{cause}\n{}", first.contrast(name, second, "rebuilt")),
                 Err(failure) => write!(out, "{cause}\nin the rebuild it {failure}"),
             },
+            Problem::UnrepeatableDiagnostics { cause, line: Some(line), .. } => {
+                let [first, second] = both_lines(line);
+                write!(
+                    out,
+                    "{cause}\nline {} of its diagnostics is {first}, and in the rebuild {second}",
+                    line.number
+                )
+            }
+            Problem::UnrepeatableDiagnostics { cause, endings: [first, second], .. } => {
+                write!(out, "{cause}\nit {first}, and in the rebuild it {second}")
+            }
             Problem::DependsOnEngine([one, other]) => {
                 write!(
                     out,
@@ -110,9 +123,14 @@ impl fmt::Display for Dependence {
             Dependence::Combination => out.write_str(
                 "its output changes when everything is varied at once, though no one thing changes it",
             ),
-            Dependence::On(factors) => {
-                let factors: Vec<String> = factors.iter().map(ToString::to_string).collect();
-                write!(out, "its output depends on {}", factors.join(" and on "))
+            Dependence::ScratchPath => out.write_str(
+                "its output depends on the temporary folder: it holds the path of {module} or {output}",
+            ),
+            Dependence::On(changes) => {
+                let names: Vec<String> = changes.iter().map(ToString::to_string).collect();
+                let keys = Vec::from_iter(BTreeSet::from_iter(changes.iter().map(Change::key)));
+                writeln!(out, "its output depends on {}", names.join(" and on "))?;
+                write!(out, "if that is meant, `allow = {keys:?}` under [determinism] accepts it")
             }
         }
     }

@@ -22,6 +22,15 @@ pub fn stage(stage: &StageRecord) -> String {
 
 /// One check, with its failures; its table is shown if it failed or if `with_table`.
 pub fn check(check: &Check, with_table: bool) -> String {
+    detailed(heading(check), check, with_table)
+}
+
+/// A check of the old seed, whose failures are only the reasons for blessing a new one.
+pub(crate) fn check_of_old_seed(check: &Check) -> String {
+    detailed(heading_with(QUIET, "old", check), check, false)
+}
+
+fn detailed(heading: String, check: &Check, with_table: bool) -> String {
     let mut details: Vec<String> = check.notes.iter().map(|note| format!("note: {note}")).collect();
     if with_table || check.status == Status::Failed {
         details.extend(check.table.as_ref().map(table));
@@ -34,7 +43,7 @@ pub fn check(check: &Check, with_table: bool) -> String {
         details.push(format!("... and {more}, which `verify --json FILE` lists"));
     }
     let details = details.iter().map(|detail| indent(&printable(detail), 6));
-    std::iter::once(heading(check)).chain(details).collect::<Vec<_>>().join("\n")
+    std::iter::once(heading).chain(details).collect::<Vec<_>>().join("\n")
 }
 
 /// One check with only its first failure, for when a failed bootstrap is the news.
@@ -52,6 +61,10 @@ fn heading(check: &Check) -> String {
         Status::Failed => (BAD, "FAIL"),
         Status::Skipped | Status::NotConfigured => (QUIET, "skip"),
     };
+    heading_with(style, word, check)
+}
+
+fn heading_with(style: Style, word: &str, check: &Check) -> String {
     format!("{style}{word:<4}{style:#}  {:<11}  {}", check.name, printable(&check.summary))
 }
 

@@ -12,7 +12,7 @@ use super::case::Case;
 use super::fault::{Fault, Overflow};
 use crate::exec::artifact::Artifact;
 use crate::exec::host::Host;
-use crate::exec::invocation::{Effort, Ending, Invocation, Limits, Outcome};
+use crate::exec::invocation::{Effort, Ending, Invocation, Limits, Outcome, ROOT_STACK_OVERFLOW};
 use crate::manifest::Suite;
 use crate::project::Project;
 use crate::support::digest::Digest;
@@ -87,7 +87,10 @@ impl Batch {
         }
         let outcomes = match host {
             Host::Node(node) => node.run_each(module, &invocations)?,
-            _ => run_until_timeout(invocations, |each| project.run(host, module, each))?,
+            _ => run_until_timeout(invocations, |each| {
+                let outcome = project.run(host, module, each)?;
+                Ok(if matches!(host, Host::Runner(_)) { as_overflow(outcome, limits) } else { outcome })
+            })?,
         };
         let judge = |(probe, outcome): (&Probe, &Outcome)| probe.fault(outcome, module);
         let faults: Vec<_> = self.probes.iter().zip(&outcomes).map(judge).collect();
@@ -95,6 +98,22 @@ impl Batch {
             engine.cache().put(key, b"");
         }
         Ok(faults)
+    }
+}
+
+/// A runner has no status for a stack overflow, and a probe's stderr is the runner's alone.
+/// So a probe that fails with its engine's words for one has had one.
+fn as_overflow(outcome: Outcome, limits: Limits) -> Outcome {
+    // Those of a native process, wasmtime, V8 and JavaScriptCore, and SpiderMonkey.
+    let messages =
+        ["stack overflow", "call stack exhausted", "Maximum call stack size exceeded", "too much recursion"];
+    let has_failed =
+        matches!(outcome.ending, Ending::Exited(_) | Ending::Trapped(_)) && !outcome.ending.is_success();
+    let stderr = String::from_utf8_lossy(&outcome.stderr);
+    match has_failed && messages.iter().chain([&ROOT_STACK_OVERFLOW]).any(|message| stderr.contains(message))
+    {
+        true => Outcome { ending: Ending::StackOverflow(limits.stack), ..outcome },
+        false => outcome,
     }
 }
 

@@ -1,19 +1,53 @@
 //! Files on the host: found by ordered globs, and written whole or not at all.
 
 use std::collections::HashSet;
-use std::fs;
+use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use glob::{MatchOptions, Pattern};
 use tempfile::{NamedTempFile, TempDir};
 use walkdir::WalkDir;
 
-/// A folder of the harness's own, removed when it is dropped.
+use super::shutdown;
+
+/// A file system in memory, where the order of a folder's entries can be chosen.
+pub(crate) const IN_MEMORY: &str = "/dev/shm";
+
+/// How the name of each scratch folder of this process starts.
+pub(crate) static SCRATCH_PREFIX: LazyLock<String> =
+    LazyLock::new(|| format!("fixpoint-{:016x}-", RandomState::new().hash_one(std::process::id())));
+
+/// A folder of the harness's own, removed when it is dropped or a signal ends the command.
 pub(crate) fn scratch_folder() -> Result<TempDir> {
-    let folder = tempfile::Builder::new().prefix("fixpoint-").tempdir();
+    scratch_folder_in(&env::temp_dir())
+}
+
+/// A scratch folder in the temporary folder, or in [`IN_MEMORY`].
+pub(crate) fn scratch_folder_in(place: &Path) -> Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let folder = shutdown::uninterrupted(|| builder.prefix(&*SCRATCH_PREFIX).tempdir_in(place));
     folder.context("cannot make a scratch folder")
+}
+
+/// Removes every scratch folder of this process, though another thread may still be writing there.
+pub(crate) fn remove_scratch_folders() {
+    const ATTEMPTS: usize = 20;
+    let places = [env::temp_dir(), IN_MEMORY.into()];
+    for entry in places.iter().flat_map(fs::read_dir).flatten().flatten() {
+        let path = entry.path();
+        if entry.file_name().to_string_lossy().starts_with(&*SCRATCH_PREFIX) {
+            // Under another name, it is out of reach of whatever goes by the old one.
+            let moved = path.with_extension("old");
+            let path = fs::rename(&path, &moved).map_or(path, |()| moved);
+            let _ = (0..ATTEMPTS).any(|_| fs::remove_dir_all(&path).is_ok());
+        }
+    }
 }
 
 /// Content that is safely on disk beside its destination, and not yet in its place.
@@ -53,7 +87,7 @@ pub fn write(path: &Path, content: &[u8]) -> Result<()> {
     if is_special(path) {
         return fs::write(path, content).with_context(|| cannot_write(path));
     }
-    stage(path, content)?.commit()
+    shutdown::uninterrupted(|| stage(path, content)?.commit())
 }
 
 /// Fails as [`write()`] would for want of a folder or of permission, before long work is lost to that.
@@ -62,7 +96,7 @@ pub fn ensure_writable(path: &Path) -> Result<()> {
     if is_special(path) {
         return Ok(());
     }
-    stage(path, b"").map(drop)
+    shutdown::uninterrupted(|| stage(path, b"").map(drop))
 }
 
 fn is_special(path: &Path) -> bool {

@@ -4,5 +4,6 @@ pub mod digest;
 pub mod files;
 pub mod parallel;
 pub mod quantity;
+pub mod shutdown;
 pub mod text;
 pub mod tsv;

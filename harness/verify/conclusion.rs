@@ -5,13 +5,17 @@ use std::time::Instant;
 use super::gate::Gate;
 use super::options::Scope;
 use super::trust;
-use crate::build::compiler::Code;
-use crate::exec::host::{BEYOND_CONTROL, Host};
+use crate::build::compiler::{Code, Compiler};
+use crate::exec::host::Host;
 use crate::manifest::Suite;
 use crate::project::Origin;
 use crate::project::chain::Chain;
 use crate::report::advice::{Advice, Command};
+use crate::report::determinism::{Scrutiny, left_in_checkout};
 use crate::report::{Check, Failure, Report, StageRecord, Verdict};
+
+/// What the report calls a host command, and which compilers it runs.
+type HostCommand = (&'static str, fn(&Compiler) -> bool);
 
 impl Gate<'_> {
     pub(super) fn conclude(
@@ -41,7 +45,7 @@ impl Gate<'_> {
             partial: limited_to.is_some() || self.options.scope != Scope::Everything,
             limited_to,
             not_configured: tables.iter().filter(|table| !table.1).map(|table| table.0).collect(),
-            uncontrolled: self.uncontrolled(),
+            uncontrolled: Vec::new(),
             kept: worst.and_then(|_| self.project.keep(chain)),
             seconds: started.elapsed().as_secs_f64(),
             stages,
@@ -66,16 +70,25 @@ impl Gate<'_> {
         }
     }
 
-    fn uncontrolled(&self) -> Vec<String> {
+    pub(super) fn host_commands(&self) -> Vec<HostCommand> {
         let config = self.project.config();
         let has_runner = |suite: &Option<Suite>| matches!(suite, Some(Suite { host: Host::Runner(_), .. }));
-        let outside = [
-            (matches!(self.project.stage0().code, Code::Command { .. }), "stage0's command"),
-            (matches!(config.compiler.host, Host::Runner(_)), "the compiler's runner"),
-            (has_runner(&config.corpus), "the corpus's runner"),
-            (has_runner(&config.probes), "the probes' runner"),
+        let is_command = |compiler: &Compiler| matches!(compiler.code, Code::Command { .. });
+        let outside: [(bool, HostCommand); 4] = [
+            (is_command(self.project.stage0()), ("stage0's command", is_command)),
+            (
+                matches!(config.compiler.host, Host::Runner(_)),
+                ("the compiler's runner", |it| it.module().is_some()),
+            ),
+            (has_runner(&config.corpus), ("the corpus's runner", |_| false)),
+            (has_runner(&config.probes), ("the probes' runner", |_| false)),
         ];
-        let outside = outside.iter().filter(|(applies, _)| *applies);
-        outside.map(|(_, who)| format!("for {who}, {BEYOND_CONTROL}")).collect()
+        outside.into_iter().filter_map(|(applies, command)| applies.then_some(command)).collect()
+    }
+
+    /// What was neither fixed nor varied for each host command, and the files that they `touched`.
+    pub(super) fn uncontrolled(&self, scrutiny: &Scrutiny, touched: &[String]) -> Vec<String> {
+        let commands = self.host_commands().into_iter().map(|(who, runs)| scrutiny.beyond_control(who, runs));
+        commands.chain((!touched.is_empty()).then(|| left_in_checkout(touched))).collect()
     }
 }

@@ -4,9 +4,11 @@ mod conclusion;
 mod corpus;
 mod determinism;
 mod gate;
+mod leftovers;
 mod next;
 mod options;
 mod probes;
+mod rebuilds;
 mod second_engine;
 mod selection;
 mod stages;
@@ -16,6 +18,7 @@ mod trust;
 pub use options::{Observer, Options, Scope};
 pub use selection::{Selection, Shard};
 
+use std::cell::Cell;
 use std::thread;
 use std::time::Instant;
 
@@ -29,6 +32,7 @@ use crate::report::{Check, Report, StageRecord, Verdict};
 use crate::suite::Builder;
 use crate::support::parallel;
 use gate::Gate;
+use leftovers::Snapshot;
 
 /// A report, with the stages that it is about.
 pub struct Verified {
@@ -46,6 +50,7 @@ pub fn verify(project: &Project, options: &Options, observer: &dyn Observer) -> 
     let gate = Gate { project, options, observer };
     gate.reject_pointless_options()?;
     let plan = probes::Plan::load(&gate)?;
+    let checkout = (!gate.host_commands().is_empty()).then(|| Snapshot::of(project));
     let (chain, stages, probed) = gate.build_and_probe(&plan)?;
     let mut checks = Vec::new();
     let mut run = |name: &str, check: &dyn Fn() -> Result<Check>| {
@@ -56,6 +61,7 @@ pub fn verify(project: &Project, options: &Options, observer: &dyn Observer) -> 
         observer.check(checks.push_mut(check));
         anyhow::Ok(())
     };
+    let scrutiny = Cell::default();
     let is_whole = options.scope == Scope::Everything;
     let is_unsettled = !matches!(chain.end, End::Settled(stage) if stage <= project.settle_by());
     if options.scope != Scope::Probes || matches!(chain.end, End::Broken(_)) {
@@ -63,7 +69,11 @@ pub fn verify(project: &Project, options: &Options, observer: &dyn Observer) -> 
     }
     // Nondeterminism can look like any other mismatch, so a bootstrap rules it out too.
     if is_whole || (options.scope == Scope::Bootstrap && is_unsettled) {
-        run("rebuilding under another clock", &|| determinism::check(&gate, &chain))?;
+        run("rebuilding with everything varied", &|| {
+            let (check, done) = determinism::check(&gate, &chain)?;
+            scrutiny.set(done);
+            Ok(check)
+        })?;
     }
     run("running the probes", &|| probes::check(&gate, &plan, &chain, &probed))?;
     if is_whole {
@@ -74,7 +84,9 @@ pub fn verify(project: &Project, options: &Options, observer: &dyn Observer) -> 
     }
     // Stages that were built from different sources say nothing about each other.
     project.ensure_sources_unchanged()?;
-    let report = gate.conclude(&chain, stages, checks, started);
+    let touched = checkout.map(|before| before.touched_since(project)).unwrap_or_default();
+    let uncontrolled = gate.uncontrolled(&scrutiny.take(), &touched);
+    let report = Report { uncontrolled, ..gate.conclude(&chain, stages, checks, started) };
     Ok(Verified { report, chain })
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use wasmparser::{FunctionBody, Operator, Result};
+use wasmparser::{Catch, FunctionBody, Handle, Operator, Result};
 
 use super::blocks::Layout;
 use super::names::function_names;
@@ -79,10 +79,30 @@ fn leave(blocks: &mut [Block], depth: u32, calls: usize) {
 fn branches_to_loop(operator: &Operator, blocks: &[Block]) -> bool {
     let is_loop = |depth: u32| blocks.iter().nth_back(depth as usize).is_some_and(|block| block.is_loop);
     match operator {
-        Operator::Br { relative_depth } | Operator::BrIf { relative_depth } => is_loop(*relative_depth),
+        Operator::Br { relative_depth }
+        | Operator::BrIf { relative_depth }
+        | Operator::BrOnNull { relative_depth }
+        | Operator::BrOnNonNull { relative_depth }
+        | Operator::BrOnCast { relative_depth, .. }
+        | Operator::BrOnCastFail { relative_depth, .. }
+        | Operator::BrOnCastDescEq { relative_depth, .. }
+        | Operator::BrOnCastDescEqFail { relative_depth, .. } => is_loop(*relative_depth),
         Operator::BrTable { targets } => {
             is_loop(targets.default()) || targets.targets().flatten().any(is_loop)
         }
+        Operator::TryTable { try_table } => try_table.catches.iter().any(|catch| {
+            let (Catch::One { label, .. }
+            | Catch::OneRef { label, .. }
+            | Catch::All { label }
+            | Catch::AllRef { label }) = catch;
+            is_loop(*label)
+        }),
+        Operator::Resume { resume_table, .. }
+        | Operator::ResumeThrow { resume_table, .. }
+        | Operator::ResumeThrowRef { resume_table, .. } => resume_table
+            .handlers
+            .iter()
+            .any(|handle| matches!(handle, Handle::OnLabel { label, .. } if is_loop(*label))),
         _ => false,
     }
 }
@@ -90,6 +110,26 @@ fn branches_to_loop(operator: &Operator, blocks: &[Block]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_instruction_with_a_label_can_close_a_loop() -> anyhow::Result<()> {
+        let branches = [
+            "br_table 0 L",
+            "br_on_null L",
+            "br_on_non_null L",
+            "br_on_cast L anyref i31ref",
+            "br_on_cast_fail L anyref i31ref",
+            "try_table (catch_all L) end",
+        ];
+        for branch in branches {
+            for (label, expected) in [("$loop", 1), ("$block", 0)] {
+                let body = format!("loop $loop block $block {} end end", branch.replace('L', label));
+                let module = wat::parse_str(format!("(func $walk {body})"))?;
+                assert_eq!(by_function(&module)?["walk"].loop_branches, expected, "{body}");
+            }
+        }
+        Ok(())
+    }
 
     #[test]
     fn a_call_is_before_a_return_through_any_number_of_block_ends() -> anyhow::Result<()> {

@@ -2,50 +2,66 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use wasmtime::{Caller, Extern, ResourceLimiter};
 use wasmtime_wasi::p1::WasiP1Ctx;
+use wasmtime_wasi::p1::types::Errno;
 use wasmtime_wasi::p1::wasi_snapshot_preview1::WasiSnapshotPreview1;
 use wasmtime_wasi::p2::pipe::{MemoryInputPipe, MemoryOutputPipe};
 use wasmtime_wasi::{FsPerms, WasiCtxBuilder};
 use wiggle::GuestMemory;
 
+use super::pinned::Pinned;
 use super::profiler::Profiler;
 use crate::exec::invocation::{Ending, Invocation, Limits, Streams, World};
-use crate::exec::mounts::{Mount, Place, Reads};
+use crate::exec::mounts::{Mount, Place};
+use crate::exec::reads::{Look, Reads};
+use crate::exec::variation::Variation;
 use crate::support::quantity::Size;
 
 pub(super) const WASI: &str = "wasi_snapshot_preview1";
+pub(super) const SUCCESS: i32 = Errno::Success as i32;
 
 /// WASI numbers the mounts from here on, after the three standard streams.
-pub(super) const FIRST_MOUNT_DESCRIPTOR: i32 = 3;
+const FIRST_MOUNT_DESCRIPTOR: i32 = 3;
 
 const LARGEST_TABLE: usize = 10_000_000;
 
+/// A host that refuses a memory of up to this size has failed. To ask for more is the module's doing.
+const PLAUSIBLE_MEMORY: Size = Size::mib(64 << 10);
+
 pub(super) struct Guest {
     pub(super) wasi: WasiP1Ctx,
-    pub(super) world: World,
+    /// There is none in the real world.
+    pub(super) pinned: Option<Pinned>,
     pub(super) limits: Limits,
     pub(super) mounts: Vec<Mount>,
     pub(super) started: Instant,
     pub(super) deadline: Option<Instant>,
     /// Where each descriptor that came from a mount leads.
     pub(super) places: HashMap<i32, Place>,
-    /// Stand-ins for the host's inode numbers, given out in the order of first sight.
-    pub(super) inodes: HashMap<u64, u64>,
     pub(super) reads: Reads,
-    pub(super) clock_readings: u64,
-    pub(super) random_blocks: u64,
-    pub(super) bytes_written: u64,
+    bytes_written: u64,
+    /// What it has taken up without writing it: holes in files, and names.
+    bytes_claimed: u64,
     pub(super) stderr_times: Vec<(usize, Duration)>,
-    /// The limit that the latest attempt to grow memory ran into.
-    pub(super) memory_refused_at: Option<Size>,
+    /// What the latest attempt to grow memory ran into.
+    pub(super) memory_refused: Option<Shortage>,
+    /// The size that a memory was last allowed to take.
+    memory_wanted: Size,
     /// The size of all its linear memories.
     pub(super) memory_bytes: u64,
     pub(super) profiler: Option<Profiler>,
+}
+
+/// What kept a memory from growing.
+#[derive(Clone, Copy)]
+pub(super) enum Shortage {
+    Limit(Size),
+    OwnMaximum(Size),
+    Host,
 }
 
 /// Standard output and error as captured. They stay readable if the guest never returns.
@@ -63,30 +79,91 @@ impl Capture {
 }
 
 impl Guest {
-    pub(super) fn new(invocation: &Invocation, capture: &Capture) -> Result<Guest> {
-        let top_of = |mount| Place { mount, path: PathBuf::new() };
-        let places = (FIRST_MOUNT_DESCRIPTOR..).zip((0..invocation.mounts.len()).map(top_of));
+    pub(super) fn new(invocation: &Invocation, varied: &Variation, capture: &Capture) -> Result<Guest> {
+        let places = (FIRST_MOUNT_DESCRIPTOR..).zip((0..invocation.mounts.len()).map(Place::top_of));
         let mut guest = Guest {
             wasi: wasi_context(invocation, capture)?,
-            world: invocation.world.clone(),
+            pinned: match &invocation.world {
+                World::Real => None,
+                World::Controlled(factors) => Some(Pinned::new(varied.with(factors))),
+            },
             limits: invocation.limits,
             mounts: invocation.mounts.clone(),
             started: Instant::now(),
             deadline: None,
             places: places.collect(),
-            inodes: HashMap::new(),
             reads: Reads::default(),
-            clock_readings: 0,
-            random_blocks: 0,
             bytes_written: 0,
+            bytes_claimed: 0,
             stderr_times: Vec::new(),
-            memory_refused_at: None,
+            memory_refused: None,
+            memory_wanted: Size(0),
             memory_bytes: 0,
             profiler: None,
         };
         guest.deadline = guest.limits.timeout.and_then(|time| guest.started.checked_add(time.0));
         Ok(guest)
     }
+
+    pub(super) fn is_controlled(&self) -> bool {
+        self.pinned.is_some()
+    }
+
+    /// Whether a verdict may rest on this run, as none does on a user's own program.
+    pub(super) fn is_judged(&self) -> bool {
+        self.is_controlled() || self.limits.output.is_some()
+    }
+
+    /// Notes for the cache that the guest is about to look at `place`.
+    pub(super) fn record(&mut self, place: &Place, look: Look) {
+        if self.is_controlled() {
+            self.reads.record(place, look, &self.mounts);
+        }
+    }
+
+    pub(super) fn count_written(&mut self, bytes: u64) -> wasmtime::Result<()> {
+        self.bytes_written += bytes;
+        self.hold_to_limit(self.bytes_written)
+    }
+
+    /// These are counted apart, so that a file whose holes are filled in later does not count twice.
+    pub(super) fn count_claimed(&mut self, bytes: u64) -> wasmtime::Result<()> {
+        self.bytes_claimed = self.bytes_claimed.saturating_add(bytes);
+        self.hold_to_limit(self.bytes_claimed)
+    }
+
+    fn hold_to_limit(&self, bytes: u64) -> wasmtime::Result<()> {
+        let passed = self.limits.output.filter(|limit| bytes > limit.0);
+        passed.map_or(Ok(()), |limit| Err(Stop::Ended(Ending::TooMuchOutput(limit)).into()))
+    }
+
+    /// Passes `errno` on, unless it is the host's trouble and would change what a judged run does.
+    pub(super) fn unless_host_failed(&self, errno: i32) -> wasmtime::Result<i32> {
+        let is_among =
+            |errors: &[Errno]| self.is_judged() && errors.iter().any(|error| *error as i32 == errno);
+        if is_among(&[Errno::Nospc, Errno::Dquot, Errno::Fbig]) {
+            return Err(Stop::HostFailed("no space is left for the scratch folder").into());
+        }
+        if is_among(&[Errno::Io, Errno::Nomem, Errno::Mfile, Errno::Nfile]) {
+            return Err(Stop::HostFailed(
+                "the host cannot open or use a file: see `ulimit -n`, and the disk",
+            )
+            .into());
+        }
+        Ok(errno)
+    }
+
+    /// Whether `error`, in making or growing a memory, is the host's lack of one.
+    pub(super) fn lacks_resources(&self, error: &wasmtime::Error) -> bool {
+        is_from_system(error) && self.memory_wanted.0 <= PLAUSIBLE_MEMORY.0
+    }
+}
+
+/// Whether wasmtime failed because the operating system refused it something. It has no one type for that.
+pub(super) fn is_from_system(error: &wasmtime::Error) -> bool {
+    error.is::<std::io::Error>()
+        || error.is::<wasmtime::OutOfMemory>()
+        || error.root_cause().to_string().contains("(os error ")
 }
 
 /// A plain file is always ready, but wasmtime's own stdin is so only once a thread has read from it.
@@ -119,13 +196,22 @@ fn wasi_context(invocation: &Invocation, capture: &Capture) -> Result<WasiP1Ctx>
 
 impl ResourceLimiter for Guest {
     fn memory_growing(&mut self, now: usize, wanted: usize, most: Option<usize>) -> wasmtime::Result<bool> {
-        let limits = [most, self.limits.memory.map(Size::bytes)];
-        let passed = limits.into_iter().flatten().filter(|limit| wanted > *limit).min();
-        self.memory_refused_at = passed.map(|limit| Size(limit as u64));
-        if passed.is_none() {
+        let own = most.map(|most| Size(most as u64)).filter(|most| wanted > most.bytes());
+        let limit = self.limits.memory.filter(|limit| wanted > limit.bytes());
+        let limit = limit.filter(|limit| own.is_none_or(|own| limit.0 <= own.0));
+        self.memory_refused = limit.map(Shortage::Limit).or(own.map(Shortage::OwnMaximum));
+        if self.memory_refused.is_none() {
             self.memory_bytes += (wanted - now) as u64;
+            self.memory_wanted = Size(wanted as u64);
         }
-        Ok(passed.is_none())
+        Ok(self.memory_refused.is_none())
+    }
+
+    fn memory_grow_failed(&mut self, error: wasmtime::Error) -> wasmtime::Result<()> {
+        if self.lacks_resources(&error) {
+            self.memory_refused = Some(Shortage::Host);
+        }
+        Ok(())
     }
 
     fn table_growing(&mut self, _: usize, wanted: usize, _: Option<usize>) -> wasmtime::Result<bool> {
@@ -135,10 +221,17 @@ impl ResourceLimiter for Guest {
 
 /// The caller's linear memory and its host state, ready for one WASI call.
 pub(super) fn split<'a>(caller: &'a mut Caller<Guest>) -> wasmtime::Result<(&'a mut [u8], &'a mut Guest)> {
-    let Some(Extern::Memory(memory)) = caller.get_export("memory") else {
-        wasmtime::bail!("the module calls WASI but does not export `memory`");
+    let (bytes, guest) = match caller.get_export("memory") {
+        Some(Extern::Memory(memory)) => memory.data_and_store_mut(caller),
+        Some(Extern::SharedMemory(memory)) => {
+            let cells = memory.data();
+            // SAFETY: the caller's instance keeps the memory, which never moves. Nothing that is
+            // supplied starts a thread, so no other code uses it while the call lasts.
+            let bytes = unsafe { std::slice::from_raw_parts_mut(cells.as_ptr() as *mut u8, cells.len()) };
+            (bytes, caller.data_mut())
+        }
+        _ => wasmtime::bail!("the module calls WASI but does not export `memory`"),
     };
-    let (bytes, guest) = memory.data_and_store_mut(caller);
     guest.wasi.set_hostcall_fuel(usize::MAX);
     Ok((bytes, guest))
 }
@@ -165,14 +258,14 @@ pub(super) fn load(memory: &mut [u8], address: i32) -> wasmtime::Result<i32> {
 pub(super) enum Stop {
     Ended(Ending),
     /// The host's fault, which must not be blamed on the module.
-    DiskFull,
+    HostFailed(&'static str),
 }
 
 impl fmt::Display for Stop {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Stop::Ended(ending) => ending.fmt(out),
-            Stop::DiskFull => out.write_str("no space is left for the scratch folder"),
+            Stop::HostFailed(how) => out.write_str(how),
         }
     }
 }

@@ -6,16 +6,22 @@
 mod file_calls;
 mod functions;
 mod guest;
+mod path_calls;
+mod paths;
+mod pinned;
 mod profiler;
 mod run;
 mod system_calls;
+#[cfg(all(test, unix))]
+mod wasi_tests;
+mod write_calls;
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use wasmtime::{Config, Linker, Module, OptLevel};
 
 use crate::exec::artifact::Artifact;
@@ -24,6 +30,7 @@ use crate::exec::conditions::{Conditions, Run};
 use crate::exec::invocation::{Effort, Ending, Invocation, Outcome};
 use crate::support::digest::Digest;
 use crate::support::quantity::Size;
+use crate::wasm::{memories, proposals};
 use functions::Functions;
 use guest::Guest;
 
@@ -42,7 +49,14 @@ pub struct Engine {
 }
 
 /// Native code, or the engine's reason for refusing the module.
-type Compiled = Result<Module, String>;
+type Compiled = Result<Module, Refusal>;
+
+/// Why there is no native code, by whose fault that is.
+#[derive(Clone)]
+enum Refusal {
+    Module(String),
+    Host(String),
+}
 
 /// Filled by the first thread that needs a module, while the others wait.
 type Slot = Arc<OnceLock<Compiled>>;
@@ -53,6 +67,7 @@ struct Settings {
     stack: Size,
     interruptible: bool,
     fuelled: bool,
+    portable: bool,
     effort: Effort,
     /// Whether a frame is to know its instruction. That takes a table beside the code, and no time in it.
     mapped: bool,
@@ -64,6 +79,7 @@ impl Settings {
             stack: invocation.limits.stack,
             interruptible: invocation.limits.timeout.is_some() || invocation.profile,
             fuelled: invocation.limits.fuel.is_some() || conditions.metered,
+            portable: conditions.portable,
             effort: invocation.effort,
             mapped: false,
         }
@@ -81,6 +97,11 @@ impl Settings {
             .wasm_tail_call(true)
             .wasm_exceptions(true)
             .wasm_branch_hinting(true)
+            .wasm_threads(true)
+            .shared_memory(true)
+            .wasm_wide_arithmetic(true)
+            .wasm_custom_page_sizes(true)
+            .cranelift_nan_canonicalization(self.portable)
             .relaxed_simd_deterministic(true)
             .wasm_backtrace_max_frames(BACKTRACE_FRAMES)
             .generate_address_map(self.mapped)
@@ -155,6 +176,7 @@ impl Engine {
         if let Some((parent, _)) = self.parent.as_ref().filter(|(_, own)| own.contains(&module.digest())) {
             return parent.run_under(module, invocation, conditions);
         }
+        let module = &bounded(module, &invocation);
         let settings = Settings::for_module(module, &invocation, conditions);
         let linker = self.linker(settings)?;
         let slot = {
@@ -168,16 +190,16 @@ impl Engine {
     #[doc(hidden)]
     /// Runs a module that will not be seen again, and keeps nothing.
     pub fn run_once(&self, module: &Artifact, invocation: Invocation) -> Result<Outcome> {
-        let conditions = &Conditions::default();
+        let (module, conditions) = (&bounded(module, &invocation), &Conditions::default());
         let linker = self.linker(Settings::for_module(module, &invocation, conditions))?;
         let compiled = compile(linker.engine(), module);
         Ok(start(linker, module, compiled, invocation, conditions)?.outcome)
     }
 
-    /// Changes with wasmtime's version and with the host's processor.
-    pub(crate) fn fingerprint(&self) -> Result<u64> {
+    /// Changes with the harness's own code, with wasmtime's version and with the host's processor.
+    pub(crate) fn fingerprint(&self) -> Result<(&'static str, u64)> {
         let linker = self.linker(Settings::of(&Invocation::default(), &Conditions::default()))?;
-        Ok(compatibility(linker.engine()))
+        Ok((env!("HARNESS_FINGERPRINT"), compatibility(linker.engine())))
     }
 
     fn linker(&self, settings: Settings) -> Result<Arc<Linker<Guest>>> {
@@ -196,6 +218,8 @@ impl Engine {
         linker.allow_shadowing(true);
         system_calls::add_to(&mut linker)?;
         file_calls::add_to(&mut linker)?;
+        path_calls::add_to(&mut linker)?;
+        write_calls::add_to(&mut linker)?;
         Ok(linkers.entry(settings).or_insert(Arc::new(linker)).clone())
     }
 
@@ -217,13 +241,31 @@ impl Engine {
     }
 }
 
+/// `module`, with its shared memories held to the limit.
+fn bounded(module: &Artifact, invocation: &Invocation) -> Artifact {
+    let bounded =
+        invocation.limits.memory.and_then(|limit| memories::with_shared_bounded(module.bytes(), limit.0));
+    bounded.map_or_else(|| module.clone(), Artifact::new)
+}
+
 fn compile(engine: &wasmtime::Engine, module: &Artifact) -> Compiled {
-    Module::from_binary(engine, module.bytes()).map_err(|error| match module.flaw() {
-        Some(flaw) => format!("it is {flaw}"),
-        None if wasmparser::Parser::is_component(module.bytes()) => {
-            "it is a component, and only core modules for WASI preview 1 are run".to_owned()
+    Module::from_binary(engine, module.bytes()).map_err(|error| {
+        if wasmparser::Parser::is_component(module.bytes()) {
+            let reason = "it is a component, and only core modules for WASI preview 1 are run";
+            return Refusal::Module(format!("{reason}: the component model is not supported"));
         }
-        None => format!("wasmtime refuses it: {error:#}"),
+        if let Some(flaw) = module.flaw() {
+            return Refusal::Module(format!("it is {flaw}"));
+        }
+        match proposals::unsupported_in(module.bytes()).join(" and ") {
+            names if !names.is_empty() => Refusal::Host(format!(
+                "a module is valid, but uses {names}, which the engine does not support"
+            )),
+            _ if guest::is_from_system(&error) => {
+                Refusal::Host(format!("cannot make native code: {error:#}"))
+            }
+            _ => Refusal::Module(format!("wasmtime refuses it: {error:#}")),
+        }
     })
 }
 
@@ -236,7 +278,8 @@ fn start(
 ) -> Result<Run> {
     let mut run = match compiled {
         Ok(module) => run::supervise(linker, module, invocation, conditions.clone())?,
-        Err(reason) => Outcome::of(Ending::NotRunnable(reason)).into(),
+        Err(Refusal::Host(reason)) => bail!(reason),
+        Err(Refusal::Module(reason)) => Outcome::of(Ending::NotRunnable(reason)).into(),
     };
     run.outcome.stack_mut().module = Some(artifact.clone());
     Ok(run)

@@ -14,7 +14,7 @@ use wasmtime::{
     Instance, Linker, Memory, Module, Store, StoreContextMut, Trap, UpdateDeadline, WasmBacktrace,
 };
 
-use super::guest::{Capture, Guest, Stop};
+use super::guest::{Capture, Guest, Shortage, Stop};
 use super::profiler::{self, Profiler, function_name};
 use crate::exec::conditions::{Conditions, Run, Usage};
 use crate::exec::invocation::{Ending, Invocation, Outcome};
@@ -29,6 +29,7 @@ const GRACE: Duration = Duration::from_secs(1);
 const LOOKS_AT_PROCESSOR_TIME: u32 = 8;
 const FLUSH_FUEL: u64 = 100_000_000;
 const OVERDUE_INTERVAL: Duration = Duration::from_millis(10);
+const NO_MEMORY: &str = "the host cannot give a module its memory: see `ulimit -v` and `ulimit -d`";
 const EXCHANGE: &str = "fixpoint.exchange";
 
 /// What an instrumented module exports its start function as, so that it runs once the exchange is filled.
@@ -41,7 +42,7 @@ pub(super) fn supervise(
     conditions: Conditions,
 ) -> Result<Run> {
     let capture = Capture::new();
-    let guest = Guest::new(&invocation, &capture)?;
+    let guest = Guest::new(&invocation, &conditions.varied, &capture)?;
     let engine = linker.engine().clone();
     let (limits, started) = (invocation.limits, guest.started);
     let looks = conditions.processor_time.map(|limit| limit.0 / LOOKS_AT_PROCESSOR_TIME);
@@ -102,7 +103,9 @@ fn execute(
     }
     let instance = match linker.instantiate(&mut store, module) {
         Ok(instance) => instance,
-        Err(error) if error.is::<std::io::Error>() => return Err(error.into()),
+        Err(error) if store.data().lacks_resources(&error) => {
+            return Err(anyhow::Error::from(error).context(NO_MEMORY));
+        }
         Err(error) => return outcome_of(&error, module, store.data(), Ending::NotRunnable).map(Run::from),
     };
     let Ok(start) = instance.get_typed_func::<(), ()>(&mut store, "_start") else {
@@ -122,6 +125,11 @@ fn execute(
         Ok(()) => Outcome::default(),
         Err(error) => outcome_of(&error, module, store.data(), Ending::Trapped)?,
     };
+    // A wait inside the engine or the host is not interrupted, and may end after the limit.
+    let is_late = store.data().deadline.is_some_and(|deadline| Instant::now() > deadline);
+    if let (Ending::Exited(_), Some(limit), true) = (&outcome.ending, invocation.limits.timeout, is_late) {
+        outcome.ending = Ending::TimedOut(limit);
+    }
     let spent = fuel.zip(store.get_fuel().ok()).map(|(given, left)| given - left);
     let usage =
         spent.filter(|_| conditions.metered).map(|fuel| Usage { fuel, memory: store.data().memory_bytes });
@@ -133,7 +141,8 @@ fn execute(
     outcome.reads.extend(guest.reads);
     outcome.stderr_times = guest.stderr_times;
     outcome.profile = guest.profiler.map(Profiler::finish).transpose()?;
-    Ok(Run { outcome, usage })
+    let drew_randomness = guest.pinned.is_some_and(|pinned| pinned.random_blocks > 0);
+    Ok(Run { outcome, drew_randomness, usage })
 }
 
 /// A heap that grows by small pages spends much of its time in page faults. The start
@@ -215,7 +224,7 @@ fn outcome_of(
 ) -> Result<Outcome> {
     let limits = guest.limits;
     let ending = match (error.downcast_ref::<Stop>(), error.downcast_ref::<Trap>()) {
-        (Some(Stop::DiskFull), _) => bail!(Stop::DiskFull),
+        (Some(Stop::HostFailed(how)), _) => bail!(*how),
         (Some(Stop::Ended(ending)), _) => ending.clone(),
         (_, Some(Trap::StackOverflow)) => Ending::StackOverflow(limits.stack),
         (_, Some(Trap::OutOfFuel)) => Ending::OutOfFuel(limits.fuel.unwrap_or_default()),
@@ -223,9 +232,13 @@ fn outcome_of(
         (_, Some(trap)) => Ending::Trapped(trap.to_string().replace("wasm trap: ", "")),
         (None, None) => otherwise(error.root_cause().to_string()),
     };
-    let ending = match guest.memory_refused_at {
-        Some(limit) if !ending.is_success() => Ending::OutOfMemory(limit),
-        _ => ending,
+    // A module may handle the end of its own memory, and then its status is its own.
+    let ending = match (guest.memory_refused, ending) {
+        (_, Ending::Exited(0)) => Ending::Exited(0),
+        (Some(Shortage::Host), _) => bail!(NO_MEMORY),
+        (Some(Shortage::Limit(size)), Ending::Exited(_) | Ending::Trapped(_) | Ending::NotRunnable(_))
+        | (Some(Shortage::OwnMaximum(size)), Ending::Trapped(_)) => Ending::OutOfMemory(size),
+        (_, ending) => ending,
     };
     let frames = error.downcast_ref::<WasmBacktrace>().map(WasmBacktrace::frames).unwrap_or_default();
     let mut outcome =

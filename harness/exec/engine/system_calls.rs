@@ -1,24 +1,33 @@
-//! The WASI calls that the harness answers itself, apart from those on paths:
-//! the clock and random source of a controlled world, the output limit, and exit.
+//! The WASI calls for time, randomness and exit. wasmtime-wasi checks the arguments of
+//! each, and a controlled world then puts its own answer in place of the host's.
 
-use wasmtime::{Caller, Linker, Result};
-use wasmtime_wasi::p1::types::Errno;
+use std::time::{Duration, Instant};
+
+use wasmtime::{Caller, Linker, Result, Trap};
 use wasmtime_wasi::p1::wasi_snapshot_preview1 as wasi;
 use wasmtime_wasi::runtime::in_tokio;
 
-use super::guest::{Guest, Stop, WASI, load, span, split, view};
-use crate::exec::invocation::{Ending, Factor, World};
-use crate::support::digest::Digest;
+use super::guest::{Guest, SUCCESS, Stop, WASI, load, span, split, view};
+use crate::exec::invocation::Ending;
 
-pub(super) const SUCCESS: i32 = Errno::Success as i32;
-const STDERR: i32 = 2;
+/// The size of a `subscription`, and where its tag, and a clock's number, time and flags, lie.
+const SUBSCRIPTION_SIZE: usize = 48;
+const TAG: usize = 8;
+const CLOCK: std::ops::Range<usize> = 16..20;
+const TIME: std::ops::Range<usize> = 24..32;
+const FLAGS: usize = 40;
+
+const EVENT_SIZE: i32 = 32;
+const CLOCK_TAG: u8 = 0;
+const ABSOLUTE: u8 = 1;
 
 pub(super) fn add_to(linker: &mut Linker<Guest>) -> Result<()> {
     linker
         .func_wrap(WASI, "proc_exit", proc_exit)?
         .func_wrap(WASI, "clock_time_get", clock_time_get)?
+        .func_wrap(WASI, "clock_res_get", clock_res_get)?
         .func_wrap(WASI, "random_get", random_get)?
-        .func_wrap(WASI, "fd_write", fd_write)?;
+        .func_wrap(WASI, "poll_oneoff", poll_oneoff)?;
     Ok(())
 }
 
@@ -27,69 +36,81 @@ fn proc_exit(status: i32) -> Result<()> {
     Err(Stop::Ended(Ending::Exited(status)).into())
 }
 
-/// The time, in nanoseconds, of a controlled world's clock after so many readings.
-/// It moves, so that a wait for it ends. The varied clock differs in every unit, and in its pace.
-pub(super) fn controlled_time(world: &World, readings: u64) -> u64 {
-    let (start, step): (u64, u64) = match world.varies(Factor::Clock) {
-        false => (1_700_000_000_000_000_000, 1_000_000),
-        true => (1_987_654_321_123_457_789, 1_234_567_890),
-    };
-    start.saturating_add(readings.saturating_mul(step))
-}
-
 fn clock_time_get(mut caller: Caller<Guest>, clock: i32, precision: i64, result: i32) -> Result<i32> {
     let (memory, guest) = split(&mut caller)?;
-    if guest.world == World::Real {
-        return wasi::clock_time_get(&mut guest.wasi, &mut view(memory), clock, precision, result);
-    }
-    let time = controlled_time(&guest.world, guest.clock_readings);
-    guest.clock_readings += 1;
-    span(memory, result, 8)?.copy_from_slice(&time.to_le_bytes());
-    Ok(SUCCESS)
-}
-
-/// The varied source is the complement of the fixed one, so that any one bit shows a dependence.
-fn random_get(mut caller: Caller<Guest>, address: i32, length: i32) -> Result<i32> {
-    let (memory, guest) = split(&mut caller)?;
-    if guest.world == World::Real {
-        return wasi::random_get(&mut guest.wasi, &mut view(memory), address, length);
-    }
-    let mask = if guest.world.varies(Factor::Randomness) { 0xff } else { 0 };
-    for chunk in span(memory, address, length)?.chunks_mut(32) {
-        let block = Digest::of(guest.random_blocks.to_le_bytes()).0.map(|byte| byte ^ mask);
-        guest.random_blocks += 1;
-        chunk.copy_from_slice(&block[..chunk.len()]);
-    }
-    Ok(SUCCESS)
-}
-
-fn fd_write(mut caller: Caller<Guest>, file: i32, parts: i32, count: i32, result: i32) -> Result<i32> {
-    let (memory, guest) = split(&mut caller)?;
-    let errno = in_tokio(wasi::fd_write(&mut guest.wasi, &mut view(memory), file, parts, count, result))?;
-    if guest.world == World::Real && guest.limits.output.is_none() {
-        return Ok(errno);
-    }
-    if errno != SUCCESS {
-        return blame_full_disk(guest, errno);
-    }
-    let written = load(memory, result)?.cast_unsigned();
-    if file == STDERR {
-        let before = guest.stderr_times.last().map_or(0, |(length, _)| *length);
-        let mark = (before + written as usize, guest.started.elapsed());
-        guest.stderr_times.push(mark);
-    }
-    guest.bytes_written += u64::from(written);
-    match guest.limits.output {
-        Some(limit) if guest.bytes_written > limit.0 => Err(Stop::Ended(Ending::TooMuchOutput(limit)).into()),
-        _ => Ok(SUCCESS),
-    }
-}
-
-/// Passes `errno` on, unless a full disk would change what a controlled run does.
-pub(super) fn blame_full_disk(guest: &Guest, errno: i32) -> Result<i32> {
-    let is_full = [Errno::Nospc, Errno::Dquot, Errno::Fbig].map(|full| full as i32).contains(&errno);
-    if is_full && guest.world != World::Real {
-        return Err(Stop::DiskFull.into());
+    let errno = wasi::clock_time_get(&mut guest.wasi, &mut view(memory), clock, precision, result)?;
+    if let Some(pinned) = guest.pinned.as_mut().filter(|_| errno == SUCCESS) {
+        span(memory, result, 8)?.copy_from_slice(&pinned.read_clock().to_le_bytes());
     }
     Ok(errno)
+}
+
+fn clock_res_get(mut caller: Caller<Guest>, clock: i32, result: i32) -> Result<i32> {
+    let (memory, guest) = split(&mut caller)?;
+    let errno = wasi::clock_res_get(&mut guest.wasi, &mut view(memory), clock, result)?;
+    if let Some(pinned) = guest.pinned.as_ref().filter(|_| errno == SUCCESS) {
+        span(memory, result, 8)?.copy_from_slice(&pinned.clock_resolution().to_le_bytes());
+    }
+    Ok(errno)
+}
+
+fn random_get(mut caller: Caller<Guest>, address: i32, length: i32) -> Result<i32> {
+    let (memory, guest) = split(&mut caller)?;
+    match &mut guest.pinned {
+        Some(pinned) => pinned.fill_randomly(span(memory, address, length)?),
+        None => return wasi::random_get(&mut guest.wasi, &mut view(memory), address, length),
+    }
+    Ok(SUCCESS)
+}
+
+/// A controlled clock is not the host's, so a wait until some time is restated as a wait for so long,
+/// and the clock is moved on by it. No sleep outlasts the time limit.
+fn poll_oneoff(mut caller: Caller<Guest>, wanted: i32, events: i32, count: i32, result: i32) -> Result<i32> {
+    let (memory, guest) = split(&mut caller)?;
+    let length =
+        count.checked_mul(SUBSCRIPTION_SIZE as i32).filter(|_| (wanted | events) % 8 == 0 && result % 4 == 0);
+    let Some(mut copy) = length.and_then(|length| Some(span(memory, wanted, length).ok()?.to_vec())) else {
+        return in_tokio(wasi::poll_oneoff(
+            &mut guest.wasi,
+            &mut view(memory),
+            wanted,
+            events,
+            count,
+            result,
+        ));
+    };
+    let now = guest.pinned.as_ref().map(|pinned| pinned.now);
+    let waits = copy.as_chunks_mut().0.iter_mut().map(|subscription| relative_wait(subscription, now));
+    // `None` is the least: a stream, or a time on the host's clock, may end the wait at once.
+    let sleep = waits.min().flatten().unwrap_or(0);
+    let left = guest.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+    if let Some(left) = left.filter(|left| *left < Duration::from_nanos(sleep)) {
+        std::thread::sleep(left);
+        return Err(Trap::Interrupt.into());
+    }
+    let (copied_events, copied_result) = (copy.len() as i32, copy.len() as i32 + count * EVENT_SIZE);
+    copy.resize(copied_result as usize + 4, 0);
+    let host = &mut guest.wasi;
+    let errno =
+        in_tokio(wasi::poll_oneoff(host, &mut view(&mut copy), 0, copied_events, count, copied_result))?;
+    if errno == SUCCESS {
+        let length = load(&mut copy, copied_result)? * EVENT_SIZE;
+        span(memory, events, length)?.copy_from_slice(span(&mut copy, copied_events, length)?);
+        span(memory, result, 4)?.copy_from_slice(span(&mut copy, copied_result, 4)?);
+        if let Some(pinned) = &mut guest.pinned {
+            pinned.now = pinned.now.saturating_add(sleep);
+        }
+    }
+    Ok(errno)
+}
+
+/// The nanoseconds that `subscription` waits for, if that is known. With a clock at `now`, it is made relative.
+fn relative_wait(subscription: &mut [u8; SUBSCRIPTION_SIZE], now: Option<u64>) -> Option<u64> {
+    let is_clock = subscription[TAG] == CLOCK_TAG && matches!(subscription[CLOCK], [0 | 1, 0, 0, 0]);
+    let time = subscription[TIME].try_into().ok().filter(|_| is_clock);
+    let time = u64::from_le_bytes(time?);
+    let wait = if subscription[FLAGS] & ABSOLUTE == 0 { time } else { time.saturating_sub(now?) };
+    subscription[FLAGS] &= !ABSOLUTE;
+    subscription[TIME].copy_from_slice(&wait.to_le_bytes());
+    Some(wait)
 }

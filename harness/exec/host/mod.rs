@@ -1,5 +1,7 @@
 //! What runs a module: wasmtime in this process, V8 through Node, or a command of the user's.
 
+pub(crate) mod family;
+pub(crate) mod machine;
 pub mod node;
 pub(crate) mod process;
 
@@ -11,17 +13,14 @@ use anyhow::{Context, Result};
 use crate::exec::artifact::{Artifact, Kind};
 use crate::exec::conditions::{Conditions, Run};
 use crate::exec::engine::Engine;
-use crate::exec::invocation::{Ending, Invocation, Outcome, ROOT_STACK_OVERFLOW};
+use crate::exec::invocation::{Invocation, Outcome};
 use crate::support::files::{self, slash_separated};
 use crate::support::text::fill;
+use process::Manner;
 
 /// What the harness can neither fix nor vary for a host process.
-pub const BEYOND_CONTROL: &str = "the clock, randomness, directory order, the inherited environment, \
-    the path of {output}, which files are reached, and the stack and memory limits";
-
-/// How wasmtime, V8 and JavaScriptCore, and SpiderMonkey report a stack overflow.
-const OVERFLOW_MESSAGES: [&str; 4] =
-    ["stack overflow", "call stack exhausted", "Maximum call stack size exceeded", "too much recursion"];
+pub const BEYOND_CONTROL: &str = "the clock, randomness, the machine and its user, the rest of the inherited \
+    environment, which files are reached (a cache of its own among them), and the stack and memory limits";
 
 /// Something that runs WASI commands.
 #[derive(Clone, Debug, Default)]
@@ -59,7 +58,9 @@ impl Host {
         match (self, module.kind()) {
             (Host::Wasmtime, Kind::Wasm) => engine.run_under(module, invocation, conditions),
             (Host::Node(node), Kind::Wasm) => Ok(node.run_each(module, &[invocation])?.remove(0).into()),
-            (Host::Runner(words), _) => run_with_runner(words, module, &invocation, folder).map(Run::from),
+            (Host::Runner(words), _) => {
+                run_with_runner(words, module, &invocation, conditions, folder).map(Run::from)
+            }
         }
     }
 }
@@ -68,6 +69,7 @@ fn run_with_runner(
     words: &[String],
     module: &Artifact,
     invocation: &Invocation,
+    conditions: &Conditions,
     folder: &Path,
 ) -> Result<Outcome> {
     let scratch = files::scratch_folder()?;
@@ -79,11 +81,6 @@ fn run_with_runner(
     let values = [("{module}", path.as_str()), ("{stack}", &bytes), ("{stack_kib}", &kib)];
     let filled = words.iter().map(|word| fill(word, &values));
     let command: Vec<String> = filled.chain(invocation.args.iter().skip(1).cloned()).collect();
-    let mut outcome = process::run(&command, invocation, folder)?;
-    let stderr = String::from_utf8_lossy(&outcome.stderr);
-    let mut messages = OVERFLOW_MESSAGES.iter().chain([&ROOT_STACK_OVERFLOW]);
-    if !outcome.ending.is_success() && messages.any(|message| stderr.contains(message)) {
-        outcome.ending = Ending::StackOverflow(stack);
-    }
-    Ok(outcome)
+    let manner = Manner { varied: conditions.varied.clone(), laps: None };
+    process::run_in(&manner, &command, invocation, folder)
 }

@@ -6,14 +6,16 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::process;
+use super::process::{self, Manner};
 use crate::exec::artifact::Artifact;
 use crate::exec::invocation::{Ending, Invocation, Limits, Outcome, Streams};
+use crate::exec::mounts::Mount;
 use crate::support::{files, text};
+use crate::wasm::proposals;
 
 const SCRIPT: &str = include_str!("node.mjs");
 
@@ -67,7 +69,8 @@ impl Node {
     }
 
     #[doc(hidden)]
-    /// Runs `module` once for each invocation, in one process, under the first one's limits.
+    /// Runs `module` once for each invocation, in one process. Each has the first one's limits to itself.
+    /// It is an error if Node cannot compile the module, or fails by itself.
     pub fn run_each(&self, module: &Artifact, invocations: &[Invocation]) -> Result<Vec<Outcome>> {
         let limits = invocations.first().map(|first| first.limits).unwrap_or_default();
         let folder = files::scratch_folder()?;
@@ -75,8 +78,42 @@ impl Node {
         write_plan(folder, module, invocations, limits).context("cannot write to the scratch folder")?;
         let script = files::slash_separated(&folder.join("run.mjs"));
         let words = [self.program.clone(), "--no-warnings".to_owned(), script];
-        let whole = process::run(&words, &Invocation { limits, ..Invocation::default() }, folder)?;
-        Ok((0..invocations.len()).map(|run| outcome(folder, run, limits, &whole)).collect())
+        let mut mounts: Vec<Mount> = invocations.iter().flat_map(|each| each.mounts.clone()).collect();
+        mounts.push(Mount::writable(folder, ".")?);
+        let laps = folder.join("laps");
+        let manner = Manner { laps: Some(&laps), ..Manner::default() };
+        let whole = Invocation { limits, mounts, ..Invocation::default() };
+        let whole = process::run_in(&manner, &words, &whole, folder)?;
+        if let Ok(refusal) = fs::read(folder.join("refusal")) {
+            bail!(self.lack_of_proposal(module, &refusal));
+        }
+        let started = fs::read(laps).unwrap_or_default().len();
+        let outcome = |run| match (answer(folder, run, limits, &whole), &whole.ending) {
+            (Some(outcome), _) => Ok(outcome),
+            (None, Ending::TimedOut(_) | Ending::TooMuchOutput(_)) if started > 0 => {
+                Ok(match run < started {
+                    true => Outcome::of(whole.ending.clone()),
+                    false => {
+                        Outcome::of(Ending::NotRunnable(format!("an earlier run of it {}", whole.ending)))
+                    }
+                })
+            }
+            (None, ending) => {
+                let said = text::indent(&text::excerpt(&whole.stderr, LINES_QUOTED), 2);
+                bail!(format!("Node {} itself {ending}\n{said}", self.version).trim_end().to_owned())
+            }
+        };
+        (0..invocations.len()).map(outcome).collect()
+    }
+
+    fn lack_of_proposal(&self, module: &Artifact, refusal: &[u8]) -> String {
+        let used = proposals::used_by(module.bytes()).join(", ");
+        let used = if used.is_empty() { used } else { format!(", which uses {used}") };
+        let said = text::excerpt(refusal, 1);
+        format!(
+            "Node {} cannot compile a valid module{used}: name a newer one with --node\n  {said}",
+            self.version
+        )
     }
 }
 
@@ -93,8 +130,10 @@ fn write_plan(
             Streams::Inherited => &[],
         };
         fs::write(folder.join(format!("{run}.stdin")), stdin)?;
-        let mount =
-            |mount: &crate::exec::mounts::Mount| json!([mount.guest, mount.folder().to_string_lossy()]);
+        let mount = |mount: &Mount| {
+            let [host, folder] = [&mount.host, mount.folder()].map(Path::to_string_lossy);
+            json!({ "guest": mount.guest, "host": host, "folder": folder })
+        };
         let mounts: Value = invocation.mounts.iter().map(mount).collect();
         runs.push(json!({ "args": invocation.args, "env": invocation.env, "mounts": mounts }));
     }
@@ -104,30 +143,26 @@ fn write_plan(
     fs::write(folder.join("run.mjs"), SCRIPT)
 }
 
-/// A run with no answer shares the fate of the whole process.
-fn outcome(folder: &Path, run: usize, limits: Limits, whole: &Outcome) -> Outcome {
+/// What came of a run, if it got to its end.
+fn answer(folder: &Path, run: usize, limits: Limits, whole: &Outcome) -> Option<Outcome> {
     let read = |extension| fs::read(folder.join(format!("{run}.{extension}"))).unwrap_or_default();
-    let Ok(answer) = serde_json::from_slice::<Answer>(&read("json")) else {
-        return match whole.ending {
-            Ending::TimedOut(_) => whole.clone(),
-            _ => {
-                let said = text::indent(&text::excerpt(&whole.stderr, LINES_QUOTED), 2);
-                let reason = format!("Node {}\n{said}", whole.ending);
-                Outcome::of(Ending::NotRunnable(reason.trim_end().to_owned()))
-            }
-        };
+    let answer: Answer = serde_json::from_slice(&read("json")).ok()?;
+    let (stdout, stderr) = (read("stdout"), read("stderr"));
+    let passed = limits.output.filter(|limit| stdout.len() + stderr.len() > limit.bytes());
+    let ending = match (passed, answer.status) {
+        (Some(limit), _) => Ending::TooMuchOutput(limit),
+        (None, Some(status)) => Ending::Exited(status),
+        (None, None) if answer.overflow => Ending::StackOverflow(limits.stack),
+        (None, None) => Ending::Trapped(answer.error.unwrap_or_default()),
     };
-    let ending = match answer.status {
-        Some(status) => Ending::Exited(status),
-        None if answer.overflow => Ending::StackOverflow(limits.stack),
-        None => Ending::Trapped(answer.error.unwrap_or_default()),
-    };
-    Outcome {
-        stdout: read("stdout"),
-        stderr: read("stderr"),
-        backtrace: answer.backtrace,
-        elapsed: whole.elapsed,
-        ..Outcome::of(ending)
-    }
-    .with_root_stack(limits.stack)
+    Some(
+        Outcome {
+            stdout,
+            stderr,
+            backtrace: answer.backtrace,
+            elapsed: whole.elapsed,
+            ..Outcome::of(ending)
+        }
+        .with_root_stack(limits.stack),
+    )
 }

@@ -1,21 +1,47 @@
 //! A host command in, its [`Outcome`] out, within the limits on time and output.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{Read, Seek, Write};
 use std::path::Path;
-use std::process::{Child, Command};
+use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use wait_timeout::ChildExt;
+use walkdir::WalkDir;
 
+use super::{family, machine};
 use crate::exec::invocation::{Ending, Invocation, Limits, Outcome, Streams};
+use crate::exec::variation::Variation;
+use crate::support::shutdown;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
+
+/// How long a process that makes several runs may take, beyond the limit, to start the first.
+const TIME_TO_START: Duration = Duration::from_secs(120);
+
+/// How a command differs from a plain one.
+#[derive(Default)]
+pub(crate) struct Manner<'a> {
+    /// Of this, the umask and the cores are seen to here.
+    pub varied: Variation,
+    /// A file that grows each time that the process starts another run, with limits of its own.
+    pub laps: Option<&'a Path>,
+}
 
 /// Runs `words` in `folder` with the input, added environment and limits of `invocation`.
 /// Its streams are files, so that neither side can block the other.
 pub(crate) fn run(words: &[String], invocation: &Invocation, folder: &Path) -> Result<Outcome> {
+    run_in(&Manner::default(), words, invocation, folder)
+}
+
+/// [`run`], in a certain manner.
+pub(crate) fn run_in(
+    manner: &Manner,
+    words: &[String],
+    invocation: &Invocation,
+    folder: &Path,
+) -> Result<Outcome> {
     let (program, args) = words.split_first().context("a command needs a program to run")?;
     let new_file = || tempfile::tempfile().context("cannot make a scratch file");
     let (mut stdin, stdout, stderr) = (new_file()?, new_file()?, new_file()?);
@@ -23,70 +49,73 @@ pub(crate) fn run(words: &[String], invocation: &Invocation, folder: &Path) -> R
         stdin.write_all(input).context("cannot write a scratch file")?;
         stdin.rewind()?;
     }
-    let located = if program.contains('/') { folder.join(program) } else { program.into() };
-    let started = Instant::now();
-    let mut child = Command::new(located)
-        .args(args)
-        .current_dir(folder)
-        .envs(invocation.env.iter().cloned())
-        .stdin(stdin)
-        .stdout(stdout.try_clone()?)
-        .stderr(stderr.try_clone()?)
-        .spawn()
-        .with_context(|| format!("cannot start `{program}`"))?;
-    let ending = watch(&mut child, invocation.limits, started, [&stdout, &stderr])?;
+    let mut command = Command::new(if program.contains('/') { folder.join(program) } else { program.into() });
+    command.args(args).current_dir(folder).envs(invocation.env.iter().cloned());
+    command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let limits = machine::vary(&mut command, &manner.varied, invocation.limits);
+    let written = || written(invocation, [&stdout, &stderr]);
+    let (started, written_before) = (Instant::now(), written());
+    let child = shutdown::uninterrupted(|| family::start(&mut command));
+    let mut child = child.with_context(|| format!("cannot start `{program}`"))?;
+    let ending = watch(&mut child, limits, manner.laps, written_before, written);
+    shutdown::stop_here_if_ending();
     Ok(Outcome {
-        stdout: content(stdout, invocation.limits)?,
-        stderr: content(stderr, invocation.limits)?,
+        stdout: content(stdout, limits)?,
+        stderr: content(stderr, limits)?,
         elapsed: started.elapsed(),
-        ..Outcome::of(ending)
+        ..Outcome::of(ending.with_context(|| format!("`{program}` did not get to its end"))?)
     })
 }
 
-fn watch(child: &mut Child, limits: Limits, started: Instant, streams: [&File; 2]) -> Result<Ending> {
+fn watch(
+    child: &mut Child,
+    limits: Limits,
+    laps: Option<&Path>,
+    mut written_before: u64,
+    written: impl Fn() -> u64,
+) -> Result<Ending> {
+    let current_lap = || laps.map_or(1, |path| fs::metadata(path).map_or(0, |file| file.len()));
+    let (mut lap, mut started) = (current_lap(), Instant::now());
     loop {
         let status = child.wait_timeout(WATCH_INTERVAL)?;
-        let written = streams[0].metadata()?.len() + streams[1].metadata()?.len();
-        let too_much = limits.output.filter(|limit| written > limit.0).map(Ending::TooMuchOutput);
-        if let Some(status) = status {
-            let ended = status.code().map_or_else(|| Ending::Trapped(status.to_string()), Ending::Exited);
-            return Ok(too_much.unwrap_or(ended));
+        if current_lap() != lap {
+            (lap, started, written_before) = (current_lap(), Instant::now(), written());
         }
-        let too_long = limits.timeout.filter(|limit| started.elapsed() > limit.0);
+        let so_far = written().saturating_sub(written_before);
+        let too_much = limits.output.filter(|limit| so_far > limit.0).map(Ending::TooMuchOutput);
+        if let Some(status) = status {
+            return too_much.map_or_else(|| ending_of(status), Ok);
+        }
+        let spent = started.elapsed().saturating_sub(if lap == 0 { TIME_TO_START } else { Duration::ZERO });
+        let too_long = limits.timeout.filter(|limit| spent > limit.0);
         if let Some(ending) = too_much.or(too_long.map(Ending::TimedOut)) {
-            kill_with_descendants(child)?;
+            family::end(child);
+            child.kill()?;
+            child.wait()?;
             return Ok(ending);
         }
     }
 }
 
-/// A runner is often a script, and killing only its shell would leave the real work running.
-/// The child keeps the harness's process group, so that Ctrl-C reaches it too.
-fn kill_with_descendants(child: &mut Child) -> Result<()> {
+/// A signal that comes from outside, as from a kernel that is short of memory, is the host's doing.
+fn ending_of(status: ExitStatus) -> Result<Ending> {
     #[cfg(unix)]
-    for descendant in descendants(child.id() as i32) {
-        // SAFETY: `kill` takes no pointers, and the process was started by our own child.
-        unsafe { libc::kill(descendant, libc::SIGKILL) };
+    {
+        use libc::{SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGXCPU, SIGXFSZ};
+        let signal = std::os::unix::process::ExitStatusExt::signal(&status);
+        let is_from_outside = matches!(signal, Some(SIGKILL | SIGTERM | SIGINT | SIGHUP | SIGXCPU | SIGXFSZ));
+        ensure!(!is_from_outside, "it was ended from outside, by {status}");
     }
-    child.kill()?;
-    child.wait()?;
-    Ok(())
+    Ok(status.code().map_or_else(|| Ending::Trapped(status.to_string()), Ending::Exited))
 }
 
-#[cfg(unix)]
-fn descendants(ancestor: i32) -> Vec<i32> {
-    let listing = Command::new("ps").args(["-A", "-o", "pid=", "-o", "ppid="]).output();
-    let listing = listing.map(|output| output.stdout).unwrap_or_default();
-    let words = String::from_utf8_lossy(&listing);
-    let ids: Vec<i32> = words.split_whitespace().filter_map(|id| id.parse().ok()).collect();
-    let mut family = vec![ancestor];
-    let mut searched = 0;
-    while let Some(&parent) = family.get(searched) {
-        let children = ids.as_chunks().0.iter().filter(|[_, its_parent]| *its_parent == parent);
-        family.extend(children.map(|[id, _]| *id));
-        searched += 1;
-    }
-    family.split_off(1)
+/// The bytes in its streams, and in the folders that it was given to write in.
+fn written(invocation: &Invocation, streams: [&File; 2]) -> u64 {
+    let folders = invocation.mounts.iter().filter(|mount| mount.writable);
+    let files =
+        folders.flat_map(|mount| WalkDir::new(&mount.host)).filter_map(|file| file.ok()?.metadata().ok());
+    let all = files.chain(streams.into_iter().flat_map(File::metadata));
+    all.filter(fs::Metadata::is_file).fold(0, |sum, file| sum.saturating_add(file.len()))
 }
 
 fn content(mut file: File, limits: Limits) -> Result<Vec<u8>> {

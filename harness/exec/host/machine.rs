@@ -1,0 +1,78 @@
+//! What this machine lets the harness vary for a host process, and the command that then sees it varied.
+
+use std::env;
+use std::process::Command;
+
+use crate::exec::invocation::Limits;
+use crate::exec::variation::{Change, Circumstance, Variation};
+use crate::support::quantity::Time;
+
+/// The second value of a variable for a host process, if it has one. A process needs `HOME` and
+/// `PATH` to find its tools, and a shell complains of a locale that is not installed.
+pub(crate) fn value_of(name: &str, usual_value: &str) -> Option<String> {
+    match name {
+        "HOME" => None,
+        "PATH" => env::var(name).ok().filter(|_| cfg!(unix)).map(|path| format!("{path}:{usual_value}")),
+        "LANG" | "LC_ALL" => another_locale().map(str::to_owned),
+        _ => Some(usual_value.to_owned()),
+    }
+}
+
+/// Whether `change` can be made for a host process. The files are a replica's affair.
+pub(crate) fn can_make(change: &Change) -> bool {
+    match (change.circumstance, change.variable) {
+        (_, Some(variable)) => value_of(variable.name, variable.value).is_some(),
+        (Circumstance::Umask, None) => cfg!(unix),
+        (Circumstance::Cores, None) => cfg!(target_os = "linux") && cores() > 1,
+        _ => true,
+    }
+}
+
+fn cores() -> u32 {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32)
+}
+
+/// The least usual of the installed locales, apart from the one in use.
+fn another_locale() -> Option<&'static str> {
+    let current = ["LC_ALL", "LANG"].into_iter().flat_map(env::var).find(|value| !value.is_empty());
+    let candidates = [c"tr_TR.UTF-8", c"de_DE.UTF-8", c"en_US.UTF-8", c"C.UTF-8", c"C"];
+    let installed = candidates.into_iter().filter(|name| is_installed(name)).flat_map(|name| name.to_str());
+    installed.into_iter().find(|name| *name != current.as_deref().unwrap_or("C"))
+}
+
+fn is_installed(name: &std::ffi::CStr) -> bool {
+    #[cfg(unix)]
+    // SAFETY: the name ends in a NUL, and a locale that was made is freed once.
+    return unsafe {
+        let locale = libc::newlocale(libc::LC_ALL_MASK, name.as_ptr(), std::ptr::null_mut());
+        (!locale.is_null()).then(|| libc::freelocale(locale)).is_some()
+    };
+    #[cfg(not(unix))]
+    false
+}
+
+/// Has `command` start with another umask and a single core, as far as those are varied.
+/// Gives its limits, in which time makes up for the lost cores.
+pub(super) fn vary(command: &mut Command, varied: &Variation, limits: Limits) -> Limits {
+    let [umask, one_core] = [Circumstance::Umask, Circumstance::Cores].map(|each| varied.changes(each));
+    #[cfg(unix)]
+    // SAFETY: between `fork` and `exec` it makes only system calls, and zeros are an empty set of cores.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, move || {
+            if umask {
+                libc::umask(libc::umask(0) ^ 0o055);
+            }
+            #[cfg(target_os = "linux")]
+            if one_core {
+                let mut cores: libc::cpu_set_t = std::mem::zeroed();
+                libc::CPU_SET(libc::sched_getcpu().max(0) as usize, &mut cores);
+                if libc::sched_setaffinity(0, size_of_val(&cores), &cores) != 0 {
+                    return Err(std::io::Error::last_os_error());
+                }
+            }
+            Ok(())
+        });
+    }
+    let slowdown = if one_core { cores() } else { 1 };
+    Limits { timeout: limits.timeout.map(|time| Time(time.0.saturating_mul(slowdown))), ..limits }
+}
