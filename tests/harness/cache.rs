@@ -114,7 +114,28 @@ fn the_cache_is_bounded_and_clearing_it_spares_its_neighbours() {
 fn a_cache_that_cannot_be_written_costs_only_time() {
     let folder = Toy::sound().project();
     fs::write(&folder.cache, "a file in the way").unwrap();
-    folder.verdict("fixpoint");
+    folder.verdict("fixpoint").says("cannot be written, so work will be repeated");
+}
+
+#[test]
+fn a_cache_that_others_can_write_is_not_used() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = Toy::sound().project();
+    folder.run("bootstrap").exits(0);
+    for open in [folder.cache.join("store-1"), folder.cache.clone()] {
+        fs::set_permissions(&open, fs::Permissions::from_mode(0o777)).unwrap();
+        let warning = format!("others can write in {}:", open.display());
+        folder.run("bootstrap").exits(0).says(&warning).never_says("cached");
+        fs::set_permissions(&open, fs::Permissions::from_mode(0o700)).unwrap();
+        folder.run("bootstrap").says("by stage0  cached").never_says("warning");
+    }
+}
+
+#[test]
+fn eviction_leaves_no_empty_folder() {
+    let folder = crate::toy::chain(&["b"], "a");
+    folder.run("bootstrap --cache-limit 1B").exits(1).says("the stages are kept in");
+    assert_eq!(fs::read_dir(folder.cache.join("store-1")).unwrap().count(), 0);
 }
 
 #[test]

@@ -23,7 +23,8 @@ fn fuzz(folder: &Folder, options: &str, status: i32) -> (Ran, Value) {
     let path = folder.outside("fuzz.json");
     let ran = finish(folder.command(&format!("fuzz {options} --json")).arg(&path));
     ran.exits(status);
-    (ran, serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap())
+    assert_eq!(path.exists(), status != 2);
+    (ran, std::fs::read(path).map_or(Value::Null, |report| serde_json::from_slice(&report).unwrap()))
 }
 
 #[test]

@@ -6,16 +6,20 @@
 mod support;
 
 mod bench;
+mod blame;
 mod cache;
 mod corpus;
 mod coverage;
+mod determinism;
 mod docs;
 mod fuzzing;
+mod limits;
 mod manifest;
 mod mere;
 mod mutate;
 mod ordinary_files;
 mod other_compilers;
+mod processes;
 mod reports;
 mod run;
 mod sources;

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::support::{FIXPOINT, Folder};
-use crate::toy::Toy;
+use crate::support::Folder;
+use crate::toy::{Toy, with_runner};
 
 /// WASI's number for "operation not permitted", which a toy exits with.
 const NOT_PERMITTED: &str = "exited with status 63";
@@ -108,14 +108,6 @@ fn stage0_may_be_a_host_command_which_is_never_cached() {
         .run("verify")
         .exits(2)
         .says("cannot start `no-such-program`");
-}
-
-fn with_runner(script: &str) -> Folder {
-    let folder = Toy::sound().project();
-    folder
-        .write("run.sh", script)
-        .append("fixpoint.toml", &format!("runner = ['sh', 'run.sh', '{FIXPOINT}', '{{module}}']\n"));
-    folder
 }
 
 #[test]

@@ -115,3 +115,37 @@ fn on_github_no_command_lets_quoted_text_command_the_runner() {
         ran.exits(1).says(": :warning::x ## [error]y").never_says("::warning").never_says("##[");
     }
 }
+
+#[test]
+fn a_run_that_ends_in_trouble_leaves_no_report() {
+    let folder = Toy::sound().project();
+    let on_github = "export GITHUB_ACTIONS=true GITHUB_STEP_SUMMARY=no/summary;";
+    let scripts = [
+        format!("{on_github} fixpoint verify --json a.json --junit a.xml"),
+        "echo old >a.xml; fixpoint verify --json src --junit a.xml".to_owned(),
+    ];
+    for script in scripts {
+        folder.shell(&script).exits(2).never_says("verdict:");
+        assert!(!folder.root.join("a.json").exists() && !folder.root.join("a.xml").exists(), "{script}");
+    }
+}
+
+#[test]
+fn the_step_summary_fits_in_what_github_takes() {
+    let folder = Toy::sound().project();
+    toy::add_corpus(&folder);
+    let noise = format!(
+        "(loop (call $say (i32.const 2)) (br_if 0 (i32.lt_u (memory.grow (i32.const 1)) (i32.const 40)))) {FAIL}"
+    );
+    for number in 0..32 {
+        folder
+            .write(&format!("corpus/{number}.wat"), program(&format!("{}\n", "\u{1b}".repeat(210)), &noise));
+        folder.write(&format!("corpus/{number}.out"), "");
+    }
+    for earlier in [0, (1 << 20) - 5000] {
+        folder.write("summary.md", "x".repeat(earlier));
+        folder.shell("export GITHUB_ACTIONS=true GITHUB_STEP_SUMMARY=summary.md; fixpoint verify").exits(1);
+        let summary = folder.read("summary.md");
+        assert!(summary.len() <= 1 << 20 && summary.contains("## Verdict: misbehaves"), "{}", summary.len());
+    }
+}

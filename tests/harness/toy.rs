@@ -1,6 +1,6 @@
 //! Toy compilers, made from toy.wat, whose stages and faults a test lays out by hand.
 
-use crate::support::Folder;
+use crate::support::{FIXPOINT, Folder};
 
 const MANIFEST: &str = r#"format = 1
 
@@ -81,6 +81,15 @@ pub fn program(text: &str, body: &str) -> String {
         text.len(),
         text.bytes().map(|byte| format!("\\{byte:02x}")).collect::<String>()
     )
+}
+
+/// A project whose sound compiler is run by `script`, which is given the command and the module.
+pub fn with_runner(script: &str) -> Folder {
+    let folder = Toy::sound().project();
+    folder
+        .write("run.sh", script)
+        .append("fixpoint.toml", &format!("runner = ['sh', 'run.sh', '{FIXPOINT}', '{{module}}']\n"));
+    folder
 }
 
 pub const PRINT: &str = "(call $say (i32.const 1))";

@@ -31,7 +31,7 @@ fn a_change_of_the_sources_makes_the_seed_stale_until_it_is_blessed() {
     folder.write("src/a.wat", Toy { text: "new", ..Toy::sound() }.wat());
     folder.verdict("fixpoint").says("reaches the same fixpoint");
     folder.verify("--locked", "stale").0.says("next: fixpoint bless");
-    folder.run("bless").exits(0);
+    folder.run("bless").exits(0).never_says("FAIL");
     folder.verify("--locked", "fixpoint");
 }
 
@@ -42,7 +42,8 @@ fn a_seed_that_reinserts_its_own_change_is_untrusted() {
     folder.write("poison.wat", &poisoned).write("stage2/compiler.wasm", wat::parse_str(&poisoned).unwrap());
     folder.verdict("untrusted").says("next: fixpoint diff blessed stage2");
     folder.verify("--locked", "untrusted");
-    folder.run("bless").exits(0).says("went past the verdict `untrusted`");
+    folder.run("bless").exits(0).says("went past the verdict `untrusted`").never_says("FAIL");
+    assert!(!folder.read("stage2/fixpoint.lock").contains("passed"));
     folder.verify("--locked", "fixpoint");
 }
 

@@ -81,12 +81,12 @@ fn a_stage_that_cannot_start_is_broken() {
 fn each_hidden_input_is_named_alone() {
     let dependences = [
         ("(call $clock (i32.const 0) (i64.const 0) (i32.const 1024))", "the clock"),
-        ("(call $stat (i32.const 3) (i32.const 1024))", "the clock"),
+        ("(call $stat (i32.const 3) (i32.const 1024))", "file times and on inode numbers"),
         ("(call $random (i32.const 1024) (i32.const 4))", "randomness"),
         ("(call $environment (i32.const 1024) (i32.const 1028))", "the environment"),
         (
             "(call $list (i32.const 3) (i32.const 1024) (i32.const 256) (i64.const 0) (i32.const 8))",
-            "directory order",
+            "directory order and on inode numbers",
         ),
     ];
     for (call, cause) in dependences {
