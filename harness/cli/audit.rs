@@ -10,7 +10,6 @@ use super::{Global, output, status};
 use crate::history;
 use crate::project::tree::LineEnds;
 use crate::report::audit::Provenance;
-use crate::support::files;
 
 /// Rebuild each seed in the history from its commit's sources
 #[derive(clap::Args)]
@@ -32,17 +31,14 @@ pub struct Arguments {
 }
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
-    if let Some(path) = &arguments.json {
-        files::remove_stale(path)?;
-        files::ensure_writable(path)?;
-    }
+    output::prepare_reports(&[&arguments.json])?;
     let revisions = global.revisions(LineEnds::Committed)?;
     let audit = Progress::watch(|progress| {
         history::audit(&revisions, &arguments.range, progress, |seed| progress.report(seed))
     })?;
     output::say(&audit);
     if let Some(path) = &arguments.json {
-        files::write(path, &output::json(&audit)?)?;
+        output::report(path, &output::json(&audit)?)?;
     }
     let unchecked = if arguments.strict { audit.count(Provenance::Unreachable) } else { 0 };
     Ok(status(audit.count(Provenance::Differs) + unchecked == 0))

@@ -13,7 +13,6 @@ use super::{Global, output, status};
 use crate::history::{self, Side, Wishes};
 use crate::project::tree::LineEnds;
 use crate::report::comparison::{html, markdown, text};
-use crate::support::files;
 
 /// Show what a change does to the code, the cost and the behaviour of what the compiler emits
 #[derive(clap::Args)]
@@ -48,10 +47,7 @@ pub struct Arguments {
 }
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
-    for path in [&arguments.json, &arguments.markdown, &arguments.html].into_iter().flatten() {
-        files::remove_stale(path)?;
-        files::ensure_writable(path)?;
-    }
+    output::prepare_reports(&[&arguments.json, &arguments.markdown, &arguments.html])?;
     let has_working_tree = arguments.head.as_deref().is_none_or(|head| head == "blessed");
     let revisions =
         global.revisions(if has_working_tree { LineEnds::CheckedOut } else { LineEnds::Committed })?;
@@ -72,13 +68,13 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     })?;
     output::say(text::render(&comparison));
     if let Some(path) = &arguments.json {
-        files::write(path, &output::json(&comparison)?)?;
+        output::report(path, &output::json(&comparison)?)?;
     }
     if let Some(path) = &arguments.markdown {
-        files::write(path, markdown::render(&comparison).as_bytes())?;
+        output::report(path, markdown::render(&comparison).as_bytes())?;
     }
     if let Some(path) = &arguments.html {
-        files::write(path, html::render(&comparison).as_bytes())?;
+        output::report(path, html::render(&comparison).as_bytes())?;
     }
     if let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|_| output::is_on_github()) {
         let file = OpenOptions::new().create(true).append(true).open(&path);

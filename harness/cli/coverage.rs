@@ -9,7 +9,6 @@ use super::progress::Progress;
 use super::{Global, output, status};
 use crate::report::{coverage_page, lcov};
 use crate::strength::coverage::coverage;
-use crate::support::files;
 
 /// Show what the corpus and the probes never reach in the compiler
 #[derive(clap::Args)]
@@ -29,10 +28,7 @@ pub struct Arguments {
 }
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
-    for path in [&arguments.json, &arguments.lcov, &arguments.html].into_iter().flatten() {
-        files::remove_stale(path)?;
-        files::ensure_writable(path)?;
-    }
+    output::prepare_reports(&[&arguments.json, &arguments.lcov, &arguments.html])?;
     let project = global.project()?;
     let measured = Progress::watch(|progress| {
         progress.say("building the stage, and instrumenting it");

@@ -13,7 +13,6 @@ use super::status;
 use crate::mere;
 use crate::project::Project;
 use crate::strength::fuzz::{Generator, Options, fuzz};
-use crate::support::files;
 use crate::support::quantity::Time;
 
 const USUAL_COUNT: u64 = 100;
@@ -67,10 +66,7 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
         output::emit(generator.program(&project, arguments.seed)?.as_bytes());
         return Ok(ExitCode::SUCCESS);
     }
-    if let Some(path) = &arguments.json {
-        files::ensure_writable(path)?;
-        files::remove_stale(path)?;
-    }
+    output::prepare_reports(&[&arguments.json])?;
     // The built-in project's own folder does not outlast the command.
     let folder = arguments.output.or((!project.is_checkout()).then(PathBuf::new));
     let options = Options {

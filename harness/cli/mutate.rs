@@ -14,7 +14,6 @@ use crate::project::Project;
 use crate::report::mutation::Tally;
 use crate::report::terminal;
 use crate::strength::mutate::{self, Choice, Sample, Watcher};
-use crate::support::files;
 use crate::support::text::counted;
 use crate::verify::{Observer, Shard};
 
@@ -59,10 +58,7 @@ pub struct Arguments {
 }
 
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
-    if let Some(path) = &arguments.json {
-        files::remove_stale(path)?;
-        files::ensure_writable(path)?;
-    }
+    output::prepare_reports(&[&arguments.json])?;
     let project = global.project()?;
     let viable = arguments.viable.map(|size| Sample::Viable(size.get()));
     let choice = Choice {
