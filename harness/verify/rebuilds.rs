@@ -13,6 +13,9 @@ use crate::project::Project;
 use crate::report::finding::Dependence;
 use crate::support::files::SCRATCH_PREFIX;
 
+/// A change, and which others it is part of.
+type Group = (Change, fn(&Change) -> bool);
+
 /// One compiler, and all that is varied for it.
 pub(super) struct Rebuilder<'a> {
     project: &'a Project,
@@ -108,9 +111,9 @@ impl<'a> Rebuilder<'a> {
         }
         let (mut causes, mut suspects) = (Vec::new(), self.changes.clone());
         // Each of these two is part of every change of its group, and would get them all blamed.
-        let groups: [(Change, &dyn Fn(&Change) -> bool); 2] = [
-            (Change::ANY_VARIABLE, &|change| change.variable.is_some()),
-            (Change::of(Circumstance::Folder), &Change::needs_replica),
+        let groups: [Group; 2] = [
+            (Change::ANY_VARIABLE, |change| change.variable.is_some()),
+            (Change::of(Circumstance::Folder), Change::needs_replica),
         ];
         for (leader, is_member) in groups {
             if suspects.contains(&leader) && matters(&[leader])? {
