@@ -73,6 +73,10 @@ pub(super) fn both_lines(line: &UnequalLine) -> [String; 2] {
 
 impl fmt::Display for Overflow {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        // A loop of true tail calls can fill the root stack, so the engine's frames say no more than this.
+        if let Some(function) = self.run.backtrace.get(1).filter(|_| self.run.filled_root_stack()) {
+            return write!(out, "it hit a stack overflow (the root stack is full) in `{function}`");
+        }
         write!(out, "it {}", self.run.ending)?;
         if !self.recursing.is_empty() {
             write!(out, " in {}", names(&self.recursing))?;
