@@ -4,7 +4,7 @@
 /// depends on a value that is known only at run time, so that nothing can be dropped or folded.
 type Direction = (&'static str, usize, fn(usize) -> String);
 
-pub(super) const DIRECTIONS: [Direction; 14] = [
+pub(super) const DIRECTIONS: [Direction; 15] = [
     ("lines", 10_000, lines),
     ("functions", 2_000, functions),
     ("match arms", 500, match_arms),
@@ -16,6 +16,7 @@ pub(super) const DIRECTIONS: [Direction; 14] = [
     ("record update", 4_000, record_update),
     ("list pattern", 1_500, list_pattern),
     ("arms on separate fields", 20, separate_fields),
+    ("wide arms", 4_000, wide_arms),
     ("stackless calls", 800, stackless_calls),
     ("shared constant", 500, shared_constant),
     ("shared bound", 40, shared_bound),
@@ -131,6 +132,14 @@ fn separate_fields(count: usize) -> String {
         format!("| Wide {{ f0 = 0{tests} }} -> {arm}\n")
     };
     format!("{}match make input with\n{}| _ -> 0", wide_record(ARMS * count), numbered(ARMS, arm))
+}
+
+/// Each failure of the first arm leads to the second, which binds every field.
+fn wide_arms(count: usize) -> String {
+    let tests = numbered(count, |n| format!(", f{n} = 1"));
+    let names = numbered(count, |n| format!(", f{n} = x{n}"));
+    let arms = format!("| Wide {{ f0 = 1{tests} }} -> 1\n| Wide {{ f0 = x0{names} }} -> x0");
+    format!("{}match make input with\n{arms}", wide_record(count))
 }
 
 fn stackless_calls(count: usize) -> String {
