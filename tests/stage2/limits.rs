@@ -169,8 +169,12 @@ fn the_parts_of_a_type() {
         let padding = ", 1".repeat(parts.saturating_sub(1 + 3 * 3_000));
         format!("let f = fn x -> (x, x, x{padding}) == fail \"\"; f {}", tuple(3_000))
     };
-    let programs: [&dyn Fn(usize) -> String; 7] = [
+    let programs: [&dyn Fn(usize) -> String; 10] = [
         &|parts| format!("let x = {};", tuple(parts)),
+        &|parts| format!("let x = {} :: [];", tuple(parts - 1)),
+        &|parts| format!("match [{}] with Cons (a, b) -> 0 | _ -> 1", tuple(parts - 1)),
+        // That of `list_iter` holds the item's type twice, the body's, and five more parts.
+        &|parts| format!("for x in [{}] do {}", tuple(4_000), tuple(parts.max(8_008) - 8_005)),
         &|parts| format!("match {} with _ -> 0", tuple(parts)),
         &|parts| format!("type t = {};", product(parts)),
         &|parts| format!("type t = {{ field: {} }};", product(parts)),
@@ -293,11 +297,11 @@ fn errors_in_one_run() {
 
 #[test]
 fn layouts_of_objects() {
-    let tuple = |i: usize| format!("({}k, s{})", "k, ".repeat(i % 90), ", s".repeat(i / 90));
-    let uses = joined(8_100, |i| format!("let _ = keep {};", tuple(i)), "\n");
-    let source = format!(
-        "let k = list_len (args ()); let s = show k; let v = vec_new ();\n\
-        let keep = fn x -> vec_push v (fn () -> fst (0, x));\n{uses}"
-    );
-    assert_past(build_with(&STAGE2, &source, &["-O0"]), "8064 layouts");
+    let tuple = |i: usize| format!("({}1, \"\"{})", "1, ".repeat(i % 90), ", \"\"".repeat(i / 90));
+    let build = |count| {
+        let uses = joined(count, |i| format!("let _ = keep {};", tuple(i)), "\n");
+        build_with(&STAGE2, &format!("//@inline never\nlet keep = fn x -> 0;\n{uses}"), &["-O0"])
+    };
+    assert_eq!(module_of(&build(8_064)).defect(), None);
+    assert_past(build(8_065), "8064 layouts");
 }
