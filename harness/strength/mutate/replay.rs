@@ -103,11 +103,7 @@ impl Interposer for Replay {
         let key = job_key(job, conditions);
         let precedents = self.baseline.builds_of(key);
         let precedent = precedents.iter().find(|known| known.compiler.name == compiler.name);
-        let is_in_engine = match compiler.code {
-            Code::Wasm(_) => matches!(job.host, Host::Wasmtime),
-            Code::Native(_) => true,
-            Code::Command { .. } => false,
-        };
+        let is_in_engine = !compiler.runs_outside(&job.host);
         if let Some(known) =
             precedent.filter(|known| is_in_engine && self.cannot_differ(known, compiler, job))
         {
@@ -125,7 +121,9 @@ impl Interposer for Replay {
             Some(built) => built,
             None => {
                 let cost = precedents.iter().map(|known| known.built.build.outcome.elapsed).max();
-                let cost = cost.filter(|_| !self.is_patient);
+                // A command for stage0 is no mutant, and if it is a `make`, it had next to nothing to do.
+                let cost =
+                    cost.filter(|_| !self.is_patient && !matches!(compiler.code, Code::Command { .. }));
                 let attempt = |limits, conditions: &Conditions| {
                     compile(compiler, &Job { limits, cached: false, ..job.clone() }, conditions)
                 };
