@@ -44,7 +44,7 @@ pub(crate) fn audit(
         );
     }
     progress.milestone(&format!(
-        "rebuilding {} of {}",
+        "rebuilding {} in {}",
         count(brought.len(), "seed"),
         count(commits.len(), "commit")
     ));

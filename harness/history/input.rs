@@ -7,10 +7,15 @@ use crate::build::built::Built;
 use crate::build::compiler::{Build, Compiler, Job};
 use crate::exec::artifact::Artifact;
 use crate::exec::conditions::{Conditions, Run};
+use crate::exec::invocation::{Ending, Outcome};
 use crate::project::Project;
 use crate::report::comparison::Both;
 use crate::report::comparison::remarks::THE_COMPILER;
 use crate::suite::{Case, Fault, Program};
+use crate::support::digest::Digest;
+
+/// A base that times out after so many times the head's fuel has run away.
+const RUNAWAY: u64 = 100;
 
 pub(super) struct Input<'a> {
     pub name: String,
@@ -21,6 +26,10 @@ pub(super) struct Input<'a> {
     pub jobs: Both<Job>,
     /// There is none for the compiler.
     pub program: Option<Program<'a>>,
+}
+
+fn calls(job: &Job) -> String {
+    format!("{:?}", (&job.input, &job.steps, &job.flags))
 }
 
 pub(super) fn metered() -> Conditions {
@@ -52,25 +61,43 @@ impl<'a> Input<'a> {
     }
 
     fn is_same_job(&self) -> bool {
-        let calls = self.jobs.map(|job| format!("{:?}", (&job.steps, &job.flags)));
-        calls.base == calls.head
+        calls(&self.jobs.base) == calls(&self.jobs.head)
     }
 
     /// Builds it on each side. The base's manifest may name files that the head has moved or lacks,
     /// so a base that fails in its own way is called in the head's from then on.
     pub(super) fn build(&mut self) -> Result<Both<Built>> {
-        let build = |side: &Side, job| self.project.compile_under(&side.builder.compiler, job, &metered());
-        let head = build(self.sides.head, &self.jobs.head)?;
+        let head =
+            self.project.compile_under(&self.sides.head.builder.compiler, &self.jobs.head, &metered())?;
         if self.is_same_work() {
             return Ok(Both { base: head.clone(), head });
         }
-        let own = build(self.sides.base, &self.jobs.base);
+        let own = self.build_base(&self.jobs.base, &head);
         if self.is_same_job() || own.as_ref().is_ok_and(|built| self.fault(&built.build).is_none()) {
             return Ok(Both { base: own?, head });
         }
-        let base = build(self.sides.base, &self.jobs.head)?;
+        let base = self.build_base(&self.jobs.head, &head)?;
         self.jobs.base = self.jobs.head.clone();
         Ok(Both { base, head })
+    }
+
+    /// The test of a mended hang would cost every later comparison the whole time limit, so the cache
+    /// remembers a base that ran away. One that is only slow, or short of a core, has used too little fuel.
+    fn build_base(&self, job: &Job, head: &Built) -> Result<Built> {
+        let (base, cache) = (self.sides.base, self.project.engine().cache());
+        let work = (calls(job), job.content, head.build.outcome.reads.stamp(), job.limits);
+        let key = Digest::of_value(&("runs away", base.module.digest(), work));
+        let is_runaway = |fuel: u64| head.usage.is_some_and(|head| fuel / RUNAWAY > head.fuel);
+        let remembered = cache.get(key).and_then(|entry| serde_json::from_slice(&entry).ok());
+        if let Some(limit) = job.limits.timeout.filter(|_| remembered.is_some_and(is_runaway)) {
+            let build = Build { outcome: Outcome::of(Ending::TimedOut(limit)), ..Build::default() };
+            return Ok(Built { build, ..Built::default() });
+        }
+        let built = self.project.compile_under(&base.builder.compiler, job, &metered())?;
+        if let (Ending::TimedOut(_), Some(usage)) = (&built.build.outcome.ending, built.usage) {
+            cache.put(key, &serde_json::to_vec(&usage.fuel)?);
+        }
+        Ok(built)
     }
 
     /// What is wrong with how a settled compiler built or refused it.

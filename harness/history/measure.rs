@@ -8,7 +8,7 @@ use crate::build::compiler::{Build, Job};
 use crate::exec::artifact::Artifact;
 use crate::exec::conditions::{Run, Usage};
 use crate::exec::invocation::Ending;
-use crate::report::comparison::remarks::Departure;
+use crate::report::comparison::remarks::{Departure, not_built};
 use crate::report::comparison::{Both, BuiltBy, Measured};
 use crate::suite::UnequalLine;
 
@@ -115,7 +115,7 @@ impl<'a> Measurement<'a> {
             code_changed: self.code_changed(),
             diagnostics_changed: said.base != said.head,
             behaviour: self.departure().as_ref().map(Departure::to_string),
-            not_built: failed.map(|(side, build)| format!("the {side} {}", build.shortfall())),
+            not_built: failed.map(|(side, build)| not_built(side, build)),
             unfinished: self.is_unfinished(),
             size: self.products().map(|product| product.map(|it| it.bytes().len() as u64)),
             compile_fuel: compiling.map(|usage| usage.map(|it| it.fuel)),

@@ -63,7 +63,7 @@ fn a_program_that_rolls_dice_has_figures_that_repeat() {
 fn a_change_of_behaviour_fails_and_leads_to_the_program() {
     let folder = tiny::repository();
     let ran = folder.miscompile().run("compare HEAD");
-    ran.exits(1).says("behaviour changed in 1 program").says(r#"is "9! = 46\n", and was "9! = 362880\n""#);
+    ran.exits(1).says("behaviour changed in 1 program").says(r#"- "9! = 362880\n""#).says(r#"+ "9! = 46\n""#);
     let next = ran.stdout.lines().last().unwrap().strip_prefix("next: fixpoint ").unwrap();
     folder.run(next).exits(1).says("i32.mul");
     folder.commit("Miscompile");
@@ -157,6 +157,20 @@ fn programs_that_no_longer_end_are_a_change_of_behaviour() {
     folder.edit("fixpoint.toml", "[probes]", "limits = { timeout = '1s' }\n[probes]");
     folder.write("corpus/spin.tiny", "(def spin () (if (= (* 1 1) 1) 0 (spin))) (def main () (spin))");
     folder.miscompile().run("compare HEAD").exits(1).says("it timed out");
+}
+
+#[test]
+fn a_base_that_hung_is_remembered_as_that() {
+    let mut folder = tiny::folder();
+    folder.cache = folder.outside("cache");
+    let (sound, hanging) = ("(read-all source)", "(read-all source) (spin source)");
+    let spin = "(def spin (at) (if (at? at 126) (spin at) (if (peek at) (spin (+ at 1)) 0)))\n";
+    folder.append(COMPILER, spin).edit(COMPILER, sound, hanging);
+    folder.append("fixpoint.toml", "[limits]\ntimeout = '2s'\n").append(FACTORIAL, "; ~\n").commit("Start");
+    let (ran, report) = folder.edit(COMPILER, hanging, sound).report("compare HEAD");
+    ran.exits(0).says("only the head builds 1 program").says("the base timed out");
+    assert_eq!(folder.report("compare HEAD").1, report);
+    folder.edit(FACTORIAL, "~", "").run("compare HEAD --expect-same").exits(0);
 }
 
 /// Tiny, with its programs "run" by a script that counts to their size.

@@ -148,6 +148,7 @@ impl Measured {
             Figure::CompilerSize | Figure::ProgramSize => self.size,
             Figure::CompileFuel => self.compile_fuel,
             Figure::CompileMemory => self.compile_memory,
+            Figure::RunFuel if self.behaviour.is_some() => return None,
             Figure::RunFuel => self.run_fuel,
         };
         values.whole().filter(|_| matches!(self.built_by, BuiltBy::Both | BuiltBy::Refused))

@@ -48,22 +48,20 @@ pub(super) fn sections(comparison: &Comparison, room: Room) -> Vec<Section> {
     let built_by = |side| inputs(&|input| input.not_built.clone().filter(|_| input.built_by == side));
     let worded = |input: &Measured| (input.diagnostics_changed && !input.code_changed).then(String::new);
     let lists = [
-        ("Behaviour changed", inputs(&|input| input.behaviour.clone())),
-        ("Over budget", over_budget(comparison)),
         ("Only the base builds", built_by(BuiltBy::Base)),
         ("Only the head builds", built_by(BuiltBy::Head)),
         ("Neither side builds", built_by(BuiltBy::Neither)),
         ("Neither side finishes", inputs(&|input| input.unfinished.then(String::new))),
         ("Only the diagnostics changed", inputs(&worded)),
     ];
-    let mut sections = Vec::from_iter(lists.map(|(title, list)| items(title, true, list, room.items)));
     let totals = Vec::from_iter(comparison.totals.iter().map(|total| (total.label(), total.values)));
-    sections.push(Section {
-        title: "Totals".to_owned(),
-        is_vital: true,
-        body: figures(&totals, Both::share),
-    });
-    sections.push(times(&comparison.times, room));
+    let mut sections = vec![
+        items("Behaviour changed", true, inputs(&|input| input.behaviour.clone()), room.items),
+        items("Over budget", true, over_budget(comparison), room.items),
+        Section { title: "Totals".to_owned(), is_vital: true, body: figures(&totals, Both::share) },
+        times(&comparison.times, room),
+    ];
+    sections.extend(lists.map(|(title, list)| items(title, true, list, room.items)));
     sections.extend(comparison.rankings.iter().map(|it| ranking(it, room)));
     let rewrites = comparison.instructions.iter().take(room.ranks).map(rewrite).collect();
     sections.push(items("Commonest changes of instruction", false, rewrites, room.ranks));

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Both, Budget, BuiltBy, Measured, Scope, Total};
+use crate::build::compiler::Build;
 use crate::exec::invocation::Ending;
 use crate::manifest::{Figure, Growth};
 use crate::report::faults::both_lines;
@@ -30,11 +31,17 @@ impl fmt::Display for Departure {
             Departure::Ending(Both { base, head }) => write!(out, "it {head}, where the base's build {base}"),
             Departure::Output(stream, line) => {
                 let [base, head] = both_lines(line);
-                write!(out, "line {} of its {stream} is {head}, and was {base}", line.number)
+                write!(out, "line {} of its {stream} differs:\n- {base}\n+ {head}", line.number)
             }
             Departure::Product => out.write_str("its two builds make different things of its own sources"),
         }
     }
+}
+
+/// What a side did in place of building an input: how it ended, and its first words if it ended by itself.
+pub(crate) fn not_built(side: &str, build: &Build) -> String {
+    let lines = if build.was_refused() { 2 } else { 1 };
+    format!("the {side} {}", Vec::from_iter(build.shortfall().lines().take(lines)).join("\n"))
 }
 
 /// Something to know before trusting the figures. A side is given by its name.
