@@ -35,7 +35,7 @@ fn refusal(build: Build) -> (String, usize) {
 
 /// Gives the error's line.
 #[track_caller]
-fn assert_past(build: Build, text: &str) -> usize {
+pub fn assert_past(build: Build, text: &str) -> usize {
     let (heading, line) = refusal(build);
     assert!(heading.starts_with("error[LIMIT]") && heading.contains(text), "not `{text}`: {heading}");
     line

@@ -6,6 +6,7 @@ mod support;
 mod code;
 mod collector;
 mod compile;
+mod engine_limits;
 mod explain;
 mod growth;
 mod imports;
