@@ -4,7 +4,8 @@ use fixpoint::artifact::Artifact;
 use fixpoint::invocation::{Ending, Limits};
 use wasmparser::{Parser, Payload};
 
-use crate::compile::{STAGE2, build_with, joined, module, run};
+use crate::compile::{build_with, joined, module, run};
+use crate::support::built::STAGE2;
 
 /// The program's own frames in the backtrace of its failure, without the file's name.
 fn frames(module: &Artifact, args: &[&str]) -> Vec<String> {
