@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::report::{Entry, Report};
+use super::report::{DataChange, Entry, Report};
 
 /// One side of a comparison.
 #[derive(Clone, Copy)]
@@ -66,6 +66,13 @@ impl Notes {
 }
 
 impl Account {
+    /// The changes in the data that lie inside text, such as the source of a runtime that a compiler carries.
+    pub(crate) fn changed_texts(&self) -> Vec<&DataChange> {
+        let is_in_text =
+            |it: &&DataChange| [&it.new.before, &it.new.after].iter().all(|text| !text.contains("\\00"));
+        self.report.data.changes.iter().filter(is_in_text).collect()
+    }
+
     /// The functions that have a change of their own, or came or went: each with the place of its
     /// first change if that is known, and else with its own.
     pub(crate) fn changed_places(&self) -> Vec<Entry> {

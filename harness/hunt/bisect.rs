@@ -18,11 +18,13 @@ use super::failure::Failure;
 use super::passes::{self, filled};
 use super::search::{Boundary, boundary};
 use super::subject::Subject;
+use crate::build::compiler::Build;
 use crate::diff::{self, Input};
 use crate::project::Project;
 use crate::report::advice::{Advice, Clue};
 use crate::report::bisection::{Bisected, Bisection, MOST_EDITS, Step};
 use crate::suite::{Builder, IrComplaint};
+use crate::wasm::sections::is_cut_short;
 
 /// Bisects the failure of `file`, or else the project's first, and gives `None` if nothing
 /// fails. `say` is given the account for a reader, piece by piece.
@@ -52,10 +54,17 @@ pub(crate) fn bisect_in_full(
         has_reference: true,
         has_few_edits: false,
     };
-    bisector.check_ir(&builder)?;
-    bisector.hunt(&builder)?;
+    let build = subject.build(&builder)?;
+    let is_partial = build.output.as_ref().is_none_or(|output| is_cut_short(output.bytes()));
+    let is_unwritten = build.outcome.ending.is_success() && build.product().is_none() && is_partial;
+    if is_unwritten {
+        tell(Step::Unwritten);
+    } else {
+        bisector.check_ir(&builder, &build)?;
+        bisector.hunt(&builder)?;
+    }
     bisector.list_edits()?;
-    bisector.found.next = Advice::LookAt(bisector.clue()).words(project);
+    bisector.found.next = Advice::LookAt(bisector.clue(is_unwritten)).words(project);
     Ok(Some(bisector.found))
 }
 
@@ -73,12 +82,9 @@ struct Bisector<'a> {
 }
 
 impl Bisector<'_> {
-    fn check_ir(&mut self, builder: &Builder) -> Result<()> {
-        if self.project.config().debug.check_ir.is_empty() {
-            return Ok(());
-        }
-        let (job, plain) = (self.subject.job_for(builder), self.subject.build(builder)?);
-        if let Some(complaint) = IrComplaint::of_job(self.project, &builder.compiler, &job, &plain)? {
+    fn check_ir(&mut self, builder: &Builder, plain: &Build) -> Result<()> {
+        let job = self.subject.job_for(builder);
+        if let Some(complaint) = IrComplaint::of_job(self.project, &builder.compiler, &job, plain)? {
             (self.tell)(Step::IrCheck(&complaint));
             self.found.ir_check = Some(complaint.to_string());
         }
@@ -213,15 +219,17 @@ impl Bisector<'_> {
         {
             (self.tell)(Step::Edits(&edits));
             self.found.edited = edits.changed_places();
-            self.has_few_edits = self.has_reference && self.found.edited.len() <= MOST_EDITS;
+            let listed = self.found.edited.len() + edits.changed_texts().len();
+            self.has_few_edits = self.has_reference && (1..=MOST_EDITS).contains(&listed);
         }
         Ok(())
     }
 
-    fn clue(&self) -> Clue {
+    fn clue(&self, is_unwritten: bool) -> Clue {
         match (&self.found.bisection.pass, &self.found.bisection.function) {
             _ if self.found.ir_check.is_some() => Clue::IrCheck,
             (pass, _) if self.has_few_edits => Clue::Edits(pass.clone()),
+            _ if is_unwritten => Clue::Output,
             (Some(pass), _) => Clue::Pass(pass.clone()),
             (None, Some(function)) => Clue::Function(function.to_string()),
             (None, None) if self.has_reference => Clue::Differences,

@@ -33,6 +33,7 @@ pub(crate) enum Clue {
     /// With its place.
     Function(String),
     Differences,
+    Output,
     /// No compiler makes the program do what is expected of it.
     Expectation,
     ReducedCase,
@@ -101,6 +102,7 @@ impl Advice {
                 format!("look at what has changed since the last bless{}", pass.unwrap_or_default())
             }
             Advice::LookAt(Clue::Function(name)) => format!("look at how {name} is compiled"),
+            Advice::LookAt(Clue::Output) => "look at how the compiler writes its output".to_owned(),
             Advice::LookAt(Clue::Differences) => "start from the differences above".to_owned(),
             Advice::LookAt(Clue::Expectation) => {
                 "check what is expected, and then what the compilers share".to_owned()

@@ -10,7 +10,7 @@ use super::endings::Room;
 use super::finding::Pair;
 use super::trace::{PlacedTrace, Suspect};
 use crate::build::compiler::Build;
-use crate::diff::{Account, DataChange, Entry, Excerpt, Listing, TextReport};
+use crate::diff::{Account, DataChange, Entry, Listing, TextReport};
 use crate::project::chain::Broken;
 use crate::suite::{Fault, IrComplaint};
 use crate::support::text::{counted, grouped, one_line};
@@ -71,6 +71,8 @@ pub(crate) enum Trouble {
 /// One thing that a bisection has learnt.
 pub(crate) enum Step<'a> {
     IrCheck(&'a IrComplaint),
+    /// The compiler ended well, and wrote nothing or only part of a module.
+    Unwritten,
     NoOptionalPass,
     /// How it fails without the optional passes, which is not as it does with them.
     OtherwiseWithoutPasses(&'a str),
@@ -148,6 +150,7 @@ impl fmt::Display for Step<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Step::IrCheck(complaint) => complaint.fmt(out),
+            Step::Unwritten => out.write_str("it ends well without writing a whole module, so no pass is searched"),
             Step::NoOptionalPass => out.write_str("no optional pass is at fault"),
             Step::OtherwiseWithoutPasses(failure) => {
                 write!(out, "without the optional passes it fails too, in another way: {failure}")
@@ -212,11 +215,8 @@ fn write_edits(out: &mut fmt::Formatter, edits: &Account) -> fmt::Result {
     if let Some(more @ 1..) = changed.len().checked_sub(MOST_EDITS) {
         write!(out, "\n  ... and {}", counted(more, "more function"))?;
     }
-    // Text that the compiler carries, such as the source of its runtime, is data. Other data follows the code.
-    let is_text = |it: &Excerpt| [&it.before, &it.after].iter().all(|text| !text.contains("\\00"));
-    let data = &edits.report.data;
-    let texts: Vec<_> = data.changes.iter().filter(|change| is_text(&change.new)).take(MOST_EDITS).collect();
-    for DataChange { old, new } in &texts {
+    let texts = edits.changed_texts();
+    for DataChange { old, new } in texts.iter().take(MOST_EDITS) {
         write!(
             out,
             "\n  text that it holds: {}[{} => {}]{}",
@@ -224,11 +224,7 @@ fn write_edits(out: &mut fmt::Formatter, edits: &Account) -> fmt::Result {
         )?;
     }
     if changed.is_empty() && texts.is_empty() {
-        write!(
-            out,
-            "\n  its data, in {}: `fixpoint diff blessed stage2` shows them",
-            counted(data.places, "place")
-        )?;
+        write!(out, "\n  its data, in {}", counted(edits.report.data.places, "place"))?;
     }
     Ok(())
 }

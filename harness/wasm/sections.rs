@@ -97,6 +97,11 @@ fn section_at(bytes: &[u8], start: usize) -> Option<Section<'_>> {
     })
 }
 
+/// Whether `bytes` end before their last section does, or are no bytes at all.
+pub fn is_cut_short(bytes: &[u8]) -> bool {
+    bytes.is_empty() || split(bytes).last().is_some_and(|last| last.cut_short)
+}
+
 /// Where the function bodies of a code section lie, as far as they are whole.
 pub fn bodies(code: &Section) -> Vec<Range<usize>> {
     let mut reader = code.reader();
