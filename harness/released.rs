@@ -1,5 +1,5 @@
 //! What the library has offered and the layers no longer do: paths that have moved, and items
-//! that they now do without. Nothing in the harness uses any of it. `tests/harness/released.rs` pins it.
+//! that they now do without. Nothing in the harness uses any of it. `tests/library/released` pins it.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -14,9 +14,13 @@ use super::sandbox::Sandbox;
 use super::steps::{Call, Names, Step};
 use super::surroundings::Surroundings;
 use crate::exec::conditions::{Conditions, Run, Usage};
+use crate::exec::host::Host;
 use crate::exec::host::process::{self, Manner};
 use crate::exec::invocation::{Ending, Invocation, Outcome, Streams, World};
 use crate::exec::reads::Reads;
+use crate::support::text;
+
+const LINES_QUOTED: usize = 10;
 
 pub(super) struct Session<'a> {
     sandbox: &'a Sandbox,
@@ -70,6 +74,7 @@ impl<'a> Session<'a> {
             let Run { mut outcome, usage: cost, drew_randomness: drew } = self.make(call, exchange)?;
             drew_randomness |= drew;
             usage = usage.into_iter().chain(cost).reduce(Usage::then);
+            self.reject_trouble_of_shell(&outcome)?;
             written = self.collect_output(call, &mut outcome)?;
             append(&mut build.outcome, outcome);
             if !build.outcome.ending.is_success() || written.is_none() {
@@ -123,6 +128,26 @@ impl<'a> Session<'a> {
         };
         run.outcome.reads.extend(reads);
         Ok(run)
+    }
+
+    /// A command or a runner is often a script, whose shell reports the host's failures as statuses.
+    fn reject_trouble_of_shell(&self, outcome: &Outcome) -> Result<()> {
+        let ((Code::Command { .. }, _) | (Code::Wasm(_), Host::Runner(_))) =
+            (&self.compiler.code, &self.job.host)
+        else {
+            return Ok(());
+        };
+        let meaning = match outcome.ending {
+            Ending::Exited(126 | 127) => "cannot start",
+            Ending::Exited(137 | 143) => "was ended from outside, by SIGKILL or SIGTERM",
+            _ => return Ok(()),
+        };
+        let (name, ending) = (&self.compiler.name, &outcome.ending);
+        let said = text::indent(&text::excerpt(&outcome.stderr, LINES_QUOTED), 2);
+        let message = format!(
+            "the host command for {name} {ending}, which a shell gives for a program that {meaning}\n{said}"
+        );
+        bail!(message.trim_end().to_owned())
     }
 
     /// Reads a file on the compiler's behalf, by the name that the compiler would use.

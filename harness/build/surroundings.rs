@@ -13,6 +13,7 @@ use crate::exec::host::machine;
 use crate::exec::mounts::Mount;
 use crate::exec::variation::{Circumstance, OTHER_FOLDER, OTHER_TEMPORARY_FOLDER};
 use crate::support::files::{self, slash_separated};
+use crate::support::text;
 
 /// The last part of a compiler's path stays, since many a compiler chooses its job by that.
 const OWN_PATHS: [&str; 2] = ["compiler", "/opt/elsewhere/bin/compiler"];
@@ -121,7 +122,6 @@ impl Surroundings {
 
     /// `said` with the usual name for the scratch folder. To repeat an argument is no dependence.
     pub(super) fn with_usual_scratch(&self, said: Vec<u8>) -> Vec<u8> {
-        String::from_utf8(said)
-            .map_or_else(|bytes| bytes.into_bytes(), |text| text.replace(&self.scratch_name, SCRATCH).into())
+        text::rewrite(&said, |text| text.replace(&self.scratch_name, SCRATCH))
     }
 }

@@ -92,6 +92,7 @@ pub fn main() -> ExitCode {
         output::give_up(format_args!("{error:#}"));
         ExitCode::from(output::TROUBLE)
     });
+    crate::exec::host::family::end_all_after_a_limit();
     crate::support::shutdown::stop_here_if_ending();
     status
 }

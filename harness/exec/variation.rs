@@ -124,6 +124,17 @@ impl Change {
         self.variable.is_none() && matches!(self.circumstance, Folder | DirectoryOrder | FileTimes)
     }
 
+    /// Whether a manifest that sets the variable `name` has settled what this would change. Several
+    /// variables choose the locale, or the temporary folder, and to set one is to override another.
+    pub(crate) fn is_settled_by(&self, name: &str) -> bool {
+        let chooses_the_same = match self.circumstance {
+            Locale => name == "LANG" || name.starts_with("LC_"),
+            TemporaryFolder => ["TMPDIR", "TMP", "TEMP"].contains(&name),
+            _ => false,
+        };
+        self.variable.is_some_and(|variable| variable.name == name || chooses_the_same)
+    }
+
     /// The narrowest word of `[determinism] allow` that accepts it.
     pub(crate) fn key(&self) -> &'static str {
         match self.variable {

@@ -15,6 +15,8 @@ pub(crate) struct Scrutiny {
     pub rebuildings: Vec<Rebuilding>,
     /// The stage that built the programs again; how many it did, and how many were selected.
     pub programs: Option<(String, usize, usize)>,
+    /// How many builds by that stage's variants were made again.
+    pub variant_builds: usize,
     /// The words of `[determinism] allow`.
     pub allowed: Vec<String>,
     /// The files that builds wrote besides their outputs.
@@ -45,8 +47,12 @@ impl Scrutiny {
             self.rebuildings.chunk_by(|a, b| a.varied == b.varied).map(clause).collect();
         if let Some((stage, done, selected @ 1..)) = &self.programs {
             let part = if done == selected { String::new() } else { format!("{done} of ") };
+            let variants = match self.variant_builds {
+                0 => String::new(),
+                builds => format!(", and for {} by its variants", count(builds, "build")),
+            };
             clauses.push(format!(
-                "so too, with the diagnostics, from {stage} for {part}{}",
+                "so too, with the diagnostics, from {stage} for {part}{}{variants}",
                 count(*selected, "program")
             ));
         }

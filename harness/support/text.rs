@@ -72,6 +72,13 @@ pub fn excerpt(bytes: &[u8], most_lines: usize) -> String {
     printable(&lines.join("\n"))
 }
 
+/// `bytes` with `change` made to each stretch of text in them. What is not UTF-8 stays.
+pub(crate) fn rewrite(bytes: &[u8], change: impl Fn(String) -> String) -> Vec<u8> {
+    let rewritten =
+        |chunk: std::str::Utf8Chunk| [change(chunk.valid().to_owned()).as_bytes(), chunk.invalid()].concat();
+    bytes.utf8_chunks().flat_map(rewritten).collect()
+}
+
 /// One line, cut to a width that a log can bear.
 pub fn clip(line: &str) -> String {
     match line.char_indices().nth(WIDEST_LINE) {

@@ -25,6 +25,9 @@ const NAME: &str = "determinism";
 /// A search for the cause takes a dozen builds, and after so many the rest would teach nothing.
 const MOST_DIFFERING_PROGRAMS: usize = 3;
 
+/// Variants multiply the builds, so theirs are repeated for at most so many programs, spread over the corpus.
+const MOST_PROGRAMS_BY_VARIANT: usize = 32;
+
 /// What came of rebuilding one stage or program.
 struct Examined {
     finding: Option<Finding>,
@@ -54,9 +57,16 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<(Check, Scrutiny)> {
     {
         let same = |rebuilder: &&Rebuilder| rebuilder.compiler.identity() == settled.compiler.identity();
         if let Some(rebuilder) = rebuilders.iter().find(same) {
-            let programs = examine_programs(gate, rebuilder, &settled)?;
+            let programs = examine_programs(gate, rebuilder, &settled, usize::MAX)?;
             scrutiny.programs = Some((settled.label(), programs.iter().flatten().count(), programs.len()));
             examined.extend(programs.into_iter().flatten());
+            for variant in gate.project.config().corpus.iter().flat_map(|suite| settled.variants(suite)) {
+                if examined.iter().all(|each| each.finding.is_none()) {
+                    let builds = examine_programs(gate, rebuilder, &variant, MOST_PROGRAMS_BY_VARIANT)?;
+                    scrutiny.variant_builds += builds.iter().flatten().count();
+                    examined.extend(builds.into_iter().flatten());
+                }
+            }
         }
     }
     scrutiny.strays = examined.iter().flat_map(|each| each.strays.clone()).collect();
@@ -96,14 +106,23 @@ fn examine_stage<'a>(gate: &Gate<'a>, stage: &Stage) -> Result<(Rebuilder<'a>, R
     Ok((rebuilder, rebuilding, examined))
 }
 
-/// For each selected program: `None` if the corpus check is the one to say what is wrong, or this one gave up.
-fn examine_programs(gate: &Gate, rebuilder: &Rebuilder, settled: &Builder) -> Result<Vec<Option<Examined>>> {
+/// For each of at `most` selected programs: `None` if the corpus check is the one to say what is wrong, or this one gave up.
+fn examine_programs(
+    gate: &Gate,
+    rebuilder: &Rebuilder,
+    settled: &Builder,
+    most: usize,
+) -> Result<Vec<Option<Examined>>> {
     let (project, selection) = (gate.project, &gate.options.selection);
     let Some(suite) = &project.config().corpus else {
         return Ok(Vec::new());
     };
     let mut paths = suite.select(project.root())?.files;
     paths.retain(|path| selection.admits(path));
+    let mut paths = selection.share(paths);
+    if paths.len() > most {
+        paths = (0..most).map(|at| paths[at * paths.len() / most].clone()).collect();
+    }
     let setbacks = AtomicUsize::new(0);
     let examine_one = |path: &String| {
         let case = Case::load(&project.root().join(path)).ok().filter(|case| !settled.skips(case));
@@ -128,7 +147,7 @@ fn examine_programs(gate: &Gate, rebuilder: &Rebuilder, settled: &Builder) -> Re
         });
         Ok(Some(examined))
     };
-    parallel::map(project.engine().jobs(), &selection.share(paths), examine_one).into_iter().collect()
+    parallel::map(project.engine().jobs(), &paths, examine_one).into_iter().collect()
 }
 
 /// If `rebuilt` is not the same as the stage or program called `name`, finds out what matters.

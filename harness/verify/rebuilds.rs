@@ -51,8 +51,8 @@ impl<'a> Rebuilder<'a> {
         };
         let is_allowed =
             |change: &Change| config.allowed_dependences.iter().any(|word| change.is_called(word));
-        let is_set = |name| config.compiler.env.iter().any(|(set, _)| set == name);
-        changes.retain(|change| !is_allowed(change) && !change.variable.is_some_and(|it| is_set(it.name)));
+        let is_set = |change: &Change| config.compiler.env.iter().any(|(name, _)| change.is_settled_by(name));
+        changes.retain(|change| !is_allowed(change) && !is_set(change));
         let mut rebuilder =
             Rebuilder { project, compiler: compiler.clone(), changes, is_outside, replica: None };
         // No copy has the checkout's own path, or its inode numbers.

@@ -17,6 +17,8 @@ fn a_host_that_runs_short_gives_no_verdict() {
         folder.shell(&format!("ulimit {limit}; fixpoint verify -j1")).exits(2).says(cause);
     }
     with_runner("kill -KILL $$").run("verify").exits(2).says("ended from outside");
+    with_runner("sh -c 'kill -KILL $$'; exit $?").run("verify").exits(2).says("ended from outside");
+    with_runner("./no-such-engine").run("verify").exits(2).says("cannot start").says("no-such-engine");
     with_runner("kill -SEGV $$").verdict("broken").says("SIGSEGV");
 }
 

@@ -94,6 +94,29 @@ fn a_corpus_program_and_its_diagnostics_must_repeat_too() {
 }
 
 #[test]
+fn a_variants_build_must_repeat_too() {
+    let program = format!(
+        "(drop (call $arguments (i32.const 64) (i32.const 68)))
+         (if (i32.gt_u (i32.load (i32.const 64)) (i32.const 2)) (then {DRAW} (call $stamp)))"
+    );
+    let folder = Toy { program: &program, ..Toy::sound() }.project();
+    toy::add_corpus(&folder);
+    folder.append("fixpoint.toml", "[corpus.variants]\nsound = ['-a']\n");
+    folder.verdict("fixpoint").says("for 1 program, and for 1 build by its variants");
+    let (_, report) = folder.append("fixpoint.toml", "fast = ['-a', '-b']\n").verify("", "nondeterministic");
+    assert_eq!(report["cause"], "stage2 fast on corpus/hello.wat: its output depends on randomness");
+}
+
+#[test]
+fn a_diagnostic_in_any_encoding_may_repeat_the_name_of_the_output() {
+    let folder =
+        with_runner("if grep -q unbound; then printf 'unbound \\351 %s' $3 >&2; exit 1; fi; cat src/a.wat");
+    folder
+        .append("fixpoint.toml", "[corpus]\nprograms = ['p.x']\nargs = ['{output}']\nstdin = ['{input}']\n");
+    folder.write("p.x", "// first-stage: 1\n// expect-error: unbound\n").verdict("fixpoint");
+}
+
+#[test]
 fn a_stage_gets_the_canonical_nan() {
     let before = "(if (i64.ne (i64.const 0x7ff8000000000000) (i64.reinterpret_f64
         (f64.div (f64.load (i32.const 64)) (f64.load (i32.const 72))))) (then unreachable))";
@@ -133,6 +156,24 @@ fn under_a_runner_each_fact_of_the_machine_is_caught_or_listed() {
     let (_, report) =
         folder.append("fixpoint.toml", "[determinism]\nallow = ['folder']\n").verify("", "fixpoint");
     assert!(report["uncontrolled"][0].as_str().unwrap().contains("file times"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_zone_and_the_locale_really_change_unless_the_manifest_settles_them() {
+    let facts =
+        [("date +%z", "TZ=UTC TZDIR=/nowhere", "time zone"), ("locale charmap", "LC_ALL=C.utf8", "locale")];
+    for (fact, machine, cause) in facts {
+        let ran = runner_stamping(fact).shell(&format!("{machine} fixpoint verify"));
+        ran.exits(1).says(&format!("depends on the {cause}"));
+    }
+    let folder = runner_stamping("echo ${LC_ALL:-$LANG} ${TMPDIR:-$TMP}");
+    folder.append("fixpoint.toml", "env = { LANG = 'C', TMP = '/tmp' }\n");
+    let (_, report) = folder.verify("", "fixpoint");
+    assert!(
+        report["uncontrolled"][0].as_str().unwrap().contains("the locale, the temporary folder"),
+        "{report}"
+    );
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::support::Folder;
+use crate::support::{FIXPOINT, Folder};
 use crate::toy::with_runner;
 
 /// It starts a child, and an orphan in a session of its own that ignores a polite request.
@@ -44,6 +44,16 @@ fn a_time_limit_ends_every_descendant() {
     let folder = with_runner(SCRIPT);
     folder.append("fixpoint.toml", "[limits]\ntimeout = '2s'\n");
     assert_eq!(start(&folder).wait_with_output().unwrap().status.code(), Some(1));
+    nothing_is_left(&folder);
+}
+
+#[test]
+fn a_time_limit_ends_what_an_earlier_command_left_but_no_child_that_was_inherited() {
+    let folder = with_runner("test -e ids && exec sleep 60; setsid sleep 60 & echo $! >ids; cat src/a.wat");
+    folder.append("fixpoint.toml", "[limits]\ntimeout = '2s'\n");
+    let reader = "mkdir ../tmp; mkfifo ../pipe; (cat ../pipe; echo the end) &";
+    let ran = folder.shell(&format!("{reader} exec '{FIXPOINT}' bootstrap >../pipe"));
+    ran.exits(1).says("timed out").says("the end");
     nothing_is_left(&folder);
 }
 

@@ -4,21 +4,37 @@
 //! each command adopts its own orphans, so /proc shows every descendant, even one that has left its
 //! session. On another Unix a command is a process group.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 #[cfg(not(target_os = "linux"))]
 pub(crate) use by_group::*;
 #[cfg(target_os = "linux")]
 pub(crate) use by_parentage::*;
+
+/// Whether some command has been ended at a limit.
+static HAS_ENDED_ONE: AtomicBool = AtomicBool::new(false);
+
+/// If a command was ended at a limit, ends what the others have left too: it may have been waiting on that.
+pub(crate) fn end_all_after_a_limit() {
+    if HAS_ENDED_ONE.load(Ordering::Relaxed) {
+        end_all();
+    }
+}
 
 #[cfg(target_os = "linux")]
 mod by_parentage {
     use std::collections::{BTreeMap, BTreeSet};
     use std::os::unix::process::CommandExt;
     use std::process::{Child, Command};
+    use std::sync::OnceLock;
     use std::time::{Duration, Instant};
     use std::{fs, io, thread};
 
     /// How long a process has to remove its own temporary files.
     const GRACE: Duration = Duration::from_millis(300);
+
+    /// The children that this process had before its first command, such as the `tee` of `> >(tee log)`.
+    static INHERITED: OnceLock<BTreeSet<i32>> = OnceLock::new();
 
     /// Makes this process the parent of every descendant whose own parent dies.
     pub(crate) fn adopt_orphans() {
@@ -27,6 +43,7 @@ mod by_parentage {
     }
 
     pub(crate) fn start(command: &mut Command) -> io::Result<Child> {
+        INHERITED.get_or_init(children);
         let prepare = || {
             adopt_orphans();
             Ok(())
@@ -37,18 +54,21 @@ mod by_parentage {
 
     /// Ends `child`, which has not been waited for, and its descendants.
     pub(crate) fn end(child: &Child) {
+        super::HAS_ENDED_ONE.store(true, super::Ordering::Relaxed);
         end_families([child.id() as i32].into());
     }
 
-    /// Ends every descendant of this process.
+    /// Ends every descendant of this process, but for those that it inherited.
     pub(crate) fn end_all() {
-        let children = || {
-            let is_child = |(_, parent): &(i32, i32)| *parent == std::process::id() as i32;
-            parents().into_iter().filter(is_child).map(|(id, _)| id).collect()
-        };
-        end_families(children());
+        let own = || &children() - INHERITED.get().unwrap_or(&BTreeSet::new());
+        end_families(own());
         // Whatever those started as they died has been adopted.
-        send(&freeze(children()), libc::SIGKILL);
+        send(&freeze(own()), libc::SIGKILL);
+    }
+
+    fn children() -> BTreeSet<i32> {
+        let is_child = |(_, parent): &(i32, i32)| *parent == std::process::id() as i32;
+        parents().into_iter().filter(is_child).map(|(id, _)| id).collect()
     }
 
     fn end_families(heads: BTreeSet<i32>) {
@@ -120,6 +140,7 @@ mod by_group {
     }
 
     pub(crate) fn end(child: &Child) {
+        super::HAS_ENDED_ONE.store(true, super::Ordering::Relaxed);
         kill(&child.id());
     }
 

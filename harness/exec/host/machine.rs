@@ -1,11 +1,15 @@
 //! What this machine lets the harness vary for a host process, and the command that then sees it varied.
 
 use std::env;
+use std::path::PathBuf;
 use std::process::Command;
 
 use crate::exec::invocation::Limits;
 use crate::exec::variation::{Change, Circumstance, Variation};
 use crate::support::quantity::Time;
+
+/// The C library takes a zone whose file it lacks for UTC, which would vary nothing.
+const ZONE_WITHOUT_A_FILE: &str = "GMT-14";
 
 /// The second value of a variable for a host process, if it has one. A process needs `HOME` and
 /// `PATH` to find its tools, and a shell complains of a locale that is not installed.
@@ -14,6 +18,7 @@ pub(crate) fn value_of(name: &str, usual_value: &str) -> Option<String> {
         "HOME" => None,
         "PATH" => env::var(name).ok().filter(|_| cfg!(unix)).map(|path| format!("{path}:{usual_value}")),
         "LANG" | "LC_ALL" => another_locale().map(str::to_owned),
+        "TZ" if !has_zone(usual_value) => Some(ZONE_WITHOUT_A_FILE.to_owned()),
         _ => Some(usual_value.to_owned()),
     }
 }
@@ -32,12 +37,18 @@ fn cores() -> u32 {
     std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32)
 }
 
+fn has_zone(name: &str) -> bool {
+    env::var_os("TZDIR").map_or("/usr/share/zoneinfo".into(), PathBuf::from).join(name).is_file()
+}
+
 /// The least usual of the installed locales, apart from the one in use.
 fn another_locale() -> Option<&'static str> {
     let current = ["LC_ALL", "LANG"].into_iter().flat_map(env::var).find(|value| !value.is_empty());
     let candidates = [c"tr_TR.UTF-8", c"de_DE.UTF-8", c"en_US.UTF-8", c"C.UTF-8", c"C"];
     let installed = candidates.into_iter().filter(|name| is_installed(name)).flat_map(|name| name.to_str());
-    installed.into_iter().find(|name| *name != current.as_deref().unwrap_or("C"))
+    // `C.UTF-8` and `C.utf8` are one locale, and so are `C` and `POSIX`.
+    let plain = |name: &str| name.to_lowercase().replace('-', "").replace("posix", "c");
+    installed.into_iter().find(|name| plain(name) != plain(current.as_deref().unwrap_or("C")))
 }
 
 fn is_installed(name: &std::ffi::CStr) -> bool {
