@@ -27,13 +27,16 @@ type ByIndex = BTreeMap<u32, u64>;
 /// The functions of one module whose figure changed, by their names in the source.
 pub(super) type Changed = Vec<(String, Both<u64>)>;
 
+/// The figures of one name, each with the input that it is in.
+type Parts<'a> = Vec<(Option<&'a str>, Both<u64>)>;
+
 /// Functions of one name are taken together, whichever input they are in.
 pub(super) fn ranked(figure: Figure, inputs: &[(Option<&str>, Changed)]) -> Ranking {
-    let mut by_name: BTreeMap<&str, Vec<(Option<&str>, Both<u64>)>> = BTreeMap::new();
+    let mut by_name: BTreeMap<&str, Parts> = BTreeMap::new();
     for (input, changed) in inputs {
         changed.iter().for_each(|(name, values)| by_name.entry(name).or_default().push((*input, *values)));
     }
-    let summed = |(name, parts): (&str, Vec<(Option<&str>, Both<u64>)>)| {
+    let summed = |(name, parts): (&str, Parts)| {
         let most = parts.iter().max_by_key(|(_, values)| values.growth().abs()).and_then(|(input, _)| *input);
         let (base, head) = parts.iter().fold((0, 0), |sum, (_, it)| (sum.0 + it.base, sum.1 + it.head));
         let within = most.map(|input| (parts.len(), input.to_owned()));

@@ -13,6 +13,9 @@ use crate::report::coverage::Unexecuted;
 use crate::wasm::counting::Counting;
 use crate::wasm::mnemonics::{self, Mnemonic};
 
+/// Runs an instrumented module as its program is checked, and gives the exchange memory of each run.
+type Runs<'a> = &'a dyn Fn(&Artifact) -> Result<Vec<Vec<u8>>>;
+
 #[derive(Default)]
 pub(super) struct Instructions {
     /// Who holds each: a module's size, and what it was built from.
@@ -23,12 +26,7 @@ pub(super) struct Instructions {
 impl Instructions {
     /// Notes what `module` holds. `run` runs an instrumented form of it,
     /// and gives the exchange of each run that was as expected.
-    pub(super) fn add(
-        &self,
-        name: &str,
-        module: &Artifact,
-        run: Option<&dyn Fn(&Artifact) -> Result<Vec<Vec<u8>>>>,
-    ) -> Result<()> {
+    pub(super) fn add(&self, name: &str, module: &Artifact, run: Option<Runs>) -> Result<()> {
         if module.kind() != Kind::Wasm {
             return Ok(());
         }
