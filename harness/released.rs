@@ -117,7 +117,15 @@ impl Sandbox {
     /// Has `compiler` do `job`.
     pub fn compile(&self, compiler: &Compiler, job: &Job) -> Result<Build> {
         let Sandbox { engine, root, mounts, fresh_folders, env, emits } = self.clone();
-        let sandbox = sandbox::Sandbox { engine, root, mounts, fresh_folders, env, form: emits.into() };
+        let sandbox = sandbox::Sandbox {
+            engine,
+            root,
+            mounts,
+            fresh_folders,
+            env,
+            form: emits.into(),
+            habits: Default::default(),
+        };
         Ok(sandbox.compile(compiler, job, &Conditions::default())?.build)
     }
 }
@@ -183,7 +191,14 @@ impl Case {
     /// Runs `module`, built from the program, in a fresh and writable `.`.
     pub fn run(&self, project: &Project, suite: &SuiteTable, module: &Artifact) -> Result<Outcome> {
         let suite = Suite::from(suite);
-        run_in_fresh_folder(project, &suite.host, module, self.invocation_in(&suite), true)
+        run_in_fresh_folder(
+            project,
+            &suite.host,
+            module,
+            self.invocation_in(&suite),
+            &suite.conditions(),
+            true,
+        )
     }
 
     /// What is wrong with a run of the program, if anything.

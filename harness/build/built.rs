@@ -35,6 +35,8 @@ struct Header {
     defect: Option<String>,
     failed_call: Option<String>,
     has_output: bool,
+    /// The name and length of each of its further files.
+    companions: Vec<(String, usize)>,
     stdout_length: usize,
     stderr_length: usize,
 }
@@ -43,6 +45,7 @@ impl Built {
     /// The cache's form of it.
     pub(super) fn to_entry(&self) -> Option<Vec<u8>> {
         let Build { outcome, output, defect, failed_call, .. } = &self.build;
+        let companions = Vec::from_iter(output.iter().flat_map(|output| output.companions().files()));
         let header = serde_json::to_vec(&Header {
             reads: outcome.reads.clone(),
             elapsed: outcome.elapsed,
@@ -54,18 +57,22 @@ impl Built {
             defect: defect.clone(),
             failed_call: failed_call.clone(),
             has_output: output.is_some(),
+            companions: companions.iter().map(|(name, content)| (name.to_string(), content.len())).collect(),
             stdout_length: outcome.stdout.len(),
             stderr_length: outcome.stderr.len(),
         });
         let artifact = output.as_ref().map_or(&[][..], Artifact::bytes);
-        Some([&header.ok()?, &b"\n"[..], &outcome.stdout, &outcome.stderr, artifact].concat())
+        let further = Vec::from_iter(companions.iter().map(|(_, content)| *content)).concat();
+        Some([&header.ok()?, &b"\n"[..], &outcome.stdout, &outcome.stderr, &further, artifact].concat())
     }
 
     pub(super) fn from_entry(entry: &[u8], kind: Kind) -> Option<Built> {
         let (header, rest) = entry.split_at(entry.iter().position(|byte| *byte == b'\n')? + 1);
         let header: Header = serde_json::from_slice(header).ok()?;
         let (stdout, rest) = rest.split_at_checked(header.stdout_length)?;
-        let (stderr, artifact) = rest.split_at_checked(header.stderr_length)?;
+        let (stderr, mut rest) = rest.split_at_checked(header.stderr_length)?;
+        let take = |(name, length)| Some((name, rest.split_off(..length)?.to_vec()));
+        let companions = header.companions.into_iter().map(take).collect::<Option<_>>()?;
         let outcome = Outcome {
             stdout: stdout.to_vec(),
             stderr: stderr.to_vec(),
@@ -77,7 +84,7 @@ impl Built {
         };
         let build = Build {
             outcome,
-            output: header.has_output.then(|| Artifact::of_kind(kind, artifact)),
+            output: header.has_output.then(|| Artifact::of_kind(kind, rest).with_companions(companions)),
             defect: header.defect,
             failed_call: header.failed_call,
             cached: true,

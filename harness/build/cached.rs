@@ -2,8 +2,9 @@
 //!
 //! A build is cached only if the harness saw everything that the compiler did,
 //! and is used again only while every path that the compiler looked at is
-//! unchanged. What a host command or an external runner builds is never cached,
-//! nor is any failure but the orderly refusal of a program.
+//! unchanged. A host process is not seen, so what it builds is cached only if it
+//! is isolated, by all that was declared for it. No failure is cached but the
+//! orderly refusal of a program, and from a host process not even that.
 
 use std::path::PathBuf;
 
@@ -32,7 +33,8 @@ impl Sandbox {
             return Ok(built);
         }
         let built = session.run()?;
-        let is_result = built.build.product().is_some() || (job.input.is_some() && built.build.was_refused());
+        let may_refuse = job.input.is_some() && session.declared.is_none();
+        let is_result = built.build.product().is_some() || (may_refuse && built.build.was_refused());
         // A file that changed while the compiler ran may have been read in either state.
         if let Some(entry) = (is_result && is_current(&built)).then(|| built.to_entry()).flatten() {
             cache.put(key, &entry);
@@ -49,7 +51,14 @@ impl Sandbox {
     fn cache_key(&self, compiler: &Compiler, job: &Job, session: &Session) -> Result<Option<Digest>> {
         let code = match (&compiler.code, &job.host) {
             _ if !job.cached || job.exchange.is_some() => return Ok(None),
-            (Code::Wasm(module), Host::Wasmtime) => module.digest(),
+            (Code::Wasm(module), host) if matches!(host.for_artifact(module), Host::Wasmtime) => {
+                module.digest()
+            }
+            // What a program from outside the root imports is not declared.
+            _ if session.declared.is_some() && job.input.iter().any(|input| input.starts_with('/')) => {
+                return Ok(None);
+            }
+            (Code::Wasm(module), _) if session.declared.is_some() => module.digest(),
             (Code::Native(native), _) => native.fingerprint(),
             _ => return Ok(None),
         };
@@ -63,6 +72,7 @@ impl Sandbox {
             inputs,
             job.limits,
             self.form,
+            (&session.declared, &self.habits.artifacts, &self.habits.filters),
         ))))
     }
 }

@@ -76,7 +76,7 @@ impl Compiler {
     /// Whether it is a host process when `host` is what runs modules.
     pub(crate) fn runs_outside(&self, host: &Host) -> bool {
         match self.code {
-            Code::Wasm(_) => matches!(host, Host::Runner(_)),
+            Code::Wasm(ref module) => matches!(host.for_artifact(module), Host::Runner(_)),
             Code::Native(_) => false,
             Code::Command { .. } => true,
         }

@@ -4,6 +4,8 @@ pub mod built;
 pub mod built_in;
 mod cached;
 pub mod compiler;
+pub(crate) mod filters;
+pub(crate) mod isolation;
 pub mod output;
 pub mod replica;
 pub mod sandbox;

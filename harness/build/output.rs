@@ -1,16 +1,20 @@
 //! The bytes that a compiler wrote in; the artifact that they stand for, and what is wrong with it, out.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::exec::artifact::{Artifact, Kind};
 use crate::support::text;
 
 /// The form in which a compiler writes its output.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum Form {
+    #[default]
     Wasm,
     /// WebAssembly text, which is assembled here.
     Wat,
+    Native,
+    Bytes,
 }
 
 impl Form {
@@ -18,6 +22,8 @@ impl Form {
     pub(crate) fn kind(self) -> Kind {
         match self {
             Form::Wasm | Form::Wat => Kind::Wasm,
+            Form::Native => Kind::Native,
+            Form::Bytes => Kind::Bytes,
         }
     }
 
@@ -36,7 +42,7 @@ impl Form {
                 let defect = "wrote WebAssembly text, but the manifest lacks `emits = \"wat\"`";
                 return (Some(as_written()), Some(defect.to_owned()));
             }
-            Form::Wasm | Form::Wat => as_written(),
+            _ => as_written(),
         };
         let defect = artifact.flaw().map(|flaw| format!("wrote {flaw}"));
         (Some(artifact), defect)

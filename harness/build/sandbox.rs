@@ -3,7 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::compiler::{Compiler, Job};
+use super::filters::Filter;
+use super::isolation::Isolation;
 use super::output::Form;
+use crate::exec::conditions::Launch;
 use crate::exec::engine::Engine;
 use crate::exec::mounts::Mount;
 
@@ -25,4 +29,27 @@ pub(crate) struct Sandbox {
     pub env: Vec<(String, String)>,
     /// The form of its output.
     pub form: Form,
+    pub habits: Habits,
+}
+
+/// What sets a compiler apart from a WASI command that writes one file.
+#[derive(Clone, Default)]
+pub(crate) struct Habits {
+    pub launch: Launch,
+    /// Globs for the further files in the scratch folder that belong to a stage.
+    pub artifacts: Vec<String>,
+    /// There is none unless a stage that is a host process works in a copy of the declared files.
+    pub isolation: Option<Isolation>,
+    /// For its diagnostics.
+    pub filters: Vec<Filter>,
+}
+
+impl Sandbox {
+    /// What is declared for `compiler`, if it is isolated as it does `job`. A command never is.
+    pub(super) fn isolation_of(&self, compiler: &Compiler, job: &Job) -> Option<&Isolation> {
+        self.habits
+            .isolation
+            .as_ref()
+            .filter(|_| compiler.module().is_some() && compiler.runs_outside(&job.host))
+    }
 }

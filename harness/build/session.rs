@@ -9,16 +9,20 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail};
 
 use super::built::Built;
-use super::compiler::{Code, Compiler, Job, NativeCompiler};
+use super::compiler::{Build, Code, Compiler, Job, NativeCompiler};
+use super::isolation::Declared;
+use super::replica::Replica;
 use super::sandbox::Sandbox;
 use super::steps::{Call, Names, Step};
 use super::surroundings::Surroundings;
-use crate::exec::conditions::{Conditions, Run, Usage};
+use crate::exec::conditions::{Conditions, Launch, Run, Usage};
 use crate::exec::host::Host;
 use crate::exec::host::process::{self, Manner};
 use crate::exec::invocation::{Ending, Invocation, Outcome, Streams, World};
 use crate::exec::reads::Reads;
-use crate::support::text;
+use crate::exec::variation::Circumstance;
+use crate::support::bundle::Bundle;
+use crate::support::{files, text};
 
 const LINES_QUOTED: usize = 10;
 
@@ -29,6 +33,8 @@ pub(super) struct Session<'a> {
     pub(super) conditions: Conditions,
     pub(super) surroundings: Surroundings,
     pub(super) calls: Vec<Call>,
+    /// There is none unless the build is isolated.
+    pub(super) declared: Option<Declared>,
 }
 
 impl<'a> Session<'a> {
@@ -39,11 +45,18 @@ impl<'a> Session<'a> {
         conditions: &Conditions,
     ) -> Result<Self> {
         let varied = conditions.varied.with(&job.varied);
-        let conditions = Conditions { portable: true, varied, ..conditions.clone() };
-        let surroundings =
-            Surroundings::new(sandbox, &job.mounts, &conditions, compiler.runs_outside(&job.host))?;
-        let mut session = Session { sandbox, compiler, job, conditions, surroundings, calls: Vec::new() };
+        let isolation = sandbox.isolation_of(compiler, job);
+        let launch = Launch { is_isolated: isolation.is_some(), ..sandbox.habits.launch.clone() };
+        let mut conditions = Conditions { portable: true, varied, launch, ..conditions.clone() };
+        let surroundings = Surroundings::new(sandbox, compiler, job, &conditions)?;
+        conditions.home = Some(surroundings.home());
+        let mut session =
+            Session { sandbox, compiler, job, conditions, surroundings, calls: Vec::new(), declared: None };
         session.calls = session.plan_calls()?;
+        let search_path =
+            session.surroundings.env.iter().find(|(name, _)| name == "PATH").map_or("", |(_, value)| value);
+        let declare = |isolation| Declared::of(isolation, &sandbox.root, job, &session.calls, search_path);
+        session.declared = isolation.map(declare).transpose()?;
         Ok(session)
     }
 
@@ -56,9 +69,11 @@ impl<'a> Session<'a> {
             }
             _ => self.job.steps.clone(),
         };
+        let companions = self.compiler.module().into_iter().flat_map(|module| module.companions().files());
         let names = Names {
             root: &self.sandbox.root,
             scratch: &self.surroundings.scratch_name,
+            artifacts: (&self.surroundings.artifacts_name, companions.map(|(name, _)| name).collect()),
             input: self.job.input.as_deref().unwrap_or_default(),
             sources: &self.job.sources,
             flags: &self.job.flags,
@@ -67,11 +82,25 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn run(&self) -> Result<Built> {
+        let Some(declared) = &self.declared else {
+            return self.run_in(&self.surroundings.working_folder);
+        };
+        let (copy, varied) = (declared.copy_into(self.surroundings.folder())?, &self.conditions.varied);
+        match [Circumstance::DirectoryOrder, Circumstance::FileTimes].into_iter().any(|it| varied.changes(it))
+        {
+            true => self.run_in(&Replica::of(&copy, &declared.names(), varied)?.folder),
+            false => self.run_in(&copy),
+        }
+    }
+
+    /// A host process starts in `folder`.
+    fn run_in(&self, folder: &Path) -> Result<Built> {
         let Built { mut build, mut usage, mut drew_randomness, .. } = Built::default();
         let mut written = None;
         for call in &self.calls {
             let exchange = build.outcome.exchange.take().or_else(|| self.job.exchange.clone());
-            let Run { mut outcome, usage: cost, drew_randomness: drew } = self.make(call, exchange)?;
+            let Run { mut outcome, usage: cost, drew_randomness: drew } =
+                self.make(call, exchange, folder)?;
             drew_randomness |= drew;
             usage = usage.into_iter().chain(cost).reduce(Usage::then);
             self.reject_trouble_of_shell(&outcome)?;
@@ -86,10 +115,18 @@ impl<'a> Session<'a> {
             Some(bytes) => self.sandbox.form.assemble(bytes),
             None => (None, Some("wrote nothing".to_owned())),
         };
-        for said in [&mut build.outcome.stdout, &mut build.outcome.stderr] {
-            *said = self.surroundings.with_usual_scratch(std::mem::take(said));
+        if self.job.input.is_none() && build.product().is_some() {
+            self.add_artifacts(&mut build)?;
         }
-        let outputs: Vec<&String> = self.calls.iter().map(|call| &call.output).collect();
+        for said in [&mut build.outcome.stdout, &mut build.outcome.stderr] {
+            let plain = self
+                .surroundings
+                .with_usual_names(std::mem::take(said), self.declared.as_ref().map(|_| folder));
+            *said = self.sandbox.habits.filters.iter().fold(plain, |said, filter| filter.apply(&said));
+        }
+        let companions = build.output.as_ref().map(|output| output.companions().clone()).unwrap_or_default();
+        let outputs = self.calls.iter().map(|call| call.output.as_str());
+        let outputs: Vec<&str> = outputs.chain(companions.files().map(|(name, _)| name)).collect();
         Ok(Built {
             build,
             usage,
@@ -98,7 +135,18 @@ impl<'a> Session<'a> {
         })
     }
 
-    fn make(&self, call: &Call, exchange: Option<Vec<u8>>) -> Result<Run> {
+    /// Gives a new stage the further files that belong to it.
+    fn add_artifacts(&self, build: &mut Build) -> Result<()> {
+        let (scratch, globs) = (self.surroundings.scratch(), &self.sandbox.habits.artifacts);
+        let found = files::select(&scratch, globs.iter().map(String::as_str))?;
+        build.defect =
+            found.unmatched.first().map(|&at| format!("wrote no `{}`, which `artifacts` lists", globs[at]));
+        let companions = Bundle::read(&scratch, found.files)?;
+        build.output = build.output.take().map(|module| module.with_companions(companions));
+        Ok(())
+    }
+
+    fn make(&self, call: &Call, exchange: Option<Vec<u8>>, folder: &Path) -> Result<Run> {
         let mut reads = Reads::default();
         let mut stdin = Vec::new();
         for name in &call.stdin {
@@ -115,15 +163,15 @@ impl<'a> Session<'a> {
             exchange,
             ..Invocation::default()
         };
-        let (engine, root) = (&self.sandbox.engine, &self.surroundings.working_folder);
+        let engine = &self.sandbox.engine;
         let mut run = match &self.compiler.code {
             Code::Wasm(module) => {
-                self.job.host.run_under(engine, module, invocation, &self.conditions, root)?
+                self.job.host.run_under(engine, module, invocation, &self.conditions, folder)?
             }
             Code::Native(native) => self.call_native(native.as_ref(), call)?.into(),
             Code::Command { .. } => {
-                let manner = Manner { varied: self.conditions.varied.clone(), laps: None };
-                process::run_in(&manner, &call.args, &invocation, root)?.into()
+                let manner = Manner { varied: self.conditions.varied.clone(), ..Manner::default() };
+                process::run_in(&manner, &call.args, &invocation, folder)?.into()
             }
         };
         run.outcome.reads.extend(reads);
@@ -138,6 +186,8 @@ impl<'a> Session<'a> {
             return Ok(());
         };
         let meaning = match outcome.ending {
+            // No shell stands between a native stage and its status.
+            _ if self.compiler.module().is_some() && self.job.host.is_system() => return Ok(()),
             Ending::Exited(126 | 127) => "cannot start",
             Ending::Exited(137 | 143) => "was ended from outside, by SIGKILL or SIGTERM",
             _ => return Ok(()),
@@ -189,12 +239,12 @@ impl<'a> Session<'a> {
 
     /// What a call produced, if anything; output that came on stdout is saved for the later calls.
     fn collect_output(&self, call: &Call, outcome: &mut Outcome) -> Result<Option<Vec<u8>>> {
-        if call.prints_output && outcome.ending.is_success() {
+        let path = self.surroundings.scratch().join(&call.output);
+        if call.prints_output && outcome.ending.is_success() && !(call.may_name_output && path.is_file()) {
             let printed = std::mem::take(&mut outcome.stdout);
             self.save(call, &printed)?;
             return Ok(Some(printed));
         }
-        let path = self.surroundings.scratch().join(&call.output);
         let Some(file) = path.symlink_metadata().ok().filter(fs::Metadata::is_file) else {
             return Ok(None);
         };

@@ -13,8 +13,14 @@ use crate::support::text::fill;
 pub const PLACEHOLDERS: [&str; 7] =
     ["{input}", "{stem}", "{output}", "{scratch}", "{sources}", "{outputs}", "{flags}"];
 
+/// The folder of the further files of the stage that is at work.
+pub(crate) const ARTIFACTS: &str = "{artifacts}";
+
+/// The results of the step before, as a list.
+pub(crate) const PREVIOUS: &str = "{previous}";
+
 /// One call of a compiler, or one for each file that `each` matches.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
     /// Ordered globs. The step is made once for each file, which is its `{input}`.
@@ -54,6 +60,8 @@ pub(crate) struct Call {
     pub(crate) output: String,
     /// Whether that result comes on standard output.
     pub(crate) prints_output: bool,
+    /// Whether the compiler may write that file of its own accord, in place of printing it.
+    pub(crate) may_name_output: bool,
 }
 
 /// The values of the placeholders for one build.
@@ -62,6 +70,8 @@ pub(crate) struct Names<'a> {
     pub(crate) root: &'a Path,
     /// The scratch folder, as the compiler sees it.
     pub(crate) scratch: &'a str,
+    /// The folder of the working stage's further files, as it sees it, and their names.
+    pub(crate) artifacts: (&'a str, Vec<&'a str>),
     pub(crate) input: &'a str,
     pub(crate) sources: &'a [String],
     pub(crate) flags: &'a [String],
@@ -71,7 +81,7 @@ impl Names<'_> {
     /// The calls that `steps` stand for. Unless a step places `{flags}`, they follow the first step's arguments.
     pub(crate) fn expand(&self, steps: &[Step]) -> Result<Vec<Call>> {
         let places_flags = steps.iter().any(|step| step.mentions("{flags}"));
-        let mut calls: Vec<Call> = Vec::new();
+        let (mut calls, mut previous) = (Vec::<Call>::new(), 0);
         for (position, step) in steps.iter().enumerate() {
             let earlier: Vec<String> = calls.iter().map(|call| self.path_of(&call.output)).collect();
             for input in self.inputs_of(step)? {
@@ -79,12 +89,14 @@ impl Names<'_> {
                     true => "module.wasm".to_owned(),
                     false => format!("{}.o", calls.len() + 1),
                 };
-                let mut call = self.call(step, &input, step.output.as_ref().unwrap_or(&unnamed), &earlier);
+                let mut call =
+                    self.call(step, &input, step.output.as_ref().unwrap_or(&unnamed), &earlier, previous);
                 if position == 0 && !places_flags {
                     call.args.extend_from_slice(self.flags);
                 }
                 calls.push(call);
             }
+            previous = earlier.len();
         }
         let mut taken = HashSet::new();
         if let Some(call) = calls.iter().find(|call| !taken.insert(&call.output)) {
@@ -105,24 +117,45 @@ impl Names<'_> {
         Ok(found.files)
     }
 
-    fn call(&self, step: &Step, input: &str, output: &str, earlier: &[String]) -> Call {
+    /// The results of the step before start at `previous` among the `earlier` ones.
+    fn call(&self, step: &Step, input: &str, output: &str, earlier: &[String], previous: usize) -> Call {
         let stem = Path::new(input).file_stem().unwrap_or_default().to_string_lossy();
         let output = fill(output, &[("{stem}", &stem)]);
         let path = self.path_of(&output);
-        let values =
-            [("{input}", input), ("{stem}", &stem), ("{output}", &path), ("{scratch}", self.scratch)];
+        let values = [
+            ("{input}", input),
+            ("{stem}", &stem),
+            ("{output}", &path),
+            ("{scratch}", self.scratch),
+            (ARTIFACTS, self.artifacts.0),
+        ];
         let expand = |word: &String| match word.as_str() {
             "{sources}" => self.sources.to_vec(),
             "{outputs}" => earlier.to_vec(),
+            PREVIOUS => earlier[previous..].to_vec(),
             "{flags}" => self.flags.to_vec(),
-            word => vec![fill(word, &values)],
+            word => self.matching_artifacts(word).unwrap_or_else(|| vec![fill(word, &values)]),
         };
         Call {
             args: step.args.iter().flat_map(expand).collect(),
             stdin: step.stdin.iter().flat_map(expand).collect(),
             prints_output: !step.mentions("{output}"),
+            may_name_output: step.output.is_some(),
             output,
         }
+    }
+
+    /// What a word such as `{artifacts}/*.o` stands for.
+    fn matching_artifacts(&self, word: &str) -> Option<Vec<String>> {
+        let glob = word.strip_prefix(ARTIFACTS)?.strip_prefix('/').filter(|glob| glob.contains('*'))?;
+        let (pattern, (folder, names)) = (glob::Pattern::new(glob).ok()?, &self.artifacts);
+        Some(
+            names
+                .iter()
+                .filter(|name| pattern.matches(name))
+                .map(|name| format!("{folder}/{name}"))
+                .collect(),
+        )
     }
 
     fn path_of(&self, output: &str) -> String {

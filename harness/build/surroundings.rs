@@ -7,25 +7,40 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
+use super::compiler::{Compiler, Job};
 use super::sandbox::{SCRATCH, Sandbox};
+use super::steps::ARTIFACTS;
 use crate::exec::conditions::Conditions;
 use crate::exec::host::machine;
 use crate::exec::mounts::Mount;
 use crate::exec::variation::{Circumstance, OTHER_FOLDER, OTHER_TEMPORARY_FOLDER};
+use crate::support::digest::Digest;
 use crate::support::files::{self, slash_separated};
 use crate::support::text;
+use crate::support::workplace::Workplace;
 
 /// The last part of a compiler's path stays, since many a compiler chooses its job by that.
 const OWN_PATHS: [&str; 2] = ["compiler", "/opt/elsewhere/bin/compiler"];
 const OTHER_SCRATCH: &str = "/elsewhere/scratch";
 
+/// Where a guest finds the further files of the stage that it is.
+const GUEST_ARTIFACTS: &str = "/.artifacts";
+
+enum Folders {
+    Anywhere(TempDir),
+    /// Each stage does a job at the same path, so that stages agree even if their output holds it.
+    Settled(Workplace),
+}
+
 pub(super) struct Surroundings {
     /// Holds the scratch folder and the fresh ones.
-    folders: TempDir,
+    folders: Folders,
     /// Those that only a varied build has come last, so that the others keep their descriptors.
     pub(super) mounts: Vec<Mount>,
     /// The scratch folder, as the compiler sees it.
     pub(super) scratch_name: String,
+    /// The folder of the stage's further files, as the compiler sees it.
+    pub(super) artifacts_name: String,
     pub(super) own_path: &'static str,
     pub(super) env: Vec<(String, String)>,
     /// Where a host process starts.
@@ -33,17 +48,23 @@ pub(super) struct Surroundings {
 }
 
 impl Surroundings {
-    /// A compiler that `is_outside` is a host process, which sees the host's own paths.
+    /// A host process sees the host's own paths.
     pub(super) fn new(
         sandbox: &Sandbox,
-        further: &[Mount],
+        compiler: &Compiler,
+        job: &Job,
         conditions: &Conditions,
-        is_outside: bool,
     ) -> Result<Self> {
+        let (is_outside, is_isolated) =
+            (compiler.runs_outside(&job.host), sandbox.isolation_of(compiler, job).is_some());
         let varied = &conditions.varied;
         let moves_scratch = varied.changes(Circumstance::TemporaryFolder);
         let mut made = Surroundings {
-            folders: files::scratch_folder()?,
+            folders: match is_isolated && !varied.changes(Circumstance::Folder) {
+                true => Folders::Settled(Workplace::called(Digest::of_value(&(&job.input, &job.sources)))?),
+                false => Folders::Anywhere(files::scratch_folder()?),
+            },
+            artifacts_name: GUEST_ARTIFACTS.to_owned(),
             mounts: vec![Mount::read_only(&sandbox.root, ".")?],
             scratch_name: if moves_scratch { OTHER_SCRATCH } else { SCRATCH }.to_owned(),
             own_path: OWN_PATHS[usize::from(varied.changes(Circumstance::CompilerPath))],
@@ -53,7 +74,14 @@ impl Surroundings {
         for guest in std::iter::once(&made.scratch_name.clone()).chain(&sandbox.fresh_folders) {
             made.fresh_folder(guest)?;
         }
-        made.mounts.extend(sandbox.mounts.iter().chain(further).cloned());
+        fs::create_dir(made.home()).context("cannot make a scratch folder")?;
+        if let Some(module) = compiler.module() {
+            module.companions().unpack(&made.home())?;
+            module.set_companions_modes(&made.home())?;
+        }
+        if !is_outside {
+            made.mount_the_rest(sandbox, job)?;
+        }
         if moves_scratch {
             made.mounts.push(Mount::writable(&made.scratch(), SCRATCH)?);
         }
@@ -74,6 +102,13 @@ impl Surroundings {
         }
         if is_outside {
             made.scratch_name = slash_separated(&made.scratch());
+            made.artifacts_name = slash_separated(&made.home());
+        }
+        if is_isolated {
+            let temporary = made.folder().join("tmp");
+            fs::create_dir(&temporary).context("cannot make a scratch folder")?;
+            made.set("TMPDIR", Some(slash_separated(&temporary)));
+            made.set("PATH", std::env::var("PATH").ok());
         }
         if let Some(replica) = &conditions.replica {
             made.set("PWD", Some(slash_separated(replica)));
@@ -83,9 +118,44 @@ impl Surroundings {
         Ok(made)
     }
 
+    /// A mount's folder is looked for only now, since stage0's command may have made it.
+    fn mount_the_rest(&mut self, sandbox: &Sandbox, job: &Job) -> Result<()> {
+        for mount in &sandbox.mounts {
+            let host = match mount.host.strip_prefix(ARTIFACTS) {
+                Ok(inside) => {
+                    let folder = self.home().join(inside);
+                    // A seed may have no artifacts yet.
+                    let _ = fs::create_dir_all(&folder);
+                    folder
+                }
+                Err(_) => mount.host.clone(),
+            };
+            let found = Mount::read_only(&host, &mount.guest)
+                .with_context(|| format!("for the mount {}", mount.guest))?;
+            self.mounts.push(Mount { writable: mount.writable, ..found });
+        }
+        if !sandbox.habits.artifacts.is_empty() {
+            self.mounts.push(Mount::read_only(&self.home(), GUEST_ARTIFACTS)?);
+        }
+        self.mounts.extend(job.mounts.iter().cloned());
+        Ok(())
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        match &self.folders {
+            Folders::Anywhere(folder) => folder.path(),
+            Folders::Settled(folder) => folder.path(),
+        }
+    }
+
+    /// The folder on the host of the stage's further files, and of its own if it is a host process.
+    pub(super) fn home(&self) -> PathBuf {
+        self.folder().join("stage")
+    }
+
     /// The scratch folder on the host.
     pub(super) fn scratch(&self) -> PathBuf {
-        self.folders.path().join("1")
+        self.folder().join("1")
     }
 
     /// Mounts an empty folder as `guest`, unless one already is, and gives its path on the host.
@@ -93,7 +163,7 @@ impl Surroundings {
         if let Some(mount) = self.mounts.iter().find(|mount| mount.writable && mount.guest == guest) {
             return Ok(mount.host.clone());
         }
-        let folder = self.folders.path().join(self.mounts.len().to_string());
+        let folder = self.folder().join(self.mounts.len().to_string());
         fs::create_dir(&folder).context("cannot make a scratch folder")?;
         self.mounts.push(Mount::writable(&folder, guest)?);
         Ok(folder)
@@ -106,7 +176,7 @@ impl Surroundings {
     }
 
     /// The files in the scratch folder and in the manifest's fresh folders, apart from `outputs`.
-    pub(super) fn other_files(&self, sandbox: &Sandbox, outputs: &[&String]) -> Vec<String> {
+    pub(super) fn other_files(&self, sandbox: &Sandbox, outputs: &[&str]) -> Vec<String> {
         let names = std::iter::once("{scratch}").chain(sandbox.fresh_folders.iter().map(String::as_str));
         let mut found = Vec::new();
         for (name, mount) in names.zip(&self.mounts[1..]) {
@@ -114,14 +184,22 @@ impl Surroundings {
             let files = entries.filter(|entry| !entry.file_type().is_dir());
             let inside = |path: &Path| path.strip_prefix(&mount.host).ok().map(slash_separated);
             let paths = files.filter_map(|file| inside(file.path()));
-            let others = paths.filter(|path| name != "{scratch}" || !outputs.contains(&path));
+            let others = paths.filter(|path| name != "{scratch}" || !outputs.contains(&path.as_str()));
             found.extend(others.map(|path| format!("{}/{path}", name.trim_end_matches('/'))));
         }
         found
     }
 
-    /// `said` with the usual name for the scratch folder. To repeat an argument is no dependence.
-    pub(super) fn with_usual_scratch(&self, said: Vec<u8>) -> Vec<u8> {
-        text::rewrite(&said, |text| text.replace(&self.scratch_name, SCRATCH))
+    /// `said` with the usual names for the harness's folders. To repeat an argument is no dependence.
+    pub(super) fn with_usual_names(&self, said: Vec<u8>, copy: Option<&Path>) -> Vec<u8> {
+        let (scratch, artifacts) =
+            ((self.scratch_name.clone(), SCRATCH), (self.artifacts_name.clone(), GUEST_ARTIFACTS));
+        let of_copy = copy.into_iter().flat_map(|copy| {
+            [(slash_separated(copy), "."), (slash_separated(&self.folder().join("tmp")), "/tmp")]
+        });
+        let names = Vec::from_iter([scratch, artifacts].into_iter().chain(of_copy));
+        text::rewrite(&said, |text| {
+            names.iter().fold(text, |text, (name, usual)| text.replace(name.as_str(), usual))
+        })
     }
 }

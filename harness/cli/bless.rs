@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use crate::project::lock::{LOCK_FILE, MODULE_FILE};
+use crate::project::lock::{LOCK_FILE, module_file};
 use crate::report::{Check, StageRecord, Verdict, terminal};
 use crate::support::text::printable;
 use crate::verify::Observer;
@@ -58,6 +58,8 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
         say(format_args!("went past the verdict `{}` ({})", report.verdict, printable(&report.cause)));
     }
     let (digest, folder) = (fixpoint.module.digest(), project.lock_folder()?);
-    say(format_args!("blessed {digest}: wrote {MODULE_FILE} and {LOCK_FILE} in {}", folder.display()));
+    let further = if fixpoint.module.companions().is_empty() { "" } else { ", its artifacts" };
+    let file = module_file(fixpoint.module.kind());
+    say(format_args!("blessed {digest}: wrote {file}{further} and {LOCK_FILE} in {}", folder.display()));
     Ok(ExitCode::SUCCESS)
 }

@@ -20,7 +20,7 @@ pub struct Arguments {
     /// Start from `blessed`, or from the compiler of a git revision (REV, REV:stageN or REV:blessed)
     #[arg(long, value_name = "COMPILER")]
     from: Option<String>,
-    /// Write each stage there, as stageN.wasm
+    /// Write each stage there, as stageN.wasm, .exe or .bin
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
     /// Show where the time went

@@ -27,6 +27,7 @@ mod mutate;
 mod output;
 mod probe;
 mod progress;
+mod record;
 mod reduce;
 mod run;
 mod signals;
@@ -68,6 +69,7 @@ enum Command {
     Verify(verify::Arguments),
     Probe(probe::Arguments),
     Bless(bless::Arguments),
+    Record(record::Arguments),
     Diff(diff::Arguments),
     Bisect(bisect::Arguments),
     Reduce(reduce::Arguments),
@@ -110,6 +112,7 @@ fn run() -> Result<ExitCode> {
         Command::Verify(arguments) => verify::run(&global, arguments),
         Command::Probe(arguments) => probe::run(&global, arguments),
         Command::Bless(arguments) => bless::run(&global, arguments),
+        Command::Record(arguments) => record::run(&global, arguments),
         Command::Diff(arguments) => diff::run(&global, arguments),
         Command::Bisect(arguments) => bisect::run(&global, arguments),
         Command::Reduce(arguments) => reduce::run(&global, arguments),

@@ -2,15 +2,18 @@
 //!
 //! All that depends on the kind is a `match` in this file, or in [`super::host`] for running one.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
+use serde::{Serialize, Serializer};
 
 use crate::diff;
+use crate::support::bundle::Bundle;
 use crate::support::digest::Digest;
-use crate::support::text;
+use crate::support::{files, text};
 use crate::wasm::lines::{self, Lines};
 use crate::wasm::validity::{self, Flaw};
 
@@ -19,6 +22,10 @@ use crate::wasm::validity::{self, Flaw};
 pub(crate) enum Kind {
     /// A WebAssembly module in the binary format.
     Wasm,
+    /// An executable of the host's.
+    Native,
+    /// Anything else, which only a runner can run.
+    Bytes,
 }
 
 impl Kind {
@@ -26,6 +33,8 @@ impl Kind {
     pub(crate) fn extension(self) -> &'static str {
         match self {
             Kind::Wasm => "wasm",
+            Kind::Native => "exe",
+            Kind::Bytes => "bin",
         }
     }
 }
@@ -38,6 +47,8 @@ pub struct Artifact {
     digest: Digest,
     /// The content of a source map that lay beside its file.
     source_map: Option<Arc<[u8]>>,
+    /// The further files of a stage: the manifest's `artifacts`.
+    companions: Bundle,
 }
 
 impl Artifact {
@@ -48,7 +59,51 @@ impl Artifact {
 
     pub(crate) fn of_kind(kind: Kind, bytes: impl Into<Arc<[u8]>>) -> Artifact {
         let bytes = bytes.into();
-        Artifact { kind, digest: Digest::of(&bytes), bytes, source_map: None }
+        Artifact { kind, digest: Digest::of(&bytes), bytes, source_map: None, companions: Bundle::default() }
+    }
+
+    /// This artifact with further files, which its digest then covers.
+    pub(crate) fn with_companions(self, companions: Bundle) -> Artifact {
+        Artifact { digest: whole_digest(&self.bytes, &companions), companions, ..self }
+    }
+
+    pub(crate) fn companions(&self) -> &Bundle {
+        &self.companions
+    }
+
+    /// This artifact without its further files.
+    pub(crate) fn alone(&self) -> Artifact {
+        if self.companions.is_empty() {
+            self.clone()
+        } else {
+            self.clone().with_companions(Bundle::default())
+        }
+    }
+
+    /// The module `bytes`, which stands in for this one and so has its further files.
+    pub(crate) fn altered(&self, bytes: impl Into<Arc<[u8]>>) -> Artifact {
+        Artifact::new(bytes).with_companions(self.companions.clone())
+    }
+
+    /// Lets the file at `path`, which holds its bytes, be run if it is native.
+    pub(crate) fn set_mode(&self, path: &Path) -> Result<()> {
+        if self.kind == Kind::Native { files::make_executable(path) } else { Ok(()) }
+    }
+
+    /// Lets those of its further files in `folder` be run that are executables, such as a driver's passes.
+    pub(crate) fn set_companions_modes(&self, folder: &Path) -> Result<()> {
+        let mut programs =
+            self.companions.files().filter(|(_, content)| diff::elf::why_not_executable(content).is_none());
+        programs.try_for_each(|(name, _)| files::make_executable(&folder.join(name)))
+    }
+
+    /// Writes it at `path`, and its further files in a folder of the same name that ends in `.artifacts`.
+    pub(crate) fn write(&self, path: &Path) -> Result<()> {
+        files::write(path, &self.bytes)?;
+        let folder = path.with_extension("artifacts");
+        self.companions.files().try_for_each(|(name, content)| files::write(&folder.join(name), content))?;
+        self.set_companions_modes(&folder)?;
+        self.set_mode(path)
     }
 
     /// The module in the file at `path`, which is text if it is a `.wat`, with its source map: the
@@ -67,6 +122,20 @@ impl Artifact {
             source_map: source_map.map(|map| text::normalise(&map).into()),
             ..Artifact::new(bytes)
         })
+    }
+
+    /// The file at `path`, of the kind that its name and content show, with any further files
+    /// that [`Artifact::write`] put beside it.
+    pub(crate) fn read_any(path: &Path) -> Result<Artifact> {
+        let read = Artifact::read(path)?;
+        let kind = match path.extension() {
+            Some(extension) if extension == "wasm" || extension == "wat" => Kind::Wasm,
+            _ if read.bytes.starts_with(b"\0asm") => Kind::Wasm,
+            _ if diff::elf::why_not_executable(&read.bytes).is_none() => Kind::Native,
+            _ => Kind::Bytes,
+        };
+        let companions = Bundle::select(&path.with_extension("artifacts"), &["**".to_owned()])?;
+        Ok(Artifact { kind, ..read }.with_companions(companions))
     }
 
     pub(crate) fn source_map(&self) -> Option<&[u8]> {
@@ -92,7 +161,7 @@ impl Artifact {
         &self.bytes
     }
 
-    /// The SHA-256 of the bytes.
+    /// The SHA-256 of the bytes; for a stage with `artifacts`, that of a list of all its files' digests.
     pub fn digest(&self) -> Digest {
         self.digest
     }
@@ -102,23 +171,59 @@ impl Artifact {
         let kept = match self.kind {
             _ if ignored.is_empty() => None,
             Kind::Wasm => validity::without_sections(&self.bytes, ignored),
+            Kind::Native => diff::elf::without_sections(&self.bytes, ignored),
+            Kind::Bytes => None,
         };
-        kept.map_or(self.digest, Digest::of)
+        kept.map_or(self.digest, |kept| whole_digest(&kept, &self.companions))
     }
 
     /// Why it is not a usable thing of its kind, if it is not.
     pub(crate) fn flaw(&self) -> Option<Flaw> {
         match self.kind {
             Kind::Wasm => validity::flaw(&self.bytes),
+            _ if self.bytes.is_empty() => Some(Flaw::Empty),
+            Kind::Native => diff::elf::why_not_executable(&self.bytes).map(Flaw::NotExecutable),
+            Kind::Bytes => None,
         }
     }
 
     /// A few lines on how this, called `label`, differs from `other`.
     pub(crate) fn contrast(&self, label: &str, other: &Artifact, other_label: &str) -> String {
-        let summary = match self.kind {
+        let mut summary = match self.kind {
+            _ if self.bytes == other.bytes && self.digest != other.digest => String::new(),
             Kind::Wasm => diff::summary(label, &self.bytes, other_label, &other.bytes),
+            Kind::Native | Kind::Bytes => {
+                diff::files::summary([(label, &self.bytes), (other_label, &other.bytes)])
+            }
         };
+        let unequal = Vec::from_iter(self.unequal_companions(other).into_iter().map(|(name, _)| name));
+        if !unequal.is_empty() {
+            summary +=
+                &format!("{label} and {other_label} differ in their artifacts: {}", unequal.join(", "));
+        }
         summary.trim_end().to_owned()
+    }
+
+    /// The further files in which this and `other` differ, with the content of each side that has one.
+    pub(crate) fn unequal_companions<'a>(
+        &'a self,
+        other: &'a Artifact,
+    ) -> Vec<(&'a str, [Option<&'a [u8]>; 2])> {
+        let sides = [self, other].map(|side| BTreeMap::from_iter(side.companions.files()));
+        let names = BTreeSet::from_iter(sides.iter().flat_map(BTreeMap::keys).copied());
+        let pairs =
+            names.into_iter().map(|name| (name, sides.each_ref().map(|side| side.get(name).copied())));
+        pairs.filter(|(_, [one, other])| one != other).collect()
+    }
+}
+
+fn whole_digest(bytes: &[u8], companions: &Bundle) -> Digest {
+    if companions.is_empty() { Digest::of(bytes) } else { Digest::of_value(&(Digest::of(bytes), companions)) }
+}
+
+impl Serialize for Artifact {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.digest.serialize(serializer)
     }
 }
 

@@ -6,8 +6,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::artifact::Artifact;
 use super::invocation::Outcome;
 use super::variation::Variation;
+use crate::support::bundle::Bundle;
 use crate::support::quantity::Time;
 
 /// How a run differs from a plain one. All of it is part of a build's key in the cache.
@@ -24,6 +26,25 @@ pub(crate) struct Conditions {
     /// The copy of the checkout that a host process works in, if it is not to work in the checkout.
     #[serde(skip)]
     pub replica: Option<PathBuf>,
+    pub launch: Launch,
+    /// The files that a program finds in its folder.
+    pub fixtures: Bundle,
+    /// Where a runner finds the artifact, if not in a scratch folder of its own.
+    #[serde(skip)]
+    pub home: Option<PathBuf>,
+}
+
+/// How an artifact is started.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Launch {
+    /// The export to call, if it is not `_start`.
+    pub entry: Option<String>,
+    /// A module that supplies the imports that WASI does not.
+    pub adapter: Option<Artifact>,
+    /// What the name of its file ends in for a runner, if its kind does not say.
+    pub extension: Option<String>,
+    /// Whether a host process gets no variables but its invocation's.
+    pub is_isolated: bool,
 }
 
 /// All that came of a run.

@@ -2,6 +2,7 @@
 //! Nothing here knows that the artifact may be a compiler.
 
 pub mod artifact;
+pub(crate) mod assembly;
 pub mod cache;
 pub mod conditions;
 pub mod engine;

@@ -7,9 +7,11 @@ use anyhow::{Result, ensure};
 
 use super::rebuild::Rebuilder;
 use super::{Progress, ends};
+use crate::exec::artifact::Kind;
+use crate::manifest::ARTIFACTS_FOLDER;
 use crate::manifest::Manifest;
 use crate::project::git::Commit;
-use crate::project::lock::MODULE_FILE;
+use crate::project::lock::{MODULE_FILE, module_file};
 use crate::project::revisions::Revisions;
 use crate::report::audit::{Audit, Seed};
 use crate::support::text::{self, count};
@@ -39,9 +41,18 @@ pub(crate) fn audit(
                     .parent()
                     .is_some_and(|folder| folders.iter().any(|it| Path::new(".").join(folder) == *it))
         };
-        brought.extend(
-            repository.new_in(&commit, &folders)?.into_iter().find(is_seed).map(|file| (commit, file)),
-        );
+        // A seed is new if any of its artifacts is.
+        let of_artifact = |file: &PathBuf| {
+            let mut homes = folders.iter().flat_map(|folder| folder.strip_prefix("."));
+            let home = homes.find(|home| file.starts_with(home.join(ARTIFACTS_FOLDER)))?;
+            let mut seeds =
+                [Kind::Wasm, Kind::Native, Kind::Bytes].map(|kind| home.join(module_file(kind))).into_iter();
+            seeds.find(|seed| repository.has(&commit, seed))
+        };
+        let new = repository.new_in(&commit, &folders)?;
+        let seed =
+            new.iter().find(|file| is_seed(file)).cloned().or_else(|| new.iter().find_map(of_artifact));
+        brought.extend(seed.map(|file| (commit, file)));
     }
     progress.milestone(&format!(
         "rebuilding {} in {}",

@@ -113,7 +113,7 @@ impl Plain<'_> {
         let Ok(counting) = Counting::of(self.module.bytes()) else {
             return Ok(None);
         };
-        let outcome = again(&Artifact::new(counting.module.as_slice()))?;
+        let outcome = again(&self.module.altered(counting.module.as_slice()))?;
         let Some(exchange) = outcome.exchange.filter(|_| outcome.ending == *self.ending) else {
             return Ok(None);
         };

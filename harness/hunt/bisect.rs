@@ -20,6 +20,7 @@ use super::search::{Boundary, boundary};
 use super::subject::Subject;
 use crate::build::compiler::Build;
 use crate::diff::{self, Input};
+use crate::exec::artifact::Kind;
 use crate::project::Project;
 use crate::report::advice::{Advice, Clue};
 use crate::report::bisection::{Bisected, Bisection, MOST_EDITS, Step};
@@ -167,6 +168,7 @@ impl Bisector<'_> {
         }
         if let [Some(before), Some(after)] =
             [self.subject.build(&builders[0])?.output, self.subject.build(&builders[1])?.output]
+            && before.kind() == Kind::Wasm
         {
             let options = diff::Options { most_diffs: 2, ..diff::Options::default() };
             let change = diff::examine(

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::mirror::CANDIDATE;
 use crate::exec::invocation::Ending;
 use crate::suite::{Builder, Program};
+use crate::support::bundle::Bundle;
 use crate::support::{files, text};
 
 /// What a corpus case needs besides its program.
@@ -15,6 +16,7 @@ pub struct CaseFiles {
     directives: Vec<(&'static str, String)>,
     stdout: Option<Vec<u8>>,
     stdin: Vec<u8>,
+    fixtures: Bundle,
     pub has_expectation: bool,
 }
 
@@ -22,7 +24,8 @@ impl CaseFiles {
     /// What is expected is what the builder `good` makes of the program.
     pub fn describe(program: &Program, good: &Builder) -> Result<Self> {
         let given = &program.case.directives;
-        let mut case = Self { stdin: program.case.stdin.clone(), ..Self::default() };
+        let mut case =
+            Self { stdin: program.case.stdin.clone(), fixtures: program.fixtures.clone(), ..Self::default() };
         case.direct("build-args", text::shell_words(&given.build_args));
         case.direct("run-args", text::shell_words(&given.run_args));
         case.direct("run-stack", given.run_stack.map(|size| size.to_string()).unwrap_or_default());
@@ -65,6 +68,8 @@ impl CaseFiles {
         if !self.stdin.is_empty() {
             files::write(&path.with_extension("in"), &self.stdin)?;
         }
+        let folder = path.with_extension("files");
+        self.fixtures.files().try_for_each(|(name, content)| files::write(&folder.join(name), content))?;
         Ok(text)
     }
 }

@@ -187,7 +187,7 @@ fn each_probe<'a>(
         case.stdout = Some((probe.expected? + "\n").into_bytes());
         case.directives.run_stack = Some(probes::limits(suite).stack);
         case.directives.run_args = vec![probe.name.clone()];
-        Some((format!("{name} {}", probe.name), Program { suite, job: job.clone(), case, ..*batch }))
+        Some((format!("{name} {}", probe.name), Program { suite, job: job.clone(), case, ..batch.clone() }))
     };
     Ok(Batch::load(path)?.probes.into_iter().filter_map(as_program).collect())
 }

@@ -7,7 +7,7 @@ use crate::exec::artifact::Artifact;
 use crate::wasm::sections::{self, Section};
 
 pub struct Splicer<'a> {
-    good: &'a [u8],
+    good: &'a Artifact,
     code: std::ops::Range<usize>,
     /// The good and the bad body of each function.
     bodies: Vec<[&'a [u8]; 2]>,
@@ -31,7 +31,7 @@ impl<'a> Splicer<'a> {
         let types = wasmparser::Validator::new_with_features(wasmparser::WasmFeatures::all())
             .validate_all(modules[0]);
         Some(Self {
-            good: modules[0],
+            good,
             code: good_code?.range.clone(),
             differing: (0..bodies.len()).filter(|&at| bodies[at][0] != bodies[at][1]).collect(),
             imported_functions: types.ok()?.as_ref().function_count() - bodies.len() as u32,
@@ -56,10 +56,10 @@ impl<'a> Splicer<'a> {
         for (position, [good, bad]) in self.bodies.iter().enumerate() {
             code.raw(if position < first_good { bad } else { good });
         }
-        let mut module = self.good[..self.code.start].to_vec();
+        let mut module = self.good.bytes()[..self.code.start].to_vec();
         code.append_to(&mut module);
-        module.extend(&self.good[self.code.end..]);
-        Artifact::new(module)
+        module.extend(&self.good.bytes()[self.code.end..]);
+        self.good.altered(module)
     }
 }
 

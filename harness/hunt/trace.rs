@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use glob::Pattern;
 
 use super::instrument::{BLOCK, Call, Instrumented, MOST_CALLS, Record, instrument};
-use crate::exec::artifact::Artifact;
+use crate::exec::artifact::{Artifact, Kind};
 use crate::exec::invocation::{Ending, Outcome};
 use crate::report::endings::Room;
 use crate::report::trace::{NamedCall, Next, PlacedTrace, Suspect, Trace};
@@ -42,6 +42,10 @@ pub(super) fn placed_trace(
     for (names, lines) in names.iter_mut().zip(&lines) {
         names.iter_mut().for_each(|function| function.place = lines.of_function(function.index));
     }
+    ensure!(
+        modules.iter().all(|(_, module)| module.kind() == Kind::Wasm),
+        "a trace needs wasm, and these are not wasm"
+    );
     let functions = Functions::shared(&names, untraced);
     ensure!(
         !functions.0.is_empty(),
@@ -56,7 +60,7 @@ pub(super) fn placed_trace(
         Ok(Side {
             label,
             original: module,
-            module: Artifact::new(&instrumented.module[..]),
+            module: module.altered(&instrumented.module[..]),
             instrumented,
             run,
         })

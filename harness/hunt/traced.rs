@@ -40,7 +40,10 @@ pub(crate) fn placed_trace_of_compilers(
     compilers: &[Compiler; 2],
     job: &Job,
 ) -> Result<PlacedTrace> {
-    ensure!(matches!(job.host, Host::Wasmtime), "a trace can be taken only on wasmtime, not with a `runner`");
+    ensure!(
+        matches!(job.host, Host::Wasmtime),
+        "a trace can be taken only on wasmtime, not of a native stage or with a `runner`"
+    );
     let [old, new] = compilers.each_ref().map(|compiler| {
         let (name, module) = (compiler.name.as_str(), compiler.module());
         anyhow::Ok((

@@ -8,7 +8,8 @@ use toml::Spanned;
 
 use super::source::Source;
 use super::tables::{Manifest, Recipe, SuiteTable};
-use crate::build::steps::{PLACEHOLDERS, Step};
+use crate::build::output::Form;
+use crate::build::steps::{ARTIFACTS, PLACEHOLDERS, PREVIOUS, Step};
 use crate::exec::variation::{Change, Circumstance};
 
 const FORMAT: u32 = 1;
@@ -35,6 +36,10 @@ pub(super) fn rules(manifest: &Manifest) -> Result<()> {
     rules.stage0()?;
     rules.compiler()?;
     rules.mounts()?;
+    rules.seed()?;
+    rules.artifacts()?;
+    rules.isolation()?;
+    rules.same_bytes()?;
     rules.stage_numbers()?;
     rules.determinism()?;
     rules.fuzz()?;
@@ -65,6 +70,70 @@ impl Rules<'_> {
         self.demand(commands.all(|words| !words.is_empty()), span, "a command needs a program to run")
     }
 
+    fn seed(&self) -> Result<()> {
+        let table = &self.0.widened.stage0;
+        let mut of_file =
+            table.sha256.iter().map(Spanned::span).chain(table.artifacts.iter().map(Spanned::span));
+        of_file.try_for_each(|span| {
+            self.demand(table.wasm.is_some(), span, "this key is for a stage0 that is a file")
+        })
+    }
+
+    fn artifacts(&self) -> Result<()> {
+        let table = self.0.compiler.get_ref();
+        table.artifacts.iter().try_for_each(|glob| self.inner_glob(glob))?;
+        let mut steps = self.0.suites().flat_map(|suite| suite.get_ref().steps()).chain(table.steps());
+        let mut hosts = table.mounts.iter().flat_map(|mount| &mount.get_ref().host);
+        let are_used =
+            steps.any(|step| step.mentions(ARTIFACTS)) || hosts.any(|host| host.starts_with(ARTIFACTS));
+        let message = "{artifacts} is used, and this table lists no `artifacts`";
+        self.demand(!are_used || !table.artifacts.is_empty(), self.0.compiler.span(), message)
+    }
+
+    fn isolation(&self) -> Result<()> {
+        let (span, table) = (self.0.compiler.span(), self.0.compiler.get_ref());
+        table.files.iter().try_for_each(|glob| self.glob(glob.get_ref(), glob.span()))?;
+        let declares = !table.files.is_empty() || !table.tools.is_empty();
+        self.demand(
+            self.0.isolates() || !declares,
+            span,
+            "`files` and `tools` are for a native stage, or a `runner` with `isolate = true`",
+        )?;
+        let is_native = self.0.widened.compiler.emits == Form::Native;
+        table.isolate.iter().try_for_each(|it| {
+            self.demand(*it.get_ref() || !is_native, it.span(), "a native stage is always isolated")
+        })
+    }
+
+    fn same_bytes(&self) -> Result<()> {
+        for stage in self.0.probes.iter().flat_map(|probes| &probes.get_ref().same_bytes_from) {
+            self.demand(false, stage.span(), "`same_bytes_from` belongs in [corpus]")?;
+        }
+        let Some(stage) = self.0.corpus.as_ref().and_then(|corpus| corpus.get_ref().same_bytes_from.as_ref())
+        else {
+            return Ok(());
+        };
+        let (stage0, last) = (self.0.stage0.get_ref(), self.0.compiler.get_ref().settle_by());
+        self.demand(
+            *stage.get_ref() <= last,
+            stage.span(),
+            &format!("no stage after stage{last} builds the corpus"),
+        )?;
+        let builds_programs = stage0.command.is_none() || stage0.program_command.is_some();
+        self.demand(
+            *stage.get_ref() > 0 || builds_programs,
+            stage.span(),
+            "stage0 has no `program_command`, so it builds no program",
+        )
+    }
+
+    /// A glob that is applied in a folder other than the manifest's.
+    fn inner_glob(&self, glob: &Spanned<String>) -> Result<()> {
+        let stays = !glob.get_ref().starts_with('/') && glob.get_ref().split('/').all(|step| step != "..");
+        self.demand(stays, glob.span(), &format!("`{glob}` must stay inside its folder"))?;
+        self.glob(glob.get_ref(), glob.span())
+    }
+
     fn compiler(&self) -> Result<()> {
         let (span, table) = (self.0.compiler.span(), self.0.compiler.get_ref());
         let sources = &table.sources;
@@ -90,6 +159,7 @@ impl Rules<'_> {
     fn suite(&self, suite: &Spanned<SuiteTable>) -> Result<()> {
         let (span, table) = (suite.span(), suite.get_ref());
         table.programs.iter().try_for_each(|glob| self.glob(glob, span.clone()))?;
+        table.fixtures.iter().try_for_each(|glob| self.inner_glob(glob))?;
         self.recipe(span.clone(), table.recipe())?;
         self.demand(
             table.steps().iter().any(|step| step.each.is_empty() && step.names_its_input()),
@@ -126,9 +196,9 @@ impl Rules<'_> {
     fn placeholders<'a>(&self, words: impl Iterator<Item = &'a String>, span: Range<usize>) -> Result<()> {
         for word in words {
             for placeholder in placeholders_in(word) {
-                let known = PLACEHOLDERS.join(", ");
-                let message = format!("{placeholder} is unknown: the placeholders are {known}");
-                self.demand(PLACEHOLDERS.contains(&placeholder), span.clone(), &message)?;
+                let known = [&PLACEHOLDERS[..], &[PREVIOUS, ARTIFACTS]].concat();
+                let message = format!("{placeholder} is unknown: the placeholders are {}", known.join(", "));
+                self.demand(known.contains(&placeholder), span.clone(), &message)?;
             }
         }
         Ok(())
@@ -168,9 +238,9 @@ impl Rules<'_> {
         let table = self.0.compiler.get_ref();
         table.mounts.iter().try_for_each(|mount| {
             self.demand(
-                table.runner.is_none(),
+                table.runner.is_none() && self.0.widened.compiler.emits != Form::Native,
                 mount.span(),
-                "a `runner` sees the host's own files, so it takes no `mounts`",
+                "a native stage or a `runner` sees the host's own files, so it takes no `mounts`",
             )?;
             self.demand(
                 mount.get_ref().host.is_some() != mount.get_ref().writable,

@@ -10,8 +10,11 @@ use super::debugging::Debugging;
 use super::mutations::Mutations;
 use super::tables::LimitsTable;
 use crate::build::compiler::{Code, Compiler};
+use crate::build::filters::Filter;
 use crate::build::output::Form;
+use crate::build::sandbox::Habits;
 use crate::build::steps::Step;
+use crate::exec::conditions::{Conditions, Launch};
 use crate::exec::host::Host;
 use crate::exec::invocation::Limits;
 use crate::exec::mounts::Mount;
@@ -24,6 +27,8 @@ pub(crate) struct Config {
     pub built_in: Option<String>,
     /// Whether stage0 is the blessed compiler's own file, and so changes with each `bless`.
     pub stage0_is_seed: bool,
+    /// Whether stage0 is given the arguments that are otherwise for later stages only.
+    pub stage0_takes_flags: bool,
     pub compiler: Stages,
     pub corpus: Option<Suite>,
     pub probes: Option<Suite>,
@@ -44,6 +49,9 @@ pub(crate) struct Stages {
     pub sources: Vec<String>,
     pub steps: Vec<Step>,
     pub form: Form,
+    pub habits: Habits,
+    /// Arguments with which every stage but stage0 builds the next.
+    pub flags: Vec<String>,
     pub host: Host,
     pub limits: Limits,
     pub env: Vec<(String, String)>,
@@ -72,6 +80,16 @@ pub(crate) struct Suite {
     pub limits: LimitsTable,
     /// What runs a program.
     pub host: Host,
+    pub launch: Launch,
+    /// The form in which a program is written.
+    pub form: Form,
+    pub filters: Vec<Filter>,
+    /// Globs for the files that a program finds in its folder, from the folder of its source.
+    pub fixtures: Vec<String>,
+    /// The first stage that is given `flags` and a program's own arguments.
+    pub flags_from: usize,
+    /// The first stage that must build a program to the settled stage's bytes, if the manifest says.
+    pub same_bytes_from: Option<usize>,
 }
 
 /// The fuzzer's host commands.
@@ -101,6 +119,11 @@ impl Config {
 }
 
 impl Suite {
+    /// The conditions of a plain run of one of its programs.
+    pub(crate) fn conditions(&self) -> Conditions {
+        Conditions { launch: self.launch.clone(), ..Conditions::default() }
+    }
+
     /// The programs that its globs find under `root`.
     pub(crate) fn select(&self, root: &Path) -> Result<Selection> {
         files::select(root, self.programs.iter().map(String::as_str))

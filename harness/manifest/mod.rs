@@ -8,10 +8,14 @@ mod budgets;
 mod check;
 mod config;
 mod debugging;
+mod hosting;
 mod mutations;
 mod resolve;
+mod seed;
 mod source;
+mod starter;
 mod tables;
+mod widened;
 
 use std::path::{Path, PathBuf};
 
@@ -21,7 +25,9 @@ use crate::support::text;
 pub(crate) use budgets::{Budgets, Figure, Growth, amount};
 pub(crate) use config::{Config, Suite};
 pub(crate) use mutations::{Mutations, Place};
+pub(crate) use seed::ARTIFACTS_FOLDER;
 use source::Source;
+pub(crate) use starter::{ADAPTER_FILE, POSITIONS, POSITIONS_FILE, Starter};
 pub use tables::{
     CompilerTable, DebugTable, Emits, LimitsTable, LockTable, Manifest, MountTable, Stage0Table, SuiteTable,
 };
@@ -43,7 +49,8 @@ impl Manifest {
         let source = Source { name: name.to_owned(), text };
         check::format(&source)?;
         let parsed: Manifest = toml::from_str(&source.text).map_err(|error| source.toml_error(&error))?;
-        let manifest = Manifest { source, debug: parsed.debugging.clone().into(), ..parsed };
+        let widened = toml::from_str(&source.text).map_err(|error| source.toml_error(&error))?;
+        let manifest = Manifest { source, widened, debug: parsed.debugging.clone().into(), ..parsed };
         check::rules(&manifest)?;
         Ok(manifest)
     }

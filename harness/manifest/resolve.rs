@@ -8,29 +8,33 @@ use anyhow::Result;
 use toml::Spanned;
 
 use super::config::{Config, Fuzz, Stages, Suite};
-use super::tables::{Emits, Manifest, SuiteTable};
-use crate::build::built_in;
-use crate::build::compiler::{Code, Compiler};
+use super::hosting::Hosting;
+use super::seed;
+use super::tables::{CompilerTable, Emits, Manifest, SuiteTable};
+use crate::build::isolation::Isolation;
 use crate::build::output::Form;
-use crate::exec::artifact::Artifact;
+use crate::build::sandbox::Habits;
+use crate::build::steps::ARTIFACTS;
+use crate::exec::conditions::Launch;
 use crate::exec::host::Host;
 use crate::exec::mounts::Mount;
+use crate::support::files;
 use crate::support::quantity::Size;
-use crate::support::{files, text};
 
 const COMPILER_STACK: Size = Size::mib(512);
 
 impl Manifest {
     /// What this manifest means in the folder `root`, which is a real path.
     pub(crate) fn resolve(&self, root: &Path) -> Result<Config> {
-        let suite = |table: &Spanned<SuiteTable>| Suite::from(table.get_ref());
+        let suite = |table| suite(self, table, root);
         Ok(Config {
             compiler: stages(self, root)?,
-            stage0: stage0(self, root)?,
+            stage0: seed::stage0(self, root)?,
+            stage0_takes_flags: self.widened.stage0.same_compiler,
             stage0_is_seed: stage0_is_seed(self, root).unwrap_or(false),
             built_in: self.stage0.get_ref().builtin.clone().map(Spanned::into_inner),
-            corpus: self.corpus.as_ref().map(suite),
-            probes: self.probes.as_ref().map(suite),
+            corpus: self.corpus.as_ref().map(suite).transpose()?,
+            probes: self.probes.as_ref().map(suite).transpose()?,
             lock_folder: self.lock.as_ref().map(|lock| lock.folder.clone()),
             debug: self.debugging.clone(),
             mutate: self.mutate.resolve(&self.source, root)?,
@@ -52,7 +56,13 @@ impl From<&SuiteTable> for Suite {
             flags: table.flags.clone(),
             variants: table.variants.clone(),
             limits: table.limits,
-            host: host(&table.runner),
+            host: table.runner.as_ref().map_or(Host::Wasmtime, |words| Host::Runner(words.get_ref().clone())),
+            launch: Launch::default(),
+            form: table.emits.unwrap_or_default(),
+            filters: table.filters.clone(),
+            fixtures: texts(&table.fixtures),
+            flags_from: 1,
+            same_bytes_from: table.same_bytes_from.clone().map(Spanned::into_inner),
         }
     }
 }
@@ -66,19 +76,35 @@ impl From<Emits> for Form {
     }
 }
 
-fn host(runner: &Option<Spanned<Vec<String>>>) -> Host {
-    runner.as_ref().map_or(Host::Wasmtime, |words| Host::Runner(words.get_ref().clone()))
+fn texts(list: &[Spanned<String>]) -> Vec<String> {
+    list.iter().map(|text| text.get_ref().clone()).collect()
+}
+
+fn suite(manifest: &Manifest, table: &Spanned<SuiteTable>, root: &Path) -> Result<Suite> {
+    let SuiteTable { runner, entry, adapter, emits, .. } = table.get_ref();
+    let (plain, form) = (Suite::from(table.get_ref()), emits.unwrap_or(manifest.widened.compiler.emits));
+    let hosting = Hosting { table: table.span(), form, runner, entry, adapter, steps: &plain.steps };
+    let (host, launch) = hosting.resolve(manifest, root)?;
+    Ok(Suite { host, launch, form, flags_from: usize::from(!manifest.widened.stage0.same_compiler), ..plain })
 }
 
 fn stages(manifest: &Manifest, root: &Path) -> Result<Stages> {
     let table = manifest.compiler.get_ref();
     let sources = list_sources(manifest, root)?;
     let fresh = table.mounts.iter().map(Spanned::get_ref).filter(|mount| mount.host.is_none());
+    let CompilerTable { runner, entry, adapter, .. } = table;
+    let (form, steps) = (manifest.widened.compiler.emits, table.steps());
+    let hosting = Hosting { table: manifest.compiler.span(), form, runner, entry, adapter, steps: &steps };
+    let (host, launch) = hosting.resolve(manifest, root)?;
+    let isolation = Isolation { files: select(manifest, root, &table.files)?, tools: table.tools.clone() };
+    let isolation = manifest.isolates().then_some(isolation);
     Ok(Stages {
-        source_globs: table.sources.get_ref().iter().map(|glob| glob.get_ref().clone()).collect(),
-        steps: table.steps(),
-        form: table.emits.into(),
-        host: host(&table.runner),
+        source_globs: texts(table.sources.get_ref()),
+        steps,
+        form,
+        host,
+        habits: Habits { launch, artifacts: texts(&table.artifacts), isolation, filters: Vec::new() },
+        flags: table.flags.clone(),
         limits: manifest.limits.with_default_stack(COMPILER_STACK),
         env: table.env.clone().into_iter().collect(),
         mounts: mounts(manifest, root, &sources)?,
@@ -93,51 +119,30 @@ fn stages(manifest: &Manifest, root: &Path) -> Result<Stages> {
 
 fn list_sources(manifest: &Manifest, root: &Path) -> Result<Vec<String>> {
     let list = &manifest.compiler.get_ref().sources;
-    let globs = list.get_ref();
+    let files = select(manifest, root, list.get_ref())?;
+    if files.is_empty() { Err(manifest.error_at(list.span(), "`sources` leaves no file")) } else { Ok(files) }
+}
+
+fn select(manifest: &Manifest, root: &Path, globs: &[Spanned<String>]) -> Result<Vec<String>> {
     let found = files::select(root, globs.iter().map(|glob| glob.get_ref().as_str()))?;
     match found.unmatched.first().map(|&position| &globs[position]) {
         Some(glob) => Err(manifest.error_at(glob.span(), format!("`{glob}` matches no file"))),
-        None if found.files.is_empty() => Err(manifest.error_at(list.span(), "`sources` leaves no file")),
         None => Ok(found.files),
     }
 }
 
-fn stage0(manifest: &Manifest, root: &Path) -> Result<Compiler> {
-    let table = manifest.stage0.get_ref();
-    let code = if let Some(name) = &table.builtin {
-        let found = built_in::stage0(name.get_ref());
-        Code::Native(found.map_err(|error| manifest.error_at(name.span(), error))?)
-    } else if let Some(file) = &table.wasm {
-        let bytes = read_seed(&root.join(file.get_ref()));
-        let bytes = bytes.map_err(|error| manifest.error_at(file.span(), format!("{error:#}")))?;
-        Code::Wasm(Artifact::new(bytes))
-    } else {
-        Code::Command {
-            for_compiler: table.command.clone().unwrap_or_default(),
-            for_program: table.program_command.clone(),
-        }
-    };
-    Ok(Compiler { name: "stage0".to_owned(), code })
-}
-
-fn stage0_is_seed(manifest: &Manifest, root: &Path) -> Option<bool> {
-    let real = |path: &Path| root.join(path).canonicalize().ok();
-    let file = real(manifest.stage0.get_ref().wasm.as_ref()?.get_ref())?;
-    Some(file == real(&manifest.lock.as_ref()?.folder.join("compiler").with_extension(file.extension()?))?)
-}
-
-fn read_seed(path: &Path) -> Result<Vec<u8>> {
-    match path.extension() {
-        Some(extension) if extension == "wat" => Ok(wat::parse_str(text::read(path)?)?),
-        _ => text::read_bytes(path),
-    }
-}
-
+/// A stage's `{artifacts}`, and a folder that stage0's command may yet make, are found when a stage runs.
 fn mounts(manifest: &Manifest, root: &Path, sources: &[String]) -> Result<Vec<Mount>> {
     let mut mounts = Vec::new();
     for entry in &manifest.compiler.get_ref().mounts {
         if let Some(host) = &entry.get_ref().host {
-            let mount = Mount::read_only(&root.join(host), &entry.get_ref().guest);
+            let guest = &entry.get_ref().guest;
+            let later = |host| Ok(Mount { host, guest: guest.clone(), writable: false });
+            let mount = match Mount::read_only(&root.join(host), guest) {
+                _ if host.starts_with(ARTIFACTS) => later(host.clone()),
+                Err(_) if manifest.stage0.get_ref().command.is_some() => later(root.join(host)),
+                found => found,
+            };
             mounts.push(mount.map_err(|error| manifest.error_at(entry.span(), format!("{error:#}")))?);
         }
     }
@@ -164,4 +169,10 @@ fn linked_from_outside(manifest: &Manifest, root: &Path, sources: &[String]) -> 
         }
     }
     Ok(targets)
+}
+
+fn stage0_is_seed(manifest: &Manifest, root: &Path) -> Option<bool> {
+    let real = |path: &Path| root.join(path).canonicalize().ok();
+    let file = real(manifest.stage0.get_ref().wasm.as_ref()?.get_ref())?;
+    Some(file == real(&manifest.lock.as_ref()?.folder.join("compiler").with_extension(file.extension()?))?)
 }

@@ -12,6 +12,9 @@ use super::budgets::Budgets;
 use super::debugging::Debugging;
 use super::mutations::MutateTable;
 use super::source::Source;
+use super::widened::{SeedTable, Widened};
+use crate::build::filters::Filter;
+use crate::build::output::Form;
 use crate::build::steps::Step;
 use crate::exec::invocation::Limits;
 use crate::support::quantity::{Size, Time};
@@ -55,11 +58,13 @@ pub struct Manifest {
     pub(super) determinism: DeterminismTable,
     #[serde(skip)]
     pub(super) source: Source,
+    #[serde(skip)]
+    pub(super) widened: Widened,
 }
 
 /// `[stage0]`: exactly one of `builtin`, `wasm` and `command`.
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(from = "SeedTable")]
 pub struct Stage0Table {
     /// The name of a compiler inside the harness.
     pub builtin: Option<Spanned<String>>,
@@ -69,6 +74,12 @@ pub struct Stage0Table {
     pub command: Option<Vec<String>>,
     /// With `command`: a host command that builds one corpus program or probe batch.
     pub program_command: Option<Vec<String>>,
+}
+
+impl From<SeedTable> for Stage0Table {
+    fn from(SeedTable { builtin, wasm, command, program_command, .. }: SeedTable) -> Stage0Table {
+        Stage0Table { builtin, wasm, command, program_command }
+    }
 }
 
 /// `[compiler]`.
@@ -82,7 +93,7 @@ pub struct CompilerTable {
     stdin: Vec<String>,
     #[serde(default)]
     steps: Vec<Spanned<Step>>,
-    /// Whether the output is binary or text.
+    /// Whether the output is WebAssembly text. Any other form, wasm or not, is `Wasm` here.
     #[serde(default)]
     pub emits: Emits,
     /// The compiler's environment variables.
@@ -100,6 +111,17 @@ pub struct CompilerTable {
     pub tail_call_report: Option<Spanned<Vec<String>>>,
     pub(super) settle_by: Option<Spanned<usize>>,
     pub(super) last_stage: Option<Spanned<usize>>,
+    pub(super) entry: Option<Spanned<String>>,
+    pub(super) adapter: Option<Spanned<PathBuf>>,
+    #[serde(default)]
+    pub(super) flags: Vec<String>,
+    #[serde(default)]
+    pub(super) artifacts: Vec<Spanned<String>>,
+    pub(super) isolate: Option<Spanned<bool>>,
+    #[serde(default)]
+    pub(super) files: Vec<Spanned<String>>,
+    #[serde(default)]
+    pub(super) tools: Vec<String>,
 }
 
 impl CompilerTable {
@@ -126,13 +148,19 @@ impl CompilerTable {
 
 /// The form of a compiler's output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "lowercase", from = "Form")]
 pub enum Emits {
     /// A binary module.
     #[default]
     Wasm,
     /// The text format, which the harness assembles.
     Wat,
+}
+
+impl From<Form> for Emits {
+    fn from(form: Form) -> Emits {
+        if form == Form::Wat { Emits::Wat } else { Emits::Wasm }
+    }
 }
 
 /// One of `mounts`: a host folder to read, or a fresh folder to write.
@@ -193,6 +221,14 @@ pub struct SuiteTable {
     pub limits: LimitsTable,
     /// A host command that runs a program's module in place of wasmtime.
     pub runner: Option<Spanned<Vec<String>>>,
+    pub(super) entry: Option<Spanned<String>>,
+    pub(super) adapter: Option<Spanned<PathBuf>>,
+    pub(super) emits: Option<Form>,
+    pub(super) same_bytes_from: Option<Spanned<usize>>,
+    #[serde(default)]
+    pub(super) fixtures: Vec<Spanned<String>>,
+    #[serde(default)]
+    pub(super) filters: Vec<Filter>,
 }
 
 impl SuiteTable {
@@ -295,6 +331,13 @@ impl Manifest {
     /// `[corpus]` and then `[probes]`, as far as it has them.
     pub(super) fn suites(&self) -> impl Iterator<Item = &Spanned<SuiteTable>> {
         self.corpus.iter().chain(&self.probes)
+    }
+
+    /// Whether a stage works in a copy of the declared files.
+    pub(super) fn isolates(&self) -> bool {
+        let table = self.compiler.get_ref();
+        self.widened.compiler.emits == Form::Native
+            || table.runner.is_some() && table.isolate.iter().any(|it| *it.get_ref())
     }
 
     /// An error that shows the manifest's line at `span`.

@@ -83,6 +83,7 @@ fn run_in(folder: &Path, engine: Arc<Engine>, compiler: &Compiler, job: &Job) ->
         env: vec![("PWD".to_owned(), slash_separated(folder))],
         root: folder.to_owned(),
         form: Form::Wasm,
+        habits: Default::default(),
     };
     Ok(sandbox.compile(compiler, job, &Conditions::default())?.build)
 }

@@ -98,7 +98,7 @@ impl Chain {
         let extension = modules.first().map_or(Kind::Wasm, |first| first.kind()).extension();
         let mut paths = (1..).map(|number| folder.join(format!("stage{number}.{extension}")));
         for (module, path) in modules.iter().zip(&mut paths) {
-            files::write(&path, module.bytes())?;
+            module.write(&path)?;
         }
         paths.take_while(|path| path.exists()).try_for_each(|path| files::remove_stale(&path))
     }
@@ -182,7 +182,7 @@ impl Project {
     /// Saves one artifact beside the kept stages, as `stem` and its kind's extension, and gives its path.
     pub(crate) fn keep_file(&self, stem: &str, module: &Artifact) -> Option<PathBuf> {
         let path = self.kept_folder()?.join(stem).with_added_extension(module.kind().extension());
-        files::write(&path, module.bytes()).ok().map(|()| path)
+        module.write(&path).ok().map(|()| path)
     }
 
     /// Where [`Project::keep`] puts `stageN.wasm` for this manifest and these sources.

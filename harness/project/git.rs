@@ -135,7 +135,7 @@ impl Repository {
         Ok(changed.filter(|path| self.has(commit, path)).collect())
     }
 
-    fn has(&self, commit: &Commit, path: &Path) -> bool {
+    pub(crate) fn has(&self, commit: &Commit, path: &Path) -> bool {
         answer(self.git().args(["rev-parse", "--verify", &object_name(commit, path)])).is_ok()
     }
 

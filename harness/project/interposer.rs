@@ -9,10 +9,11 @@ use anyhow::Result;
 use super::Project;
 use crate::build::built::Built;
 use crate::build::compiler::{Compiler, Job};
-use crate::exec::artifact::Artifact;
+use crate::exec::artifact::{Artifact, Kind};
 use crate::exec::conditions::{Conditions, Run};
 use crate::exec::host::Host;
-use crate::exec::invocation::{Invocation, Outcome};
+use crate::exec::invocation::Invocation;
+use crate::support::files;
 
 /// Really does a job.
 pub(crate) type Compile<'a> = &'a dyn Fn(&Compiler, &Job, &Conditions) -> Result<Built>;
@@ -57,19 +58,41 @@ impl Project {
         job: &Job,
         conditions: &Conditions,
     ) -> Result<Built> {
-        let compile: Compile = &|compiler, job, conditions| self.sandbox.compile(compiler, job, conditions);
+        let compile: Compile = &|compiler, job, conditions| {
+            self.sandbox_for(job)?.compile(compiler, &self.with_stage_flags(compiler, job), conditions)
+        };
         match &self.interposer {
-            Some(interposer) => interposer.build(compiler, job, conditions, compile),
+            Some(interposer) => {
+                // A build is not the same one under another adapter.
+                let launch = self.sandbox.habits.launch.clone();
+                interposer.build(compiler, job, &Conditions { launch, ..conditions.clone() }, compile)
+            }
             None => compile(compiler, job, conditions),
         }
     }
 
-    /// Runs a corpus program or a probe.
-    pub(crate) fn run(&self, host: &Host, module: &Artifact, invocation: Invocation) -> Result<Outcome> {
-        Ok(self.run_under(host, module, invocation, &Conditions::default())?.outcome)
+    /// A runner starts in the program's folder, and is given the real paths of the project's files that it names.
+    fn run_in_own_folder(
+        &self,
+        words: &[String],
+        module: &Artifact,
+        mut invocation: Invocation,
+        conditions: &Conditions,
+    ) -> Result<Run> {
+        let anchored = |(position, word): (usize, &String)| match self.root().join(word) {
+            path if path.exists() && word != "." && (position > 0 || word.contains('/')) => {
+                files::slash_separated(&path)
+            }
+            _ => word.clone(),
+        };
+        let (host, spare) =
+            (Host::Runner(words.iter().enumerate().map(anchored).collect()), files::scratch_folder()?);
+        let folder = invocation.mounts.first().map_or(spare.path(), |mount| &mount.host).to_owned();
+        invocation.env.extend(std::env::var("PATH").map(|path| ("PATH".to_owned(), path)));
+        host.run_under(self.engine(), module, invocation, conditions, &folder)
     }
 
-    /// [`Project::run`], under further conditions.
+    /// Runs a corpus program or a probe.
     pub(crate) fn run_under(
         &self,
         host: &Host,
@@ -78,7 +101,12 @@ impl Project {
         conditions: &Conditions,
     ) -> Result<Run> {
         let perform: Perform = &|invocation, conditions| {
-            host.run_under(self.engine(), module, invocation, conditions, self.root())
+            let (Host::Runner(words), true) =
+                (host, module.kind() != Kind::Wasm || !conditions.fixtures.is_empty())
+            else {
+                return host.run_under(self.engine(), module, invocation, conditions, self.root());
+            };
+            self.run_in_own_folder(words, module, invocation, conditions)
         };
         match &self.interposer {
             Some(interposer) => interposer.run(Request { host, module, invocation, conditions }, perform),

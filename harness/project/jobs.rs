@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::Project;
-use crate::build::compiler::Job;
+use crate::build::compiler::{Compiler, Job};
+use crate::build::sandbox::Sandbox;
 use crate::exec::host::Host;
 use crate::exec::mounts::Mount;
 use crate::manifest::Suite;
@@ -49,6 +50,37 @@ impl Project {
             job.mounts.push(Mount::read_only(Path::new("/"), HOST_FILES)?);
         }
         Ok(job)
+    }
+
+    /// `job`, with the manifest's `flags` if it is to build the compiler and `compiler` takes them.
+    pub(super) fn with_stage_flags(&self, compiler: &Compiler, job: &Job) -> Job {
+        let config = self.config();
+        let is_stage0 = compiler.name.rsplit(':').next() == Some("stage0");
+        let takes_them = job.input.is_none() && (!is_stage0 || config.stage0_takes_flags);
+        let flags = if takes_them { &config.compiler.flags[..] } else { &[] };
+        Job { flags: [flags, &job.flags].concat(), ..job.clone() }
+    }
+
+    /// The sandbox with the form and the filters of the suite that `job` is from. A job does not say
+    /// which that is, so its steps and its program are asked.
+    pub(super) fn sandbox_for(&self, job: &Job) -> Result<Sandbox> {
+        let mut sandbox = self.sandbox.clone();
+        let Some(input) = &job.input else {
+            return Ok(sandbox);
+        };
+        let suite = match (&self.config().corpus, &self.config().probes) {
+            (Some(corpus), Some(probes)) if probes.steps == job.steps => {
+                let matters =
+                    corpus.form != probes.form || !corpus.filters.is_empty() || !probes.filters.is_empty();
+                let is_batch =
+                    corpus.steps != job.steps || matters && probes.select(self.root())?.files.contains(input);
+                if is_batch { probes } else { corpus }
+            }
+            (Some(suite), _) | (None, Some(suite)) => suite,
+            (None, None) => return Ok(sandbox),
+        };
+        (sandbox.form, sandbox.habits.filters) = (suite.form, suite.filters.clone());
+        Ok(sandbox)
     }
 
     /// The job of building `program`, a path from the root, as `suite` says.

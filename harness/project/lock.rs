@@ -1,5 +1,6 @@
 //! The blessed compiler and its lock: read from their folder, and written there together.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
@@ -8,8 +9,11 @@ use serde::Deserialize;
 
 use super::Project;
 use crate::build::compiler::Compiler;
-use crate::exec::artifact::Artifact;
-use crate::support::files::Staged;
+use crate::exec::artifact::{Artifact, Kind};
+use crate::manifest::ARTIFACTS_FOLDER;
+use crate::support::bundle::Bundle;
+use crate::support::digest::Digest;
+use crate::support::files::{self, Staged};
 use crate::support::{shutdown, text};
 
 /// The blessed compiler's name in the lock's folder.
@@ -35,27 +39,43 @@ pub struct Lock {
 impl Lock {
     /// Reads the lock at `path`.
     pub fn load(path: &Path) -> Result<Lock> {
+        Ok(Lock::load_whole(path)?.0)
+    }
+
+    /// Also gives the digest of each of the compiler's further files.
+    pub(crate) fn load_whole(path: &Path) -> Result<(Lock, BTreeMap<String, Digest>)> {
         let not_a_lock = || format!("{} is not a lock", path.display());
-        let table: toml::Table = text::read(path)?.parse().with_context(not_a_lock)?;
+        let mut table: toml::Table = text::read(path)?.parse().with_context(not_a_lock)?;
         if let Some(format) = table.get("format").filter(|format| format.as_integer() != Some(FORMAT)) {
             bail!("{} has format {format}, and this fixpoint reads format {FORMAT}", path.display());
         }
-        table.try_into().with_context(not_a_lock)
+        let further =
+            table.remove("artifacts").map(toml::Value::try_into).transpose().with_context(not_a_lock)?;
+        Ok((table.try_into().with_context(not_a_lock)?, further.unwrap_or_default()))
     }
 
     /// Whether this is the lock of `module`.
     pub fn describes(&self, module: &Artifact) -> bool {
-        self.sha256 == module.digest().to_string() && self.size == module.bytes().len()
+        self.sha256 == Digest::of(module.bytes()).to_string() && self.size == module.bytes().len()
     }
 
     fn text_for(module: &Artifact) -> String {
+        let line = |(name, digest)| format!("{} = \"{digest}\"\n", serde_json::json!(name));
+        let further: String = module.companions().digests().into_iter().map(line).collect();
         format!(
-            "# Written by `fixpoint bless`: the SHA-256 and size of {MODULE_FILE}.\n\
-             format = {FORMAT}\nsha256 = \"{}\"\nsize = {}\n",
-            module.digest(),
-            module.bytes().len()
+            "# Written by `fixpoint bless`: the SHA-256 and size of {}.\n\
+             format = {FORMAT}\nsha256 = \"{}\"\nsize = {}\n{}{further}",
+            module_file(module.kind()),
+            Digest::of(module.bytes()),
+            module.bytes().len(),
+            if further.is_empty() { "" } else { "\n[artifacts]\n" }
         )
     }
+}
+
+/// The name in the lock's folder of a blessed compiler of `kind`.
+pub(crate) fn module_file(kind: Kind) -> String {
+    Path::new(MODULE_FILE).with_extension(kind.extension()).display().to_string()
 }
 
 #[doc(hidden)]
@@ -68,25 +88,38 @@ impl Project {
 
     /// The blessed compiler, valid or not; `None` if it is not there.
     pub fn blessed(&self) -> Result<Option<Compiler>> {
-        let path = self.lock_folder()?.join(MODULE_FILE);
-        let bytes = path.exists().then(|| text::read_bytes(&path)).transpose()?;
-        let kind = self.config().compiler.form.kind();
-        Ok(bytes.map(|bytes| Compiler::from_wasm("blessed", Artifact::of_kind(kind, bytes))))
+        let (folder, stages) = (self.lock_folder()?, &self.config().compiler);
+        let path = folder.join(module_file(stages.form.kind()));
+        if !path.exists() {
+            return Ok(None);
+        }
+        let module = Artifact::of_kind(stages.form.kind(), text::read_bytes(&path)?);
+        let companions = Bundle::select(&folder.join(ARTIFACTS_FOLDER), &stages.habits.artifacts)?;
+        Ok(Some(Compiler::from_wasm("blessed", module.with_companions(companions))))
     }
 
-    /// Makes `module` the blessed compiler. Both files are whole on disk before
-    /// either replaces its predecessor, and two runs take turns.
+    /// Makes `module` the blessed compiler. All its files are whole on disk before
+    /// any replaces its predecessor, and two runs take turns.
     pub(crate) fn write_blessed(&self, module: &Artifact) -> Result<()> {
         let folder = self.lock_folder()?;
         fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
         let turn = File::open(self.manifest_path()).context("cannot open the manifest")?;
         turn.lock().context("cannot lock the manifest")?;
         remove_leftovers(&folder).with_context(|| format!("cannot write in {}", folder.display()))?;
+        let (path, further) = (folder.join(module_file(module.kind())), folder.join(ARTIFACTS_FOLDER));
+        let mut outdated =
+            files::select(&further, self.config().compiler.habits.artifacts.iter().map(String::as_str))?
+                .files;
+        outdated.retain(|old| module.companions().files().all(|(name, _)| name != old));
         shutdown::uninterrupted(|| {
-            let staged_module = Staged::write(&folder.join(MODULE_FILE), module.bytes())?;
-            let staged_lock = Staged::write(&folder.join(LOCK_FILE), Lock::text_for(module).as_bytes())?;
-            staged_module.commit()?;
-            staged_lock.commit()
+            let stage = |(name, content)| files::stage(&further.join(name), content);
+            let mut staged = module.companions().files().map(stage).collect::<Result<Vec<_>>>()?;
+            staged.push(Staged::write(&path, module.bytes())?);
+            staged.push(Staged::write(&folder.join(LOCK_FILE), Lock::text_for(module).as_bytes())?);
+            staged.into_iter().try_for_each(Staged::commit)?;
+            outdated.iter().try_for_each(|name| files::remove_stale(&further.join(name)))?;
+            module.set_companions_modes(&further)?;
+            module.set_mode(&path)
         })
     }
 }

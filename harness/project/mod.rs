@@ -72,6 +72,7 @@ impl Project {
                 fresh_folders: stages.fresh_folders.clone(),
                 env: stages.env.clone(),
                 form: stages.form,
+                habits: stages.habits.clone(),
             },
             sources_digest: digest_of_files(root, &stages.sources)?,
             interposer: None,

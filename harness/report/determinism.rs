@@ -23,6 +23,14 @@ pub(crate) struct Scrutiny {
     pub strays: BTreeSet<String>,
 }
 
+/// What the harness controls of a host process, beyond its time and its output.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Control {
+    pub is_isolated: bool,
+    pub is_node: bool,
+    pub has_stack_limit: bool,
+}
+
 /// One compiler's second build of its successor.
 pub(crate) struct Rebuilding {
     pub compiler: Compiler,
@@ -74,7 +82,12 @@ impl Scrutiny {
     }
 
     /// What is neither fixed nor varied for `who`, which runs the compilers that `is_one` picks, if any.
-    pub(crate) fn beyond_control(&self, who: &str, is_one: impl Fn(&Compiler) -> bool) -> String {
+    pub(crate) fn beyond_control(
+        &self,
+        who: &str,
+        is_one: impl Fn(&Compiler) -> bool,
+        control: Control,
+    ) -> String {
         use Circumstance::{Clock, CompilerPath, Environment, Randomness};
         let rebuildings: Vec<_> = self.rebuildings.iter().filter(|each| is_one(&each.compiler)).collect();
         let was_varied = |it: &Circumstance| {
@@ -83,7 +96,22 @@ impl Scrutiny {
         let rest =
             Circumstance::all().filter(|it| ![Clock, Randomness, Environment, CompilerPath].contains(it));
         let rest: String = rest.filter(|it| !was_varied(it)).map(|it| format!("{it}, ")).collect();
-        format!("for {who}, {rest}{BEYOND_CONTROL}")
+        let (mut beyond, mut narrow) = (BEYOND_CONTROL.to_owned(), Vec::new());
+        narrow.extend(
+            control.is_node.then_some((
+                "the clock, randomness, ",
+                "the clock and randomness outside Node's own calls, ",
+            )),
+        );
+        narrow.extend(control.is_isolated.then_some((
+            "the rest of the inherited environment, which files are reached (a cache of its own among them)",
+            "the files and programs outside its copy of the declared ones (the cache follows only the runner and `tools`)",
+        )));
+        narrow.extend(control.has_stack_limit.then_some(("the stack and memory limits", "the memory limit")));
+        for (whole, part) in narrow {
+            beyond = beyond.replace(whole, part);
+        }
+        format!("for {who}, {rest}{beyond}")
     }
 }
 

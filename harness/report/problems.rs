@@ -7,7 +7,7 @@ use super::endings::Room;
 use super::faults::both_lines;
 use super::finding::{Breach, Damage, Dependence, Pair, Problem, Unsettled};
 use crate::exec::variation::Change;
-use crate::project::lock::{LOCK_FILE, MODULE_FILE};
+use crate::project::lock::LOCK_FILE;
 use crate::support::text::count;
 
 impl fmt::Display for Problem {
@@ -180,13 +180,18 @@ impl Damage {
 impl fmt::Display for Damage {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Damage::Missing => write!(out, "{MODULE_FILE} is missing"),
+            Damage::Missing => write!(out, "the blessed compiler is missing"),
             Damage::Unreadable(reason) => out.write_str(reason),
-            Damage::Invalid(flaw) => write!(out, "{MODULE_FILE} is {flaw}"),
+            Damage::Invalid(flaw) => write!(out, "the blessed compiler is {flaw}"),
             Damage::OutOfDate { blessed, wanted } => {
-                write!(out, "{MODULE_FILE} is {}, and the sources give {}", blessed.short(), wanted.short())
+                write!(
+                    out,
+                    "the blessed compiler is {}, and the sources give {}",
+                    blessed.short(),
+                    wanted.short()
+                )
             }
-            Damage::WrongLock => write!(out, "{LOCK_FILE} does not describe {MODULE_FILE}"),
+            Damage::WrongLock => write!(out, "{LOCK_FILE} does not describe the blessed compiler"),
         }
     }
 }

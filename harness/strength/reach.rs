@@ -4,7 +4,6 @@ use anyhow::{Context, Result};
 
 use crate::build::built::Built;
 use crate::build::compiler::{Build, Compiler, Job};
-use crate::exec::artifact::Artifact;
 use crate::wasm::blocks::Block;
 use crate::wasm::counting::Counting;
 
@@ -35,7 +34,7 @@ impl Counted {
         let module = stage.module().with_context(|| format!("{} is not a wasm module", stage.name))?;
         let mut counting =
             Counting::of(module.bytes()).with_context(|| format!("cannot instrument {}", stage.name))?;
-        let compiler = Compiler::from_wasm(&stage.name, Artifact::new(std::mem::take(&mut counting.module)));
+        let compiler = Compiler::from_wasm(&stage.name, module.altered(std::mem::take(&mut counting.module)));
         Ok(Counted { compiler, counting })
     }
 

@@ -2,20 +2,21 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::directives::Directives;
 use crate::build::compiler::Job;
 use crate::exec::invocation::{Effort, Invocation, Limits, Streams, World};
 use crate::manifest::Suite;
+use crate::support::bundle::Bundle;
 use crate::support::text;
 
 /// One program, and what is expected of it.
 #[derive(Clone, Debug, Default)]
 pub struct Case {
-    /// What its comments say.
+    /// What its comments and NAME.expect say.
     pub directives: Directives,
-    /// The content of NAME.out. Only a program that must be refused has none.
+    /// The content of NAME.out.
     pub stdout: Option<Vec<u8>>,
     /// The content of NAME.in.
     pub stdin: Vec<u8>,
@@ -29,7 +30,7 @@ impl Case {
         let wanted = wanted.file_name().unwrap_or_default().display();
         ensure!(
             case.has_expectation(),
-            "nothing is expected of it: it needs {wanted} or an `expect-error` directive"
+            "nothing is expected of it: it needs {wanted}, or an `expect-exit` or `expect-error` directive; `fixpoint record` writes them"
         );
         Ok(case)
     }
@@ -41,7 +42,9 @@ impl Case {
             path.exists().then(|| text::read_bytes(&path)).transpose()
         };
         Ok(Case {
-            directives: Directives::parse(&text::read_bytes(path)?)?,
+            directives: Directives::parse(&text::read_bytes(path)?)?
+                .with_file(&beside("expect")?.unwrap_or_default())
+                .context("in its .expect file")?,
             stdout: beside("out")?,
             stdin: text::normalise(&beside("in")?.unwrap_or_default()),
         })
@@ -49,7 +52,7 @@ impl Case {
 
     /// Whether anything says what it should do.
     pub(crate) fn has_expectation(&self) -> bool {
-        self.stdout.is_some() || self.must_be_refused()
+        self.stdout.is_some() || self.directives.exit.is_some() || self.must_be_refused()
     }
 
     /// Whether the compiler must turn it down.
@@ -74,9 +77,17 @@ impl Case {
 
     /// `job` with the flags that `suite` and the case give to stage `number`.
     pub(crate) fn flagged(&self, job: Job, suite: &Suite, number: usize) -> Job {
-        match number {
-            0 => job,
-            _ => job.with_flags(&suite.flags).with_flags(&self.directives.build_args),
+        match number < suite.flags_from {
+            true => job,
+            false => job.with_flags(&suite.flags).with_flags(&self.directives.build_args),
         }
     }
+}
+
+/// The files that the program at `path` finds in its folder: all in NAME.files, and those beside it
+/// that the suite's globs match.
+pub(crate) fn fixtures(path: &Path, suite: &Suite) -> Result<Bundle> {
+    let beside = Bundle::select(path.parent().unwrap_or(path), &suite.fixtures)?;
+    let own = Bundle::select(&path.with_extension("files"), &["**".to_owned(), "**/.*".to_owned()])?;
+    Ok(beside.files().chain(own.files()).map(|(name, content)| (name.to_owned(), content.to_vec())).collect())
 }

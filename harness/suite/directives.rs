@@ -36,14 +36,22 @@ pub struct Directives {
 impl Directives {
     /// Reads the directives in `source`, which need not be valid text.
     pub fn parse(source: &[u8]) -> Result<Directives> {
-        let mut directives = Directives::default();
+        Directives::default().with_lines(source, true)
+    }
+
+    /// These and the directives of NAME.expect, which need no comment marker.
+    pub(super) fn with_file(self, content: &[u8]) -> Result<Directives> {
+        self.with_lines(content, false)
+    }
+
+    fn with_lines(mut self, source: &[u8], needs_marker: bool) -> Result<Directives> {
         let source = text::normalise(source);
         for (number, line) in (1..).zip(String::from_utf8_lossy(&source).lines()) {
-            if let Some((key, value)) = key_and_value(line) {
-                directives.set(key, value).with_context(|| format!("line {number}: `{key}`"))?;
+            if let Some((key, value)) = key_and_value(line, needs_marker) {
+                self.set(key, value).with_context(|| format!("line {number}: `{key}`"))?;
             }
         }
-        Ok(directives)
+        Ok(self)
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<()> {
@@ -55,7 +63,7 @@ impl Directives {
         match key {
             "expect-exit" => self.exit = Some(value.parse()?),
             "expect-stderr" => self.stderr.push(text()?),
-            "expect-error" => self.errors.push(text()?),
+            "expect-error" => self.errors.push(value.to_owned()),
             "expect-warning" => self.warnings.push(text()?),
             "first-stage" => self.first_stage = value.parse()?,
             "build-args" => self.build_args.extend(words()?),
@@ -70,14 +78,15 @@ impl Directives {
     }
 }
 
-fn key_and_value(line: &str) -> Option<(&str, &str)> {
+pub(super) fn key_and_value(line: &str, needs_marker: bool) -> Option<(&str, &str)> {
     let line = line.trim();
     let rest = line.trim_start_matches(|c: char| c.is_ascii_punctuation() && !matches!(c, '"' | '`'));
     let marker = &line[..line.len() - rest.len()];
     let closer = BRACKETS.iter().find(|(opener, _)| marker.starts_with(opener));
     let rest = closer.and_then(|(_, closer)| rest.strip_suffix(closer)).unwrap_or(rest);
-    let (key, value) = rest.trim_start().split_once(':')?;
-    (!marker.is_empty() && !key.contains(' ')).then(|| (key, value.trim()))
+    let rest = rest.trim();
+    let (key, value) = rest.split_once(':').or((rest == "expect-error").then_some((rest, "")))?;
+    (!(needs_marker && marker.is_empty()) && !key.contains(' ')).then(|| (key, value.trim()))
 }
 
 #[cfg(test)]

@@ -27,7 +27,8 @@ impl Program<'_> {
         conditions: &Conditions,
         exchange: Option<Vec<u8>>,
     ) -> Result<Run> {
-        let (engine, host) = (self.project.engine(), &self.suite.host);
+        let (engine, host, conditions) =
+            (self.project.engine(), &self.suite.host, &self.conditions(conditions));
         let invocation =
             Invocation { world: World::default(), exchange, ..self.case.invocation_in(self.suite) };
         let given = (&invocation.args, &invocation.env, Digest::of(&self.case.stdin), invocation.limits);
@@ -37,7 +38,7 @@ impl Program<'_> {
         if repeats && let Some(run) = engine.cache().get(key).and_then(|entry| from_entry(&entry)) {
             return Ok(run);
         }
-        let (_folder, invocation) = in_fresh_folder(invocation)?;
+        let (_folder, invocation) = in_fresh_folder(invocation, &self.fixtures)?;
         let run = self.project.run_under(host, artifact, invocation, conditions);
         let run = run.context("cannot run a corpus program")?;
         if repeats && let Some(entry) = to_entry(&run) {

@@ -11,6 +11,7 @@ mod ir_check;
 mod metered;
 pub mod probes;
 mod program;
+mod record;
 
 pub(crate) use builder::Builder;
 pub use case::Case;
@@ -18,3 +19,4 @@ pub use directives::Directives;
 pub(crate) use fault::{Fault, Overflow, UnequalLine};
 pub(crate) use ir_check::IrComplaint;
 pub(crate) use program::{Attempt, Program, Runs, run_in_fresh_folder};
+pub(crate) use record::Recorded;

@@ -79,18 +79,21 @@ impl Batch {
         let engine = project.engine();
         let invocations: Vec<_> = self.probes.iter().map(|probe| probe.invocation_in(suite)).collect();
         let limits = limits(suite);
-        let key =
-            Digest::of_value(&("probes pass", engine.fingerprint()?, module.digest(), &self.probes, limits));
+        let key = Digest::of_value(&(
+            "probes pass",
+            engine.fingerprint()?,
+            module.digest(),
+            &self.probes,
+            limits,
+            &suite.launch,
+        ));
         let is_cached = matches!(host, Host::Wasmtime) && !project.is_interposed();
         if is_cached && engine.cache().get(key).is_some() {
             return Ok(vec![None; self.probes.len()]);
         }
         let outcomes = match host {
-            Host::Node(node) => node.run_each(module, &invocations)?,
-            _ => run_until_timeout(invocations, |each| {
-                let outcome = project.run(host, module, each)?;
-                Ok(if matches!(host, Host::Runner(_)) { as_overflow(outcome, limits) } else { outcome })
-            })?,
+            Host::Node(node) => node.run_each_under(module, &invocations, &suite.launch)?,
+            _ => run_until_timeout(invocations, |each| run_one(project, suite, host, module, each))?,
         };
         let judge = |(probe, outcome): (&Probe, &Outcome)| probe.fault(outcome, module);
         let faults: Vec<_> = self.probes.iter().zip(&outcomes).map(judge).collect();
@@ -99,6 +102,28 @@ impl Batch {
         }
         Ok(faults)
     }
+}
+
+/// A native program that overflows its stack dies as it does of any wild access. So it has overflowed
+/// if it dies of that on the small stack, and ends well on an ample one.
+fn run_one(
+    project: &Project,
+    suite: &Suite,
+    host: &Host,
+    module: &Artifact,
+    invocation: Invocation,
+) -> Result<Outcome> {
+    let run =
+        |invocation| anyhow::Ok(project.run_under(host, module, invocation, &suite.conditions())?.outcome);
+    let (outcome, limits) = (run(invocation.clone())?, invocation.limits);
+    let is_wild = |reason: &str| ["SIGSEGV", "SIGBUS"].iter().any(|signal| reason.contains(signal));
+    if host.is_system() && matches!(&outcome.ending, Ending::Trapped(reason) if is_wild(reason)) {
+        let ample = Limits { stack: Limits::default().stack, ..limits };
+        if run(Invocation { limits: ample, ..invocation })?.ending.is_success() {
+            return Ok(Outcome { ending: Ending::StackOverflow(limits.stack), ..outcome });
+        }
+    }
+    Ok(if matches!(host, Host::Runner(_)) { as_overflow(outcome, limits) } else { outcome })
 }
 
 /// A runner has no status for a stack overflow, and a probe's stderr is the runner's alone.

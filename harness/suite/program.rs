@@ -8,15 +8,17 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::builder::Builder;
-use super::case::Case;
+use super::case::{Case, fixtures};
 use super::fault::Fault;
 use crate::build::compiler::{Build, Job};
 use crate::exec::artifact::Artifact;
+use crate::exec::conditions::Conditions;
 use crate::exec::host::Host;
 use crate::exec::invocation::{Invocation, Outcome};
 use crate::exec::mounts::Mount;
 use crate::manifest::Suite;
 use crate::project::Project;
+use crate::support::bundle::Bundle;
 use crate::support::digest::Digest;
 use crate::support::files;
 
@@ -28,6 +30,7 @@ pub(crate) struct Program<'a> {
     /// Builds it, short of any flags.
     pub job: Job,
     pub case: Case,
+    pub fixtures: Bundle,
 }
 
 /// What one builder made of one program.
@@ -44,7 +47,8 @@ pub(crate) type Runs = HashMap<Digest, Outcome>;
 impl<'a> Program<'a> {
     /// The program of `suite` at `path`, from the root.
     pub(crate) fn listed(project: &'a Project, suite: &'a Suite, path: &str, case: Case) -> Result<Self> {
-        Ok(Program { project, suite, job: project.job_in(suite, path)?, case })
+        let fixtures = fixtures(&project.root().join(path), suite)?;
+        Ok(Program { project, suite, job: project.job_in(suite, path)?, case, fixtures })
     }
 
     /// The program at `path`, which may be anywhere and need expect nothing, as one of the corpus.
@@ -52,7 +56,7 @@ impl<'a> Program<'a> {
         let job = project.program_job(path)?;
         let suite = project.config().suite_for_programs()?;
         let case = Case::read(path).with_context(|| format!("in {}", path.display()))?;
-        Ok(Program { project, suite, job, case })
+        Ok(Program { project, suite, job, case, fixtures: fixtures(path, suite)? })
     }
 
     pub(crate) fn job_for(&self, builder: &Builder) -> Job {
@@ -73,7 +77,20 @@ impl<'a> Program<'a> {
     pub(crate) fn run(&self, artifact: &Artifact, adjust: impl FnOnce(&mut Invocation)) -> Result<Outcome> {
         let mut invocation = self.case.invocation_in(self.suite);
         adjust(&mut invocation);
-        run_in_fresh_folder(self.project, &self.suite.host, artifact, invocation, self.job.cached)
+        let conditions = self.conditions(&Conditions::default());
+        run_in_fresh_folder(
+            self.project,
+            &self.suite.host,
+            artifact,
+            invocation,
+            &conditions,
+            self.job.cached,
+        )
+    }
+
+    /// `given`, with how the program is started and the files that it finds.
+    pub(super) fn conditions(&self, given: &Conditions) -> Conditions {
+        Conditions { launch: self.suite.launch.clone(), fixtures: self.fixtures.clone(), ..given.clone() }
     }
 
     /// Builds the program with `builder`, runs it unless `runs` has that run, and judges both.
@@ -103,19 +120,21 @@ pub(crate) fn run_in_fresh_folder(
     host: &Host,
     artifact: &Artifact,
     invocation: Invocation,
+    conditions: &Conditions,
     keeps_code: bool,
 ) -> Result<Outcome> {
-    let (_folder, invocation) = in_fresh_folder(invocation)?;
+    let (_folder, invocation) = in_fresh_folder(invocation, &conditions.fixtures)?;
     let outcome = match host {
-        Host::Wasmtime if !keeps_code => project.engine().run_once(artifact, invocation),
-        _ => project.run(host, artifact, invocation),
+        Host::Wasmtime if !keeps_code => project.engine().run_once_under(artifact, invocation, conditions),
+        _ => project.run_under(host, artifact, invocation, conditions).map(|run| run.outcome),
     };
     outcome.context("cannot run a corpus program")
 }
 
 /// `invocation` with a fresh and writable `.`, which lasts as long as the folder that comes with it.
-pub(super) fn in_fresh_folder(invocation: Invocation) -> Result<(TempDir, Invocation)> {
+pub(super) fn in_fresh_folder(invocation: Invocation, fixtures: &Bundle) -> Result<(TempDir, Invocation)> {
     let folder = files::scratch_folder()?;
+    fixtures.unpack(folder.path())?;
     let mounts = vec![Mount::writable(folder.path(), ".")?];
     Ok((folder, Invocation { mounts, ..invocation }))
 }

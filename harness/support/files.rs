@@ -37,6 +37,7 @@ pub(crate) fn scratch_folder_in(place: &Path) -> Result<TempDir> {
 
 /// Removes every scratch folder of this process, though another thread may still be writing there.
 pub(crate) fn remove_scratch_folders() {
+    super::workplace::remove_all();
     const ATTEMPTS: usize = 20;
     let places = [env::temp_dir(), IN_MEMORY.into()];
     for entry in places.iter().flat_map(fs::read_dir).flatten().flatten() {
@@ -103,11 +104,24 @@ fn is_special(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
 }
 
-fn stage(path: &Path, content: &[u8]) -> Result<Staged> {
+/// [`Staged::write`], which makes missing folders.
+pub(crate) fn stage(path: &Path, content: &[u8]) -> Result<Staged> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder).with_context(|| cannot_write(path))?;
     }
     Staged::write(path, content)
+}
+
+/// Lets whoever may read the file at `path` run it.
+pub(crate) fn make_executable(path: &Path) -> Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = fs::metadata(path).with_context(|| cannot_write(path))?.permissions().mode();
+        let with_execution = fs::Permissions::from_mode(mode | (mode & 0o444) >> 2);
+        fs::set_permissions(path, with_execution).with_context(|| cannot_write(path))?;
+    }
+    Ok(())
 }
 
 fn cannot_write(path: &Path) -> String {

@@ -1,5 +1,6 @@
 //! Plumbing that knows nothing of compilers or of WebAssembly.
 
+pub(crate) mod bundle;
 pub mod digest;
 pub mod files;
 pub mod parallel;
@@ -7,3 +8,4 @@ pub mod quantity;
 pub mod shutdown;
 pub mod text;
 pub mod tsv;
+pub(crate) mod workplace;

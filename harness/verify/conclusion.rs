@@ -6,16 +6,17 @@ use super::gate::Gate;
 use super::options::Scope;
 use super::trust;
 use crate::build::compiler::{Code, Compiler};
-use crate::exec::host::Host;
+use crate::build::output::Form;
+use crate::exec::host::{Host, runner};
 use crate::manifest::Suite;
 use crate::project::Origin;
 use crate::project::chain::Chain;
 use crate::report::advice::{Advice, Command};
-use crate::report::determinism::{Scrutiny, left_in_checkout};
+use crate::report::determinism::{Control, Scrutiny, left_in_checkout};
 use crate::report::{Check, Failure, Report, StageRecord, Verdict};
 
-/// What the report calls a host command, and which compilers it runs.
-type HostCommand = (&'static str, fn(&Compiler) -> bool);
+/// What the report calls a host command, which compilers it runs, and how far it is controlled.
+type HostCommand = (&'static str, fn(&Compiler) -> bool, Control);
 
 impl Gate<'_> {
     pub(super) fn conclude(
@@ -72,23 +73,42 @@ impl Gate<'_> {
 
     pub(super) fn host_commands(&self) -> Vec<HostCommand> {
         let config = self.project.config();
-        let has_runner = |suite: &Option<Suite>| matches!(suite, Some(Suite { host: Host::Runner(_), .. }));
         let is_command = |compiler: &Compiler| matches!(compiler.code, Code::Command { .. });
-        let outside: [(bool, HostCommand); 4] = [
-            (is_command(self.project.stage0()), ("stage0's command", is_command)),
-            (
-                matches!(config.compiler.host, Host::Runner(_)),
-                ("the compiler's runner", |it| it.module().is_some()),
-            ),
-            (has_runner(&config.corpus), ("the corpus's runner", |_| false)),
-            (has_runner(&config.probes), ("the probes' runner", |_| false)),
+        let mut commands: Vec<HostCommand> = Vec::new();
+        if is_command(self.project.stage0()) {
+            commands.push(("stage0's command", is_command, Control::default()));
+        }
+        if let host @ Host::Runner(words) = &config.compiler.host {
+            let is_native = config.compiler.form == Form::Native;
+            let who = if is_native {
+                "the native stages, which are not sandboxed"
+            } else {
+                "the compiler's runner"
+            };
+            let is_isolated = config.compiler.habits.isolation.is_some();
+            let control =
+                Control { is_isolated, is_node: runner::is_node(words), has_stack_limit: host.is_system() };
+            commands.push((who, |it| it.module().is_some(), control));
+        }
+        let suites = [
+            (&config.corpus, "the corpus's runner", "the corpus's native programs, which are not sandboxed"),
+            (&config.probes, "the probes' runner", "the native probes, which are not sandboxed"),
         ];
-        outside.into_iter().filter_map(|(applies, command)| applies.then_some(command)).collect()
+        for (suite, with_runner, native) in suites {
+            if let Some(Suite { host: host @ Host::Runner(_), .. }) = suite {
+                let control = Control { has_stack_limit: host.is_system(), ..Control::default() };
+                commands.push((if host.is_system() { native } else { with_runner }, |_| false, control));
+            }
+        }
+        commands
     }
 
     /// What was neither fixed nor varied for each host command, and the files that they `touched`.
     pub(super) fn uncontrolled(&self, scrutiny: &Scrutiny, touched: &[String]) -> Vec<String> {
-        let commands = self.host_commands().into_iter().map(|(who, runs)| scrutiny.beyond_control(who, runs));
+        let commands = self
+            .host_commands()
+            .into_iter()
+            .map(|(who, runs, control)| scrutiny.beyond_control(who, runs, control));
         commands.chain((!touched.is_empty()).then(|| left_in_checkout(touched))).collect()
     }
 }

@@ -158,28 +158,38 @@ impl Corpus<'_> {
         Some((Problem::Program { builders, fault: fault.clone() }, next::after_program(path, &faults)))
     }
 
-    /// How the settled stage and the one before it differ on a program, if they do.
+    /// How a stage that must build a program as its successor does, fails to.
     fn disagreement(&self, path: &str, attempts: &[Option<Attempt>]) -> Option<(Problem, Advice)> {
         let project = self.gate.project;
-        let last = Some(project.settle_by()).filter(|last| *last >= 2)?;
-        let (one, other) = (&attempts.get(last - 1)?.as_ref()?.build, &attempts.get(last)?.as_ref()?.build);
-        let [one_name, other_name] = [last - 1, last].map(|number| self.builders[number].label());
+        let (usual, last) = (project.first_of_equals(), project.settle_by());
+        let first = self.suite.same_bytes_from.unwrap_or(usual);
+        (first..last).find_map(|number| self.difference(path, attempts, number, number >= usual))
+    }
+
+    /// How stage `number` and the next differ on a program. An older compiler may word its diagnostics otherwise.
+    fn difference(
+        &self,
+        path: &str,
+        attempts: &[Option<Attempt>],
+        number: usize,
+        with_diagnostics: bool,
+    ) -> Option<(Problem, Advice)> {
+        let project = self.gate.project;
+        let (one, other) =
+            (&attempts.get(number)?.as_ref()?.build, &attempts.get(number + 1)?.as_ref()?.build);
+        let [one_name, other_name] = [number, number + 1].map(|number| self.builders[number].label());
         let problem = match (one.product(), other.product()) {
             (Some(a), Some(b)) if project.identity(a) != project.identity(b) => {
                 Problem::DifferentBytes(Pair([(one_name, a.clone()), (other_name, b.clone())]))
             }
             _ => Problem::DifferentDiagnostics {
-                line: UnequalLine::between(&one.diagnostics(), &other.diagnostics())?,
+                line: UnequalLine::between(&one.diagnostics(), &other.diagnostics())
+                    .filter(|_| with_diagnostics)?,
                 builders: [one_name, other_name],
             },
         };
-        Some((
-            problem,
-            Advice::Run(Command::DiffOn {
-                sides: Operand::stages_from(last - 1),
-                program: Some(path.to_owned()),
-            }),
-        ))
+        let sides = Operand::stages_from(number);
+        Some((problem, Advice::Run(Command::DiffOn { sides, program: Some(path.to_owned()) })))
     }
 
     /// The digest of all that could be observed of an attempt.

@@ -24,6 +24,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
+use crate::exec::artifact::Kind;
 use crate::exec::host::Host;
 use crate::exec::host::node::Node;
 use crate::project::Project;
@@ -111,10 +112,11 @@ impl Gate<'_> {
         }
         let has_probes = project.config().probes.is_some();
         ensure!(has_probes || options.scope != Scope::Probes, "the manifest has no [probes] table");
-        let has_runner = matches!(project.config().compiler.host, Host::Runner(_));
+        let stages = &project.config().compiler;
+        let has_runner = matches!(stages.host, Host::Runner(_)) && stages.form.kind() == Kind::Wasm;
         ensure!(
             !has_runner || options.node.is_none(),
-            "the V8 check supplies only WASI, and this compiler needs its `runner`"
+            "the V8 check supplies only WASI and an `adapter`, and this compiler needs its `runner`"
         );
         options.selection.reject_idle_filter(project, options.scope == Scope::Everything)
     }

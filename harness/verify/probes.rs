@@ -1,6 +1,7 @@
 //! The probes: built by each stage, every one runs deep on a small stack, where a control must overflow.
 
-use std::sync::OnceLock;
+use std::collections::HashMap;
+use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 
 use anyhow::Result;
@@ -9,6 +10,7 @@ use super::gate::Gate;
 use super::options::Scope;
 use super::{next, selection};
 use crate::build::compiler::Build;
+use crate::exec::artifact::Artifact;
 use crate::exec::host::Host;
 use crate::exec::invocation::Ending;
 use crate::manifest::Suite;
@@ -17,6 +19,7 @@ use crate::report::finding::{Finding, Problem};
 use crate::report::{Check, Table};
 use crate::suite::probes::{self, Batch, Probe};
 use crate::suite::{Builder, Fault, Program};
+use crate::support::digest::Digest;
 use crate::support::parallel;
 use crate::support::text::count;
 
@@ -28,6 +31,8 @@ pub(super) struct Plan<'a> {
     pub(super) suite: Option<&'a Suite>,
     pub(super) batches: Vec<(String, Batch)>,
     findings: Vec<Finding>,
+    /// The faults of each batch's builds so far, so that stages that write the same bytes share them.
+    known: Mutex<HashMap<(String, Digest), Vec<Option<Fault>>>>,
 }
 
 /// One builder's results: for each batch that it does not skip, each probe's fault, if any.
@@ -43,7 +48,7 @@ impl<'a> Plan<'a> {
             return Ok(Plan::default());
         };
         let (paths, findings) = selection::programs(gate.project, NAME, suite)?;
-        let mut plan = Plan { suite: Some(suite), batches: Vec::new(), findings };
+        let mut plan = Plan { suite: Some(suite), findings, ..Plan::default() };
         for path in paths {
             match Batch::load(&gate.project.root().join(&path)) {
                 Ok(batch) => plan.batches.push((path, batch)),
@@ -113,7 +118,7 @@ impl<'a> Plan<'a> {
     pub(super) fn run(&self, gate: &Gate<'a>, builder: &Builder, host: Option<&Host>) -> Result<Column> {
         let started = Instant::now();
         let hang = OnceLock::new();
-        let run_batch = |(_, batch, program): &(&String, &Batch, Program)| {
+        let run_batch = |(path, batch, program): &(&String, &Batch, Program)| {
             if builder.skips(&batch.case) {
                 return Ok(None);
             }
@@ -125,9 +130,22 @@ impl<'a> Plan<'a> {
             if matches!(build.outcome.ending, Ending::TimedOut(_)) {
                 hang.get_or_init(|| build.clone());
             }
-            let host = host.unwrap_or(&program.suite.host);
+            let faults = |artifact: &Artifact| {
+                if let Some(host) = host {
+                    return batch.faults(gate.project, program.suite, host, artifact);
+                }
+                let (key, known) =
+                    ((path.to_string(), artifact.digest()), || self.known.lock().expect("no holder panics"));
+                let earlier = known().get(&key).cloned();
+                let faults = earlier.map_or_else(
+                    || batch.faults(gate.project, program.suite, &program.suite.host, artifact),
+                    Ok,
+                )?;
+                known().insert(key, faults.clone());
+                Ok(faults)
+            };
             anyhow::Ok(Some(match build.product() {
-                Some(artifact) => batch.faults(gate.project, program.suite, host, artifact)?,
+                Some(artifact) => faults(artifact)?,
                 None => vec![Some(Fault::NotBuilt(Box::new(build))); batch.probes.len()],
             }))
         };

@@ -6,7 +6,7 @@ use crate::build::built::Built;
 use crate::build::compiler::{Build, Code, Compiler, Job};
 use crate::build::replica::Replica;
 use crate::exec::conditions::Conditions;
-use crate::exec::host::machine;
+use crate::exec::host::{Host, machine, runner};
 use crate::exec::invocation::Ending;
 use crate::exec::variation::{Change, Circumstance, Stream, Variation};
 use crate::project::Project;
@@ -49,6 +49,11 @@ impl<'a> Rebuilder<'a> {
             _ if is_outside => Change::for_process().into_iter().filter(machine::can_make).collect(),
             _ => Change::for_engine(),
         };
+        if let (Host::Runner(words), Some(_)) = (&config.compiler.host, compiler.module())
+            && runner::is_node(words)
+        {
+            changes.extend([Circumstance::Clock, Circumstance::Randomness].map(Change::of));
+        }
         let is_allowed =
             |change: &Change| config.allowed_dependences.iter().any(|word| change.is_called(word));
         let is_set = |change: &Change| config.compiler.env.iter().any(|(name, _)| change.is_settled_by(name));
@@ -126,7 +131,10 @@ impl<'a> Rebuilder<'a> {
     }
 
     fn replica_for(&self, changes: &[Change]) -> Result<Option<Replica>> {
-        if !self.is_outside || !changes.iter().any(Change::needs_replica) {
+        // An isolated build makes a copy for itself.
+        let is_isolated =
+            self.project.config().compiler.habits.isolation.is_some() && self.compiler.module().is_some();
+        if is_isolated || !self.is_outside || !changes.iter().any(Change::needs_replica) {
             return Ok(None);
         }
         let (root, mut listed) = (self.project.root(), self.project.sources().to_vec());

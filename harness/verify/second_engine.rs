@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::gate::Gate;
 use super::probes::Plan;
 use crate::build::compiler::Job;
+use crate::exec::artifact::Kind;
 use crate::exec::host::Host;
 use crate::project::chain::{Chain, Stage};
 use crate::report::Check;
@@ -17,6 +18,9 @@ const NAME: &str = "v8";
 const ADVICE: Advice = Advice::MendThen(Command::VerifyOnV8);
 
 pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain) -> Result<Check> {
+    if gate.project.config().compiler.form.kind() != Kind::Wasm {
+        return Ok(Check::skipped(NAME, "V8 runs wasm, and the stages are not wasm"));
+    }
     let Some(node) = &gate.options.node else {
         return Ok(Check::skipped(NAME, "not asked for: add --v8"));
     };

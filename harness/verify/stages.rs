@@ -46,6 +46,12 @@ pub(super) fn check(gate: &Gate, chain: &Chain, records: &[StageRecord]) -> Resu
         ),
     };
     check.seconds = records.iter().map(|record| record.seconds).sum();
+    let stages = &gate.project.config().compiler;
+    if matches!(&chain.end, End::Broken(broken) if broken.build.was_refused())
+        && stages.habits.isolation.is_some()
+    {
+        check.notes.push("a stage is isolated: of the project it sees only `sources`, `files`, and what its arguments name".to_owned());
+    }
     check.notes.extend(unlisted_note(gate.project, chain)?);
     Ok(check)
 }

@@ -11,6 +11,7 @@ use super::gate::Gate;
 use super::next;
 use super::probes::Plan;
 use crate::build::compiler::{Build, Compiler, Job};
+use crate::exec::artifact::Kind;
 use crate::project::chain::Chain;
 use crate::report::Check;
 use crate::report::advice::{Advice, Command};
@@ -27,6 +28,13 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain) -> Result<Check> {
     let Some(flags) = &project.config().compiler.tail_call_report else {
         return Ok(Check::not_configured(NAME, "`tail_call_report`"));
     };
+    let forms = plan.suite.iter().map(|suite| suite.form).chain([project.config().compiler.form]);
+    if forms.into_iter().any(|form| form.kind() != Kind::Wasm) {
+        return Ok(Check::skipped(
+            NAME,
+            "the report is held against wasm code, and what is emitted is not wasm",
+        ));
+    }
     let Some(settled) = gate.settled(chain).filter(|_| chain.fixpoint().is_some()) else {
         return Ok(Check::skipped(NAME, "there is no fixpoint"));
     };

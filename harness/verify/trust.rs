@@ -7,7 +7,7 @@ use crate::build::compiler::Compiler;
 use crate::exec::artifact::Artifact;
 use crate::project::Project;
 use crate::project::chain::{Broken, Chain, End, Stage};
-use crate::project::lock::{LOCK_FILE, Lock, MODULE_FILE};
+use crate::project::lock::{LOCK_FILE, Lock, module_file};
 use crate::report::advice::{Advice, Command, Operand};
 use crate::report::finding::{Damage, Finding, Problem};
 use crate::report::{Check, Status};
@@ -46,7 +46,9 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
         Lead::SameFixpoint => {
             gate.ran(NAME, "the blessed seed reaches the same fixpoint, but is out of date", &[])
         }
-        Lead::NoSeed => Check::skipped(NAME, format!("there is no blessed {MODULE_FILE} yet")),
+        Lead::NoSeed => {
+            Check::skipped(NAME, format!("there is no blessed {} yet", module_file(fixpoint.module.kind())))
+        }
         Lead::TooOld(broken) => Check {
             notes: vec![broken.to_string()],
             ..Check::skipped(NAME, "the blessed seed is too old to build these sources")
@@ -115,8 +117,17 @@ pub(super) fn staleness(project: &Project, fixpoint: &Stage) -> Option<Damage> {
 }
 
 fn lock_damage(project: &Project, seed: &Compiler) -> Option<Damage> {
-    match project.lock_folder().and_then(|folder| Lock::load(&folder.join(LOCK_FILE))) {
-        Ok(lock) if lock.describes(seed.module()?) => None,
+    let module = seed.module()?;
+    match project.lock_folder().and_then(|folder| Lock::load_whole(&folder.join(LOCK_FILE))) {
+        Ok((lock, further))
+            if lock.describes(module)
+                && further
+                    .iter()
+                    .map(|(name, digest)| (name.as_str(), *digest))
+                    .eq(module.companions().digests()) =>
+        {
+            None
+        }
         Ok(_) => Some(Damage::WrongLock),
         Err(error) => Some(Damage::Unreadable(format!("{error:#}"))),
     }

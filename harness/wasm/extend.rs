@@ -7,13 +7,11 @@ use anyhow::{Context, Result};
 use wasm_encoder::{Encode, ExportKind, MemoryType, RawSection, SectionId};
 use wasmparser::{BinaryReader, FunctionBody};
 
+use super::interface::DEFERRED_START;
 use super::sections::{self, Section};
 
 /// The name under which an instrumented module exports that memory.
 const EXCHANGE: &str = "fixpoint.exchange";
-
-/// The name under which it exports its start function, which the engine calls once that memory is filled.
-const DEFERRED_START: &str = "fixpoint.start";
 
 /// Every section but the start section.
 const SECTION_ORDER: [SectionId; 12] = {

@@ -7,6 +7,7 @@ pub mod changes;
 pub mod counting;
 pub mod extend;
 pub mod hints;
+pub(crate) mod interface;
 pub mod item_kind;
 pub mod lines;
 pub mod memories;

@@ -18,6 +18,8 @@ pub(crate) enum Flaw {
         offset: usize,
     },
     NoFunctions,
+    /// A native artifact is none, for this reason.
+    NotExecutable(String),
 }
 
 pub(crate) fn flaw(bytes: &[u8]) -> Option<Flaw> {
@@ -40,6 +42,7 @@ pub(crate) fn flaw(bytes: &[u8]) -> Option<Flaw> {
 impl fmt::Display for Flaw {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Flaw::NotExecutable(reason) => write!(out, "a file that is no executable: {reason}"),
             Flaw::Empty => out.write_str("an empty file"),
             Flaw::NotWasm(start) => {
                 write!(out, "an invalid module: it starts with \"{}\"", start.escape_ascii())

@@ -21,7 +21,7 @@ fn a_missing_seed_is_a_skip_unless_locked() {
     folder.run("verify --locked").exits(2).says("no [lock] table");
     folder.append("fixpoint.toml", LOCK);
     folder.verdict("fixpoint").says("skip  trust").says("next: fixpoint bless");
-    folder.verify("--locked", "stale").0.says("compiler.wasm is missing");
+    folder.verify("--locked", "stale").0.says("the blessed compiler is missing");
 }
 
 #[test]

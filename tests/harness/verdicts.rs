@@ -72,7 +72,7 @@ fn an_output_file_that_was_never_written_is_broken() {
 #[test]
 fn a_stage_that_cannot_start_is_broken() {
     let folder = Toy::sound().project();
-    folder.write("src/a.wat", "(import \"env\" \"draw\" (func)) (func (export \"_start\"))");
+    folder.write("src/a.wat", "(import \"env\" \"draw\" (global i32)) (func (export \"_start\"))");
     folder.verdict("broken").says("it imports `env.draw`");
     folder.write("src/a.wat", "(func)").verdict("broken").says("exports no function `_start`");
 }

@@ -1,9 +1,11 @@
 //! `fixpoint diff`: how two modules differ, or why two compilers disagree on an input.
 
+mod detail;
 mod modules;
 mod next;
 mod on_input;
 mod operands;
+mod others;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -24,7 +26,7 @@ use operands::Operands;
 
 Exit status: 0 they are the same; 1 they differ.")]
 pub struct Arguments {
-    /// A stage's name such as stage2, `blessed`, either of them after a git revision (main:stage2), or a .wasm or .wat file
+    /// A stage's name such as stage2, `blessed`, either of them after a git revision (main:stage2), or a file: .wasm, .wat, ELF or text
     #[arg(value_name = "A")]
     old: PathBuf,
     /// The same, for the other side

@@ -10,7 +10,7 @@ use crate::support::text::one_line;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Arguments, Operands, modules, next};
+use super::{Arguments, Operands, detail, modules, next, others};
 use crate::cli::output::{self, say, show};
 
 /// `--on`: gives whether the two write the same bytes and diagnostics.
@@ -23,11 +23,20 @@ pub fn compare(operands: &Operands, arguments: &Arguments) -> Result<bool> {
     let labels = compilers.each_ref().map(|compiler| format!("{}'s output", compiler.name));
     let written = builds.each_ref().map(|build| build.output.as_ref().map(Artifact::bytes));
     let outputs = [0, 1].map(|side| Input::of(&labels[side], written[side].unwrap_or_default()));
-    modules::write_page(outputs, None, arguments)?;
     let both_wrote = written.iter().all(Option::is_some);
-    let report = both_wrote.then(|| modules::report(outputs, arguments)).transpose()?;
+    let (report, other) = match others::is_either_not_wasm(builds.iter().flat_map(|build| &build.output)) {
+        true => (
+            None,
+            Some(others::report(outputs.map(|it| (it.label, it.bytes)), arguments)?).filter(|_| both_wrote),
+        ),
+        false => {
+            modules::write_page(outputs, None, arguments)?;
+            (both_wrote.then(|| modules::report(outputs, arguments)).transpose()?, None)
+        }
+    };
     if arguments.json {
         let endings = builds.each_ref().map(|build| build.outcome.describe());
+        let report = other.map_or_else(|| json!(report), |other| json!(other));
         output::emit_json(&json!({ "agree": agree, "endings": endings, "dumps": dumps, "outputs": report }))?;
         return Ok(agree);
     }
@@ -45,9 +54,15 @@ pub fn compare(operands: &Operands, arguments: &Arguments) -> Result<bool> {
     if let Some(report) = report.filter(|_| !agree) {
         show("\n");
         match pass_is_named && arguments.function.is_none() {
-            true => show(&modules::summary(&report).finish()),
-            false => show(&modules::render(&report, arguments)),
+            true => show(&detail::summary(&report).finish()),
+            false => show(&detail::render(&report, arguments)),
         }
+    }
+    if let Some(other) = other.filter(|_| !agree) {
+        show(&format!("\n{}", other.render(output::wants_colour())));
+    }
+    if let ([Some(one), Some(other)], false) = (builds.each_ref().map(|build| build.output.as_ref()), agree) {
+        show(&others::of_artifacts([&labels[0], &labels[1]], [one, other], arguments).0);
     }
     if !agree {
         next::after_disagreement(operands, arguments, pass.map_or(Clue::Differences, Clue::Pass))?;

@@ -77,7 +77,9 @@ impl<'a> Operands<'a> {
 
     fn compiler(&self, operand: Operand) -> Result<Compiler> {
         match operand {
-            Operand::File(path) => Ok(Compiler::from_wasm(path.display().to_string(), Artifact::read(path)?)),
+            Operand::File(path) => {
+                Ok(Compiler::from_wasm(path.display().to_string(), Artifact::read_any(path)?))
+            }
             Operand::Blessed => self.project()?.seed(),
             Operand::Past(word) => self.project()?.compiler_named(word),
             Operand::Stage(number) => stage(self.project()?, number),

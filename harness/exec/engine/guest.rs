@@ -21,7 +21,8 @@ use crate::exec::reads::{Look, Reads};
 use crate::exec::variation::Variation;
 use crate::support::quantity::Size;
 
-pub(super) const WASI: &str = "wasi_snapshot_preview1";
+pub(super) use crate::exec::assembly::WASI;
+
 pub(super) const SUCCESS: i32 = Errno::Success as i32;
 
 /// WASI numbers the mounts from here on, after the three standard streams.
@@ -54,6 +55,8 @@ pub(super) struct Guest {
     /// The size of all its linear memories.
     pub(super) memory_bytes: u64,
     pub(super) profiler: Option<Profiler>,
+    /// What the stand-ins for a later part's functions call.
+    pub(super) awaited: Vec<wasmtime::Func>,
 }
 
 /// What kept a memory from growing.
@@ -100,6 +103,7 @@ impl Guest {
             memory_wanted: Size(0),
             memory_bytes: 0,
             profiler: None,
+            awaited: Vec::new(),
         };
         guest.deadline = guest.limits.timeout.and_then(|time| guest.started.checked_add(time.0));
         Ok(guest)

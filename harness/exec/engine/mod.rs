@@ -6,6 +6,7 @@
 mod file_calls;
 mod functions;
 mod guest;
+mod linking;
 mod path_calls;
 mod paths;
 mod pinned;
@@ -25,6 +26,7 @@ use anyhow::{Result, bail, ensure};
 use wasmtime::{Config, Linker, Module, OptLevel};
 
 use crate::exec::artifact::Artifact;
+use crate::exec::assembly::Assembly;
 use crate::exec::cache::Cache;
 use crate::exec::conditions::{Conditions, Run};
 use crate::exec::invocation::{Effort, Ending, Invocation, Outcome};
@@ -33,6 +35,7 @@ use crate::support::quantity::Size;
 use crate::wasm::{memories, proposals};
 use functions::Functions;
 use guest::Guest;
+use linking::Linked;
 
 const BACKTRACE_FRAMES: Option<NonZeroUsize> = NonZeroUsize::new(64);
 const LARGEST_STACK: Size = Size::mib(64 << 10);
@@ -176,24 +179,58 @@ impl Engine {
         if let Some((parent, _)) = self.parent.as_ref().filter(|(_, own)| own.contains(&module.digest())) {
             return parent.run_under(module, invocation, conditions);
         }
-        let module = &bounded(module, &invocation);
-        let settings = Settings::for_module(module, &invocation, conditions);
-        let linker = self.linker(settings)?;
-        let slot = {
-            let mut modules = self.modules.lock().expect("no holder panics");
-            modules.entry((module.digest(), settings)).or_default().clone()
-        };
-        let compiled = slot.get_or_init(|| self.load_or_compile(linker.engine(), module));
-        start(linker, module, compiled.clone(), invocation, conditions)
+        self.start(module, invocation, conditions, |engine, part, settings| {
+            let slot = {
+                let mut modules = self.modules.lock().expect("no holder panics");
+                modules.entry((part.digest(), settings)).or_default().clone()
+            };
+            slot.get_or_init(|| self.load_or_compile(engine, part)).clone()
+        })
     }
 
     #[doc(hidden)]
     /// Runs a module that will not be seen again, and keeps nothing.
     pub fn run_once(&self, module: &Artifact, invocation: Invocation) -> Result<Outcome> {
-        let (module, conditions) = (&bounded(module, &invocation), &Conditions::default());
-        let linker = self.linker(Settings::for_module(module, &invocation, conditions))?;
-        let compiled = compile(linker.engine(), module);
-        Ok(start(linker, module, compiled, invocation, conditions)?.outcome)
+        self.run_once_under(module, invocation, &Conditions::default())
+    }
+
+    /// [`Engine::run_once`], under further conditions.
+    pub(crate) fn run_once_under(
+        &self,
+        module: &Artifact,
+        invocation: Invocation,
+        conditions: &Conditions,
+    ) -> Result<Outcome> {
+        Ok(self.start(module, invocation, conditions, |engine, part, _| compile(engine, part))?.outcome)
+    }
+
+    /// Runs `module` and whatever it is linked to, with the native code that `code_of` gives for each.
+    fn start(
+        &self,
+        module: &Artifact,
+        invocation: Invocation,
+        conditions: &Conditions,
+        code_of: impl Fn(&wasmtime::Engine, &Artifact, Settings) -> Compiled,
+    ) -> Result<Run> {
+        let settings = Settings::for_module(module, &invocation, conditions);
+        let linker = self.linker(settings)?;
+        let link = || {
+            let refusal = |error| module.flaw().map_or(format!("{error:#}"), |flaw| format!("it is {flaw}"));
+            let mut assembly =
+                Assembly::of(module, &conditions.launch).map_err(refusal).map_err(Refusal::Module)?;
+            assembly.parts.iter_mut().for_each(|part| part.module = bounded(&part.module, &invocation));
+            let modules = assembly.parts.iter().map(|part| code_of(linker.engine(), &part.module, settings));
+            Ok(Linked { modules: modules.collect::<Result<_, _>>()?, assembly })
+        };
+        let linked = match link() {
+            Ok(linked) => linked,
+            Err(Refusal::Host(reason)) => bail!(reason),
+            Err(Refusal::Module(reason)) => return Ok(Outcome::of(Ending::NotRunnable(reason)).into()),
+        };
+        let guest = linked.assembly.parts[linked.assembly.guest_position()].module.clone();
+        let mut run = run::supervise(linker, linked, invocation, conditions.clone())?;
+        run.outcome.stack_mut().module = Some(guest);
+        Ok(run)
     }
 
     /// Changes with the harness's own code, with wasmtime's version and with the host's processor.
@@ -267,22 +304,6 @@ fn compile(engine: &wasmtime::Engine, module: &Artifact) -> Compiled {
             _ => Refusal::Module(format!("wasmtime refuses it: {error:#}")),
         }
     })
-}
-
-fn start(
-    linker: Arc<Linker<Guest>>,
-    artifact: &Artifact,
-    compiled: Compiled,
-    invocation: Invocation,
-    conditions: &Conditions,
-) -> Result<Run> {
-    let mut run = match compiled {
-        Ok(module) => run::supervise(linker, module, invocation, conditions.clone())?,
-        Err(Refusal::Host(reason)) => bail!(reason),
-        Err(Refusal::Module(reason)) => Outcome::of(Ending::NotRunnable(reason)).into(),
-    };
-    run.outcome.stack_mut().module = Some(artifact.clone());
-    Ok(run)
 }
 
 fn compatibility(engine: &wasmtime::Engine) -> u64 {

@@ -15,6 +15,7 @@ use wasmtime::{
 };
 
 use super::guest::{Capture, Guest, Shortage, Stop};
+use super::linking::{self, Linked};
 use super::profiler::{self, Profiler, function_name};
 use crate::exec::conditions::{Conditions, Run, Usage};
 use crate::exec::invocation::{Ending, Invocation, Outcome};
@@ -32,12 +33,9 @@ const OVERDUE_INTERVAL: Duration = Duration::from_millis(10);
 const NO_MEMORY: &str = "the host cannot give a module its memory: see `ulimit -v` and `ulimit -d`";
 const EXCHANGE: &str = "fixpoint.exchange";
 
-/// What an instrumented module exports its start function as, so that it runs once the exchange is filled.
-const DEFERRED_START: &str = "fixpoint.start";
-
 pub(super) fn supervise(
     linker: Arc<Linker<Guest>>,
-    module: Module,
+    linked: Linked,
     invocation: Invocation,
     conditions: Conditions,
 ) -> Result<Run> {
@@ -50,7 +48,7 @@ pub(super) fn supervise(
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new()
         .stack_size(limits.stack.bytes() + HOST_STACK)
-        .spawn(move || sender.send(execute(&linker, &module, guest, &invocation, &conditions)).is_ok())
+        .spawn(move || sender.send(execute(&linker, &linked, guest, &invocation, &conditions)).is_ok())
         .with_context(|| format!("cannot reserve a stack of {}", limits.stack))?;
     let mut run = keep_time(&engine, &receiver, started, limits.timeout, interval)?;
     run.outcome.stdout = capture.stdout.contents().into();
@@ -85,11 +83,12 @@ fn keep_time(
 
 fn execute(
     linker: &Linker<Guest>,
-    module: &Module,
+    linked: &Linked,
     guest: Guest,
     invocation: &Invocation,
     conditions: &Conditions,
 ) -> Result<Run> {
+    let module = linked.guest();
     let fuel = invocation.limits.fuel.or(conditions.metered.then_some(u64::MAX));
     let mut store = new_store(module, guest, invocation, fuel)?;
     if let Some(limit) = conditions.processor_time {
@@ -98,19 +97,19 @@ fn execute(
             false => on_wake(store),
         });
     }
-    if let Some(reason) = missing_imports(linker, module, &mut store) {
-        return Ok(Outcome::of(Ending::NotRunnable(reason)).into());
-    }
-    let instance = match linker.instantiate(&mut store, module) {
-        Ok(instance) => instance,
+    let instances = match linked.instantiate(linker, &mut store) {
+        Ok(instances) => instances,
         Err(error) if store.data().lacks_resources(&error) => {
             return Err(anyhow::Error::from(error).context(NO_MEMORY));
         }
         Err(error) => return outcome_of(&error, module, store.data(), Ending::NotRunnable).map(Run::from),
     };
-    let Ok(start) = instance.get_typed_func::<(), ()>(&mut store, "_start") else {
-        let reason = "it is not a WASI command: it exports no function `_start`";
-        return Ok(Outcome::of(Ending::NotRunnable(reason.to_owned())).into());
+    let (instance, assembly) = (instances.guest(), &linked.assembly);
+    let entries =
+        assembly.starts.iter().chain([&assembly.entry]).map(|each| instances.entry(&mut store, each));
+    let entries = match entries.collect::<Result<Vec<_>, _>>() {
+        Ok(entries) => entries,
+        Err(reason) => return Ok(Outcome::of(Ending::NotRunnable(reason)).into()),
     };
     if let Some(memory) = instance.get_memory(&mut store, "memory") {
         prefer_huge_pages(memory, &store);
@@ -120,9 +119,11 @@ fn execute(
         let memory = exchange.with_context(|| format!("the module exports no `{EXCHANGE}`"))?;
         memory.write(&mut store, 0, bytes)?;
     }
-    let deferred = instance.get_typed_func::<(), ()>(&mut store, DEFERRED_START).ok();
-    let mut outcome = match deferred.iter().chain([&start]).try_for_each(|it| it.call(&mut store, ())) {
-        Ok(()) => Outcome::default(),
+    let mut outcome = match entries.into_iter().try_fold(0, |_, entry| linking::call(&mut store, entry)) {
+        Ok(0) => Outcome::default(),
+        Ok(status) => {
+            outcome_of(&Stop::Ended(Ending::Exited(status)).into(), module, store.data(), Ending::Trapped)?
+        }
         Err(error) => outcome_of(&error, module, store.data(), Ending::Trapped)?,
     };
     // A wait inside the engine or the host is not interrupted, and may end after the limit.
@@ -203,16 +204,6 @@ fn processor_time(guest: &Guest) -> Duration {
         }
     }
     guest.started.elapsed()
-}
-
-fn missing_imports(linker: &Linker<Guest>, module: &Module, store: &mut Store<Guest>) -> Option<String> {
-    let missing: Vec<String> = module
-        .imports()
-        .filter(|import| linker.get_by_import(&mut *store, import).is_none())
-        .map(|import| format!("`{}.{}`", import.module(), import.name()))
-        .collect();
-    let names = missing.join(", ");
-    (!missing.is_empty()).then(|| format!("it imports {names}, and only WASI preview 1 is supplied"))
 }
 
 /// Sorts the error that ended a call; `otherwise` takes one that no limit or exit explains.

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use crate::exec::invocation::Limits;
 use crate::exec::variation::{Change, Circumstance, Variation};
-use crate::support::quantity::Time;
+use crate::support::quantity::{Size, Time};
 
 /// The C library takes a zone whose file it lacks for UTC, which would vary nothing.
 const ZONE_WITHOUT_A_FILE: &str = "GMT-14";
@@ -86,4 +86,23 @@ pub(super) fn vary(command: &mut Command, varied: &Variation, limits: Limits) ->
     }
     let slowdown = if one_core { cores() } else { 1 };
     Limits { timeout: limits.timeout.map(|time| Time(time.0.saturating_mul(slowdown))), ..limits }
+}
+
+/// Has `command` start with a stack of `size`, or the most that is allowed, and leave no core file.
+pub(super) fn limit_stack(command: &mut Command, size: Size) {
+    #[cfg(unix)]
+    // SAFETY: between `fork` and `exec` it makes only system calls, on values of its own.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, move || {
+            for (resource, wanted) in [(libc::RLIMIT_STACK, size.0), (libc::RLIMIT_CORE, 0)] {
+                let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+                libc::getrlimit(resource, &mut limit);
+                limit.rlim_cur = limit.rlim_max.min(wanted);
+                if libc::setrlimit(resource, &limit) != 0 {
+                    return Err(std::io::Error::last_os_error());
+                }
+            }
+            Ok(())
+        });
+    }
 }

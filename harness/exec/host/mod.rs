@@ -4,19 +4,16 @@ pub(crate) mod family;
 pub(crate) mod machine;
 pub mod node;
 pub(crate) mod process;
+pub(crate) mod runner;
 
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::exec::artifact::{Artifact, Kind};
 use crate::exec::conditions::{Conditions, Run};
 use crate::exec::engine::Engine;
 use crate::exec::invocation::{Invocation, Outcome};
-use crate::support::files::{self, slash_separated};
-use crate::support::text::fill;
-use process::Manner;
 
 /// What the harness can neither fix nor vary for a host process.
 pub const BEYOND_CONTROL: &str = "the clock, randomness, the machine and its user, the rest of the inherited \
@@ -55,32 +52,26 @@ impl Host {
         conditions: &Conditions,
         folder: &Path,
     ) -> Result<Run> {
-        match (self, module.kind()) {
-            (Host::Wasmtime, Kind::Wasm) => engine.run_under(module, invocation, conditions),
-            (Host::Node(node), Kind::Wasm) => Ok(node.run_each(module, &[invocation])?.remove(0).into()),
-            (Host::Runner(words), _) => {
-                run_with_runner(words, module, &invocation, conditions, folder).map(Run::from)
+        match self.for_artifact(module) {
+            Host::Wasmtime => engine.run_under(module, invocation, conditions),
+            Host::Node(node) => {
+                Ok(node.run_each_under(module, &[invocation], &conditions.launch)?.remove(0).into())
             }
+            Host::Runner(words) => runner::run(words, module, invocation, conditions, folder),
         }
     }
-}
 
-fn run_with_runner(
-    words: &[String],
-    module: &Artifact,
-    invocation: &Invocation,
-    conditions: &Conditions,
-    folder: &Path,
-) -> Result<Outcome> {
-    let scratch = files::scratch_folder()?;
-    let path = scratch.path().join("module").with_extension(module.kind().extension());
-    fs::write(&path, module.bytes()).context("cannot write to the scratch folder")?;
-    let stack = invocation.limits.stack;
-    let (path, bytes, kib) =
-        (slash_separated(&path), stack.0.to_string(), stack.0.div_ceil(1024).to_string());
-    let values = [("{module}", path.as_str()), ("{stack}", &bytes), ("{stack_kib}", &kib)];
-    let filled = words.iter().map(|word| fill(word, &values));
-    let command: Vec<String> = filled.chain(invocation.args.iter().skip(1).cloned()).collect();
-    let manner = Manner { varied: conditions.varied.clone(), laps: None };
-    process::run_in(&manner, &command, invocation, folder)
+    /// The operating system, which runs a native artifact.
+    pub(crate) fn system() -> Host {
+        Host::Runner(vec![runner::MODULE.to_owned()])
+    }
+
+    pub(crate) fn is_system(&self) -> bool {
+        matches!(self, Host::Runner(words) if words == &[runner::MODULE])
+    }
+
+    /// This host, except that a wasm seed of a native compiler runs in the engine.
+    pub(crate) fn for_artifact(&self, artifact: &Artifact) -> &Host {
+        if self.is_system() && artifact.kind() == Kind::Wasm { &Host::Wasmtime } else { self }
+    }
 }

@@ -1,4 +1,5 @@
-// Runs module.wasm once for each run in plan.json, both beside this file. Run N adds a byte to
+// Runs the modules of plan.json once for each of its runs. All are beside this file.
+// Run N adds a byte to
 // `laps` as it starts, and writes N.stdout, N.stderr and N.json. If V8 cannot take the module at all,
 // `refusal` says why. The work is done in a worker because only a worker's stack can be given a size.
 import { appendFileSync, closeSync, existsSync, openSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
@@ -52,11 +53,57 @@ function followLinks(calls, mounts, memory) {
 // Called straight from wasm, Node's WASI functions can crash the process when they start a collection.
 // They also take an address of 2 GiB or more for a negative number.
 function indirect([name, call]) {
-  const unsigned = (value) => (typeof value === "number" && name !== "proc_exit" ? value >>> 0 : value);
+  const unsigned = (value) => (typeof value === "number" ? value >>> 0 : value);
   return [name, (...values) => call(...values.map(unsigned))];
 }
 
-function run(module, { args, env, mounts }, number) {
+class Exit {
+  constructor(status) {
+    this.status = status;
+  }
+}
+
+// Node's WASI has one memory, and a guest and its adapter may have one each.
+function memoryChooser(wasi) {
+  const setter = Object.getOwnPropertySymbols(wasi).find((symbol) => symbol.description === "kSetMemory");
+  let chosen;
+  return (memory) => {
+    if (!memory) throw new WebAssembly.RuntimeError("the module calls WASI but does not export `memory`");
+    if (!chosen) wasi.initialize({ exports: { memory } });
+    else if (memory !== chosen) wasi[setter](memory);
+    return (chosen = memory);
+  };
+}
+
+// Instantiates each part of the assembly, and gives the export that a target names.
+function link(modules, wasi, mounts) {
+  const exported = {};
+  const find = ({ role, name }) => exported[role]?.[name];
+  const choose = memoryChooser(wasi);
+  let memory;
+  const calls = followLinks(wasi.wasiImport, mounts, () => Buffer.from(memory.buffer));
+  const served = Object.fromEntries(Object.entries(calls).map(indirect));
+  plan.assembly.parts.forEach(({ role, sources }, position) => {
+    const imports = Object.create(null);
+    WebAssembly.Module.imports(modules[position]).forEach(({ module, name }, number) => {
+      const source = sources[number];
+      const call = (...values) => {
+        if (source.export && find(source.export)) return find(source.export)(...values);
+        if (source !== "wasi" || !served[name]) {
+          throw new WebAssembly.RuntimeError(`it called \`${module}.${name}\`, which nothing supplies`);
+        }
+        if (name === "proc_exit") throw new Exit(values[0]);
+        memory = choose(exported[role]?.memory);
+        return served[name](...values);
+      };
+      (imports[module] ??= Object.create(null))[name] = (source.export && find(source.export)) ?? call;
+    });
+    exported[role] = new WebAssembly.Instance(modules[position], imports).exports;
+  });
+  return find;
+}
+
+function run(modules, { args, env, mounts }, number) {
   const open = (stream, mode) => openSync(beside(`${number}.${stream}`), mode);
   const streams = { stdin: open("stdin", "r"), stdout: open("stdout", "w"), stderr: open("stderr", "w") };
   const wasi = new WASI({
@@ -64,16 +111,14 @@ function run(module, { args, env, mounts }, number) {
     args,
     env: Object.fromEntries(env),
     preopens: Object.fromEntries(mounts.map(({ guest, folder }) => [guest, folder])),
-    returnOnExit: true,
     ...streams,
   });
-  let instance;
-  const calls = followLinks(wasi.wasiImport, mounts, () => Buffer.from(instance.exports.memory.buffer));
-  const imports = Object.fromEntries(Object.entries(calls).map(indirect));
   try {
-    instance = new WebAssembly.Instance(module, { wasi_snapshot_preview1: imports });
-    return { status: wasi.start(instance) };
+    const find = link(modules, wasi, mounts);
+    for (const start of plan.assembly.starts) find(start)();
+    return { status: find(plan.assembly.entry)() ?? 0 };
   } catch (error) {
+    if (error instanceof Exit) return { status: error.status };
     const overflow = error instanceof RangeError && /call stack/.test(error.message);
     const isModules = error instanceof WebAssembly.RuntimeError || !(error instanceof Error);
     if (!overflow && !isModules) throw error;
@@ -96,10 +141,10 @@ if (isMainThread) {
 } else {
   Error.stackTraceLimit = 64;
   try {
-    const module = new WebAssembly.Module(readFileSync(beside("module.wasm")));
+    const modules = plan.assembly.parts.map(({ role }) => new WebAssembly.Module(readFileSync(beside(`${role}.wasm`))));
     plan.runs.forEach((each, number) => {
       appendFileSync(beside("laps"), ".");
-      writeFileSync(beside(`${number}.json`), JSON.stringify(run(module, each, number)));
+      writeFileSync(beside(`${number}.json`), JSON.stringify(run(modules, each, number)));
     });
   } catch (error) {
     if (!(error instanceof WebAssembly.CompileError)) throw error;

@@ -12,6 +12,8 @@ use serde_json::{Value, json};
 
 use super::process::{self, Manner};
 use crate::exec::artifact::Artifact;
+use crate::exec::assembly::Assembly;
+use crate::exec::conditions::Launch;
 use crate::exec::invocation::{Ending, Invocation, Limits, Outcome, Streams};
 use crate::exec::mounts::Mount;
 use crate::support::{files, text};
@@ -72,10 +74,21 @@ impl Node {
     /// Runs `module` once for each invocation, in one process. Each has the first one's limits to itself.
     /// It is an error if Node cannot compile the module, or fails by itself.
     pub fn run_each(&self, module: &Artifact, invocations: &[Invocation]) -> Result<Vec<Outcome>> {
+        self.run_each_under(module, invocations, &Launch::default())
+    }
+
+    /// [`Node::run_each`], for a module that is started as `launch` says.
+    pub(crate) fn run_each_under(
+        &self,
+        module: &Artifact,
+        invocations: &[Invocation],
+        launch: &Launch,
+    ) -> Result<Vec<Outcome>> {
+        let assembly = Assembly::of(module, launch)?;
         let limits = invocations.first().map(|first| first.limits).unwrap_or_default();
         let folder = files::scratch_folder()?;
         let folder = folder.path();
-        write_plan(folder, module, invocations, limits).context("cannot write to the scratch folder")?;
+        write_plan(folder, &assembly, invocations, limits).context("cannot write to the scratch folder")?;
         let script = files::slash_separated(&folder.join("run.mjs"));
         let words = [self.program.clone(), "--no-warnings".to_owned(), script];
         let mut mounts: Vec<Mount> = invocations.iter().flat_map(|each| each.mounts.clone()).collect();
@@ -119,7 +132,7 @@ impl Node {
 
 fn write_plan(
     folder: &Path,
-    module: &Artifact,
+    assembly: &Assembly,
     invocations: &[Invocation],
     limits: Limits,
 ) -> std::io::Result<()> {
@@ -137,9 +150,11 @@ fn write_plan(
         let mounts: Value = invocation.mounts.iter().map(mount).collect();
         runs.push(json!({ "args": invocation.args, "env": invocation.env, "mounts": mounts }));
     }
-    let plan = json!({ "stack": limits.stack.0, "runs": runs });
+    let plan = json!({ "stack": limits.stack.0, "runs": runs, "assembly": assembly });
     fs::write(folder.join("plan.json"), plan.to_string())?;
-    fs::write(folder.join("module.wasm"), module.bytes())?;
+    for part in &assembly.parts {
+        fs::write(folder.join(format!("{:?}.wasm", part.role)), part.module.bytes())?;
+    }
     fs::write(folder.join("run.mjs"), SCRIPT)
 }
 

@@ -1,7 +1,7 @@
 //! A host command in, its [`Outcome`] out, within the limits on time and output.
 
 use std::fs::{self, File};
-use std::io::{Read, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
@@ -20,6 +20,9 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 /// How long a process that makes several runs may take, beyond the limit, to start the first.
 const TIME_TO_START: Duration = Duration::from_secs(120);
 
+/// The errors with which the system turns down a file that is there.
+const UNFIT: [i32; 2] = [libc::ENOEXEC, libc::ENOENT];
+
 /// How a command differs from a plain one.
 #[derive(Default)]
 pub(crate) struct Manner<'a> {
@@ -27,6 +30,10 @@ pub(crate) struct Manner<'a> {
     pub varied: Variation,
     /// A file that grows each time that the process starts another run, with limits of its own.
     pub laps: Option<&'a Path>,
+    /// Whether it inherits no variables.
+    pub is_isolated: bool,
+    /// Whether the program is an artifact: its stack is then limited, and it is at fault if it cannot start.
+    pub is_native: bool,
 }
 
 /// Runs `words` in `folder` with the input, added environment and limits of `invocation`.
@@ -50,13 +57,26 @@ pub(crate) fn run_in(
         stdin.rewind()?;
     }
     let mut command = Command::new(if program.contains('/') { folder.join(program) } else { program.into() });
+    if manner.is_isolated {
+        command.env_clear();
+    }
+    if manner.is_native {
+        machine::limit_stack(&mut command, invocation.limits.stack);
+    }
     command.args(args).current_dir(folder).envs(invocation.env.iter().cloned());
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let limits = machine::vary(&mut command, &manner.varied, invocation.limits);
     let written = || written(invocation, [&stdout, &stderr]);
     let (started, written_before) = (Instant::now(), written());
-    let child = shutdown::uninterrupted(|| family::start(&mut command));
-    let mut child = child.with_context(|| format!("cannot start `{program}`"))?;
+    let mut child = match start(&mut command) {
+        Ok(child) => child,
+        Err(error) if manner.is_native && error.raw_os_error().is_some_and(|it| UNFIT.contains(&it)) => {
+            return Ok(Outcome::of(Ending::NotRunnable(format!(
+                "the system refuses it, or lacks its loader: {error}"
+            ))));
+        }
+        Err(error) => return Err(error).with_context(|| format!("cannot start `{program}`")),
+    };
     let ending = watch(&mut child, limits, manner.laps, written_before, written);
     shutdown::stop_here_if_ending();
     Ok(Outcome {
@@ -65,6 +85,21 @@ pub(crate) fn run_in(
         elapsed: started.elapsed(),
         ..Outcome::of(ending.with_context(|| format!("`{program}` did not get to its end"))?)
     })
+}
+
+/// A file that has just been written is busy for as long as another thread's new child has it open.
+fn start(command: &mut Command) -> io::Result<Child> {
+    let began = Instant::now();
+    loop {
+        match shutdown::uninterrupted(|| family::start(command)) {
+            Err(error)
+                if error.kind() == io::ErrorKind::ExecutableFileBusy && began.elapsed() < TIME_TO_START =>
+            {
+                std::thread::sleep(WATCH_INTERVAL / 10)
+            }
+            started => return started,
+        }
+    }
 }
 
 fn watch(

@@ -213,7 +213,10 @@ impl Subject<'_> {
         for probe in probes.iter().filter(|probe| !probe.is_control()) {
             let invocation =
                 Invocation { exchange: Counting::request(), ..probe.invocation_in(program.suite) };
-            let run = program.project.run(&program.suite.host, module, invocation)?;
+            let run = program
+                .project
+                .run_under(&program.suite.host, module, invocation, &program.suite.conditions())?
+                .outcome;
             exchanges.extend(probe.fault(&run, module).is_none().then_some(run.exchange).flatten());
         }
         Ok(exchanges)

@@ -65,7 +65,7 @@ impl Baseline {
         self.builds.values().flatten().filter_map(|known| known.compiler.module()).map(Artifact::digest)
     }
 
-    /// Changes with any compiler, any job, and any file that one was seen to read.
+    /// Changes with any compiler, any job, any run, and any file that one was seen to read.
     pub(super) fn stamp(&self) -> Digest {
         let stamp = |job, known: &Precedent| {
             Digest::of_value(&(
@@ -76,7 +76,7 @@ impl Baseline {
             ))
         };
         let all = self.builds.iter().flat_map(|(job, all)| all.iter().map(move |known| stamp(job, known)));
-        Digest::of_value(&BTreeSet::from_iter(all))
+        Digest::of_value(&BTreeSet::from_iter(all.chain(self.runs.keys().copied())))
     }
 }
 

@@ -44,7 +44,8 @@ impl<'a> Campaign<'a> {
         is_patient: bool,
         observer: &dyn Observer,
     ) -> Result<Result<Campaign<'a>, Report>> {
-        let manifest = Digest::of(text::read_bytes(project.manifest_path())?);
+        let launch = &project.config().compiler.habits.launch;
+        let manifest = Digest::of_value(&(Digest::of(text::read_bytes(project.manifest_path())?), launch));
         let recorder = Arc::new(Recorder::new(project.shared_engine(), manifest));
         let unedited = copies[0].open(project.shared_engine(), recorder.clone())?;
         ensure!(

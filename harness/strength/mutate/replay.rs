@@ -71,6 +71,9 @@ impl Replay {
             known.content == job.content && !known.built.build.outcome.reads.saw(self.edited);
         let takes_same_way = || {
             let (old, new, reached) = (known.compiler.module()?, compiler.module()?, known.reached.as_ref()?);
+            if !old.unequal_companions(new).is_empty() {
+                return None;
+            }
             let mut made = self.made();
             let gateways =
                 made.gateways.entry((old.digest(), new.digest())).or_insert_with(|| self.gateways(old, new));
