@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod adapters;
 mod bench;
 mod blame;
 mod cache;
@@ -13,6 +14,7 @@ mod coverage;
 mod determinism;
 mod docs;
 mod fuzzing;
+mod host_stages;
 mod limits;
 mod manifest;
 mod mere;
@@ -20,9 +22,11 @@ mod mutate;
 mod ordinary_files;
 mod other_compilers;
 mod processes;
+mod recording;
 mod reports;
 mod run;
 mod sources;
+mod stage_keys;
 mod toy;
 mod trust;
 mod verdicts;

@@ -49,8 +49,13 @@ impl Folder {
 
     /// A copy of examples/tiny.
     pub fn tiny() -> Folder {
-        let folder = Folder::new();
-        folder.copy("examples/tiny", "examples/tiny");
+        Folder::example("tiny")
+    }
+
+    /// A copy of one of the examples.
+    pub fn example(name: &str) -> Folder {
+        let (folder, name) = (Folder::new(), format!("examples/{name}"));
+        folder.copy(&name, &name);
         folder
     }
 

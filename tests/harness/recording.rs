@@ -1,0 +1,40 @@
+//! `fixpoint record`.
+
+use crate::support::Folder;
+
+#[test]
+fn what_is_missing_is_written_and_nothing_else_without_update() {
+    let folder = Folder::tiny();
+    folder
+        .write("corpus/new.tiny", "(def main () (do (put \"a\") (exit 4)))")
+        .write("corpus/bad.tiny", "(fed)");
+    folder.verdict("misbehaves").says("fixpoint record");
+    folder.run("record").exits(0).says("2 recorded, 3 already").says("  expect-exit: 4");
+    assert_eq!([folder.read("corpus/new.out"), folder.read("corpus/new.expect")], ["a", "expect-exit: 4\n"]);
+    assert_eq!(folder.read("corpus/bad.expect"), "expect-error: error: expected `def`\n");
+    folder.verdict("fixpoint");
+    folder.append("corpus/new.expect", "run-args: x\n").write("corpus/new.tiny", "(def main () (put \"b\"))");
+    folder.run("record").exits(1).says("--update");
+    assert_eq!(folder.read("corpus/new.out"), "a");
+    folder.run("record new --update").exits(0);
+    assert_eq!([folder.read("corpus/new.out"), folder.read("corpus/new.expect")], ["b", "run-args: x\n"]);
+    folder
+        .edit("corpus/shout.tiny", "exit: 12", "exit: 13")
+        .run("record --update")
+        .exits(1)
+        .says("a directive of its own");
+    folder.run("record absent").exits(2).says("matches no corpus program");
+}
+
+#[test]
+fn neither_a_crash_nor_a_disagreement_is_recorded() {
+    let folder = Folder::tiny();
+    folder.write("corpus/trap.tiny", "(def main () (/ 1 0))");
+    folder.run("record trap").exits(1).says("not recorded").says("divide");
+    folder.edit("src/compiler.tiny", "\"i32.div_s\"", "\"i32.div_u\"");
+    folder.write("corpus/odd.tiny", "(def main () (exit (< (/ (- 0 4) 2) 0)))");
+    folder.run("record odd").exits(1).says("stage0 and stage2 disagree");
+    for name in ["trap.out", "trap.expect", "odd.out", "odd.expect"] {
+        assert!(!folder.root.join("corpus").join(name).exists(), "{name}");
+    }
+}
