@@ -19,7 +19,7 @@ use crate::support::text::{count, printable};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fixpoint record
-  fixpoint record parser --update
+  fixpoint record factorial --update
 
 Exit status: 0 every program now has an expectation that holds; 1 some do not.")]
 pub struct Arguments {

@@ -61,9 +61,9 @@ fn a_backtrace_of_a_failure_is_shown_on_request() {
 
 #[test]
 fn what_cannot_run_says_why() {
-    run("(import \"env\" \"sine\" (func)) (func (export \"_start\"))", "")
+    run("(import \"env\" \"sine\" (func)) (func (export \"_start\") (call 0))", "")
         .exits(1)
-        .says("imports `env.sine`");
+        .says("called `env.sine`");
     let folder = Folder::new();
     folder.write("p.wasm", "not wasm").run("run p.wasm").exits(1).says("an invalid module");
     folder.run("run gone.wasm").exits(2).says("cannot read gone.wasm");
