@@ -86,7 +86,8 @@ pub(super) fn key_and_value(line: &str, needs_marker: bool) -> Option<(&str, &st
     let rest = closer.and_then(|(_, closer)| rest.strip_suffix(closer)).unwrap_or(rest);
     let rest = rest.trim();
     let (key, value) = rest.split_once(':').or((rest == "expect-error").then_some((rest, "")))?;
-    (!(needs_marker && marker.is_empty()) && !key.contains(' ')).then(|| (key, value.trim()))
+    let is_marked = !needs_marker || !marker.is_empty();
+    (is_marked && !key.contains(' ')).then(|| (key, value.trim()))
 }
 
 #[cfg(test)]

@@ -25,6 +25,9 @@ use crate::support::text::count;
 
 const NAME: &str = "probes";
 
+/// For each probe of a batch, its fault if it has one.
+type Faults = Vec<Option<Fault>>;
+
 /// The batches that this run takes, and what is wrong with the set itself.
 #[derive(Default)]
 pub(super) struct Plan<'a> {
@@ -32,13 +35,13 @@ pub(super) struct Plan<'a> {
     pub(super) batches: Vec<(String, Batch)>,
     findings: Vec<Finding>,
     /// The faults of each batch's builds so far, so that stages that write the same bytes share them.
-    known: Mutex<HashMap<(String, Digest), Vec<Option<Fault>>>>,
+    known: Mutex<HashMap<(String, Digest), Faults>>,
 }
 
 /// One builder's results: for each batch that it does not skip, each probe's fault, if any.
 pub(super) struct Column {
     label: String,
-    batches: Vec<Option<Vec<Option<Fault>>>>,
+    batches: Vec<Option<Faults>>,
     seconds: f64,
 }
 

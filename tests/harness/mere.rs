@@ -72,7 +72,7 @@ fn a_checkout_with_crlf_at_another_path_gives_the_same_stage() {
     let copy = project_in(&folder.root);
     for stage in 1..=2 {
         let digest = |project: &Project| project.stage(stage).unwrap().unwrap().identity();
-        assert_eq!(digest(&copy), digest(&checkout));
+        assert_eq!(digest(&copy), digest(checkout));
     }
 }
 

@@ -112,5 +112,5 @@ fn no_files_of_one_folder_use_each_other_in_a_ring() {
     while let Some(free) = left.iter().find(|(_, used)| is_free(&left, used)).map(|(file, _)| file.clone()) {
         left.remove(&free);
     }
-    assert_eq!(Vec::from_iter(left.keys()), [Path::new(""); 0], "these are in a ring, or use one");
+    assert_eq!(Vec::from_iter(left.keys()), Vec::<&PathBuf>::new(), "these are in a ring, or use one");
 }
