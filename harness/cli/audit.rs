@@ -22,7 +22,7 @@ pub struct Arguments {
     /// FROM..TO, or a revision for all that it reaches
     #[arg(default_value = "HEAD")]
     range: String,
-    /// Also fail for a seed whose sources nothing earlier can build
+    /// Also fail for a seed whose sources nothing earlier can build, or stage0 builds to something else
     #[arg(long)]
     strict: bool,
     /// Write the chain as JSON
@@ -40,6 +40,7 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     if let Some(path) = &arguments.json {
         output::report(path, &output::json(&audit)?)?;
     }
-    let unchecked = if arguments.strict { audit.count(Provenance::Unreachable) } else { 0 };
+    let unchecked =
+        if arguments.strict { audit.count(Provenance::Unreachable) + audit.inherited() } else { 0 };
     Ok(status(audit.count(Provenance::Differs) + unchecked == 0))
 }

@@ -8,10 +8,9 @@ use anyhow::{Result, ensure};
 use super::rebuild::Rebuilder;
 use super::{Progress, ends};
 use crate::exec::artifact::Kind;
-use crate::manifest::ARTIFACTS_FOLDER;
-use crate::manifest::Manifest;
-use crate::project::git::Commit;
-use crate::project::lock::{MODULE_FILE, module_file};
+use crate::manifest::{ARTIFACTS_FOLDER, Manifest};
+use crate::project::git::{Commit, Repository};
+use crate::project::lock::module_file;
 use crate::project::revisions::Revisions;
 use crate::report::audit::{Audit, Seed};
 use crate::support::text::{self, count};
@@ -35,24 +34,7 @@ pub(crate) fn audit(
     let folders = Vec::from_iter(folders.iter().map(PathBuf::as_path));
     let mut brought = Vec::new();
     for commit in repository.commits_at(&folders, &tip, &before)? {
-        let is_seed = |file: &PathBuf| {
-            file.file_stem() == Path::new(MODULE_FILE).file_stem()
-                && file
-                    .parent()
-                    .is_some_and(|folder| folders.iter().any(|it| Path::new(".").join(folder) == *it))
-        };
-        // A seed is new if any of its artifacts is.
-        let of_artifact = |file: &PathBuf| {
-            let mut homes = folders.iter().flat_map(|folder| folder.strip_prefix("."));
-            let home = homes.find(|home| file.starts_with(home.join(ARTIFACTS_FOLDER)))?;
-            let mut seeds =
-                [Kind::Wasm, Kind::Native, Kind::Bytes].map(|kind| home.join(module_file(kind))).into_iter();
-            seeds.find(|seed| repository.has(&commit, seed))
-        };
-        let new = repository.new_in(&commit, &folders)?;
-        let seed =
-            new.iter().find(|file| is_seed(file)).cloned().or_else(|| new.iter().find_map(of_artifact));
-        brought.extend(seed.map(|file| (commit, file)));
+        brought.extend(seed_of(repository, &commit, &folders)?.map(|file| (commit, file)));
     }
     progress.milestone(&format!(
         "rebuilding {} in {}",
@@ -68,6 +50,25 @@ pub(crate) fn audit(
         on_seed(seeds.push_mut(rebuilder.judge(&commit, &repository.top().join(file))?));
     }
     Ok(Audit { format: 1, seeds })
+}
+
+/// The file of the seed that `commit` brings. A seed is new if any of its artifacts is, and is not if
+/// it is only moved or given another mode. Whatever else lies in its folder is no part of it.
+fn seed_of(repository: &Repository, commit: &Commit, folders: &[&Path]) -> Result<Option<PathBuf>> {
+    let modules = [Kind::Wasm, Kind::Native, Kind::Bytes].map(|kind| PathBuf::from(module_file(kind)));
+    let parents = repository.parents(commit)?;
+    let seed = |folder: &Path, file: &Path| {
+        let file = Path::new(".").join(file);
+        let name = file.strip_prefix(folder).ok()?;
+        let is_artifact = name.starts_with(ARTIFACTS_FOLDER);
+        let seeds = modules.iter().filter(|module| is_artifact || *module == name);
+        let seed = seeds.map(|it| folder.join(it)).find(|it| repository.object_at(commit, it).is_some())?;
+        let object = repository.object_at(commit, &file);
+        let had_it = |parent| folders.iter().any(|it| repository.object_at(parent, &it.join(name)) == object);
+        (!parents.iter().any(had_it)).then_some(seed)
+    };
+    let files = repository.new_in(commit, folders)?;
+    Ok(files.iter().find_map(|file| folders.iter().find_map(|folder| seed(folder, file))))
 }
 
 /// Every folder that the manifest has ever kept its seed in, as a path from the top that starts with `.`.

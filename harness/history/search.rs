@@ -1,6 +1,8 @@
 //! A range of commits and a question in; out, the first commit that is bad, and what it changed.
 //!
 //! A commit that cannot be built is skipped, unless that is just what is wrong with the last one.
+//! A branch that forked before the good commit lacks what came between, so its commits are tried
+//! only once its merge is found bad, and are then held against the point where it forked.
 
 use std::path::Path;
 
@@ -11,7 +13,7 @@ use super::reading::{Reading, Value};
 use super::side::Side;
 use super::trial::{Question, Until};
 use super::{Progress, ends};
-use crate::project::git::Commit;
+use crate::project::git::{Commit, Repository};
 use crate::project::revisions::Revisions;
 use crate::report::comparison::Comparison;
 use crate::report::culprit::{Culprit, Standing, Trial};
@@ -51,7 +53,20 @@ pub(crate) fn search(
         let mut left = repository.midpoints(&culprit.commit, &judge.commits(Standing::Good))?;
         left.retain(|commit| *commit != culprit.commit);
         let Some(next) = left.iter().find(|commit| !judge.commits(Standing::Skipped).contains(commit)) else {
-            break left;
+            let Some([fork, tip]) = judge.untried_branch(repository, &first, &culprit.commit)? else {
+                break left;
+            };
+            let start = question.ask(&fork, progress)?;
+            if matches!(start.value, Value::Code(_)) {
+                judge.good = start.value;
+            }
+            if judge.record(&fork, start).standing == Standing::Good {
+                let trial = judge.record(&tip, question.ask(&tip, progress)?);
+                if trial.standing == Standing::Bad {
+                    culprit = trial;
+                }
+            }
+            continue;
         };
         let trial = judge.record(next, question.ask(next, progress)?);
         if trial.standing == Standing::Bad {
@@ -107,6 +122,28 @@ impl Judge<'_> {
             Trial { commit: commit.clone(), standing: self.standing(reading.value), reason: reading.words };
         self.progress.milestone(&trial.to_string());
         self.trials.push_mut(trial).clone()
+    }
+
+    /// The two ends of a branch that `merge` brings in from before `first`, and of which nothing is known.
+    fn untried_branch(
+        &self,
+        repository: &Repository,
+        first: &Commit,
+        merge: &Commit,
+    ) -> Result<Option<[Commit; 2]>> {
+        let is_tried = |commit: &Commit| self.trials.iter().any(|trial| trial.commit == *commit);
+        for tip in repository.parents(merge)?.into_iter().filter(|tip| !is_tried(tip)) {
+            let mut is_known = false;
+            for good in self.commits(Standing::Good) {
+                is_known = is_known || repository.is_ancestor(&tip, good)?;
+            }
+            // A branch with a history of its own has no fork.
+            let fork = repository.fork(first, &tip).ok().filter(|fork| !is_known && !is_tried(fork));
+            if let Some(fork) = fork {
+                return Ok(Some([fork, tip]));
+            }
+        }
+        Ok(None)
     }
 
     fn commits(&self, standing: Standing) -> Vec<&Commit> {

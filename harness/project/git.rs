@@ -1,5 +1,6 @@
 //! Questions for the `git` command in, commits and paths out. Nothing here writes in a repository.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -98,12 +99,17 @@ impl Repository {
         self.walk(&["--topo-order", "--reverse", "--full-history"], tip, without, paths)
     }
 
-    /// The commits of `good..bad`. Those that split them most evenly come first.
+    /// The commits of `good..bad` that descend from a good one. Those that split them most evenly come first.
     pub(crate) fn midpoints(&self, bad: &Commit, good: &[&Commit]) -> Result<Vec<Commit>> {
         let listed = answer(self.git().args(["rev-list", "--bisect-all"]).args(range(bad, good)).arg("--"))?;
         let hashes = listed.lines().filter_map(|line| line.split(' ').next());
-        let commits = self.walk(&[], bad, good, &[])?;
-        Ok(hashes.filter_map(|hash| commits.iter().find(|commit| commit.hash == hash).cloned()).collect())
+        // One at a time: git follows no path through a commit that another of them reaches.
+        let mut commits = HashMap::new();
+        for one in good {
+            let descendants = self.walk(&["--ancestry-path"], bad, &[*one], &[])?;
+            commits.extend(descendants.into_iter().map(|commit| (commit.hash.clone(), commit)));
+        }
+        Ok(hashes.filter_map(|hash| commits.remove(hash)).collect())
     }
 
     pub(crate) fn parents(&self, commit: &Commit) -> Result<Vec<Commit>> {
@@ -132,11 +138,12 @@ impl Repository {
         let mut command = self.git();
         let listed = answer(command.arg("diff-tree").args(options).args([&commit.hash, "--"]).args(paths))?;
         let changed = listed.split_terminator('\0').map(PathBuf::from);
-        Ok(changed.filter(|path| self.has(commit, path)).collect())
+        Ok(changed.filter(|path| self.object_at(commit, path).is_some()).collect())
     }
 
-    pub(crate) fn has(&self, commit: &Commit, path: &Path) -> bool {
-        answer(self.git().args(["rev-parse", "--verify", &object_name(commit, path)])).is_ok()
+    /// Git's hash of the content at `path`, from the top, if `commit` has any there.
+    pub(crate) fn object_at(&self, commit: &Commit, path: &Path) -> Option<String> {
+        answer(self.git().args(["rev-parse", "--verify", &object_name(commit, path)])).ok()
     }
 
     /// The text of the file at `path`, from the top, if `commit` has one there.

@@ -62,6 +62,11 @@ impl Audit {
     pub(crate) fn count(&self, status: Provenance) -> usize {
         self.seeds.iter().filter(|seed| seed.status == status).count()
     }
+
+    /// How many seeds only an earlier one gives: they carry something that is no longer in their sources.
+    pub(crate) fn inherited(&self) -> usize {
+        self.seeds.iter().filter(|seed| seed.stage0_gives.is_some()).count()
+    }
 }
 
 impl fmt::Display for Route {
@@ -114,6 +119,9 @@ impl fmt::Display for Audit {
         ];
         for (status, words) in others.into_iter().filter(|(status, _)| self.count(*status) > 0) {
             write!(out, "; {} {words}", self.count(status))?;
+        }
+        if self.inherited() > 0 {
+            write!(out, "; {} not what stage0 makes of the same sources", self.inherited())?;
         }
         Ok(())
     }

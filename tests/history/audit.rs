@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::support::Folder;
-use crate::tiny::{self, LOCK};
+use crate::tiny::{self, COMPILER, LOCK};
 
 const SEED: &str = "stage2/compiler.wasm";
 
@@ -128,4 +128,35 @@ fn seeds_are_followed_from_one_folder_to_another() {
     folder.edit("fixpoint.toml", "\"stage2\"", "\"./boot/seed/\"").slow_down().run("bless").exits(0);
     let moved = folder.commit("Move");
     assert_eq!(statuses(&folder.report("audit").1), [[&*first, "rebuilt"], [&moved, "rebuilt"]]);
+}
+
+#[test]
+fn a_source_beside_the_seed_is_no_seed_and_nor_is_a_move_or_a_mode() {
+    let folder = tiny::repository();
+    folder.append("fixpoint.toml", "[lock]\nfolder = 'src'\n").run("bless").exits(0);
+    let first = folder.commit("Bless");
+    folder.slow_down().commit("Slow down");
+    folder.shell("chmod +x src/compiler.wasm").exits(0);
+    folder.commit("Mode");
+    folder.git("mv src/compiler.wasm src/fixpoint.lock .");
+    folder.edit("fixpoint.toml", "'src'", "'.'").commit("Move");
+    folder.run("bless").exits(0);
+    let last = folder.commit("Bless again");
+    assert_eq!(statuses(&folder.report("audit").1), [[&*first, "rebuilt"], [&last, "rebuilt"]]);
+}
+
+#[test]
+fn a_seed_that_keeps_what_its_sources_have_lost_is_counted_apart() {
+    let folder = tiny::repository();
+    let last = r#"(operator "<" "i32.lt_s")"#;
+    let built_in = r#"(put "(func $secret (result i32) (i32.const ") (put-number 7) (put "))\n")"#;
+    folder.edit(COMPILER, last, &format!("{last} {built_in}")).append("fixpoint.toml", LOCK);
+    folder.run("bless").exits(0);
+    folder.commit("Seven");
+    folder.edit(COMPILER, "(put-number 7)", "(put-number 8)").run("bootstrap --out-dir eight").exits(0);
+    folder.edit("fixpoint.toml", "seed.wat", "eight/stage2.wasm");
+    reseed(folder.edit(COMPILER, "(put-number 8)", "(put-number (secret))"), "blessed");
+    folder.commit("Whatever the builder knows");
+    folder.run("audit").exits(0).says("2 of 2 seeds rebuilt; 1 not what stage0 makes of the same sources");
+    folder.run("audit --strict").exits(1);
 }

@@ -127,3 +127,31 @@ fn a_range_that_holds_no_change_is_reported_as_that() {
         folder.run(&format!("bisect --git {words}")).exits(2).says(cause);
     }
 }
+
+#[test]
+fn a_branch_that_forked_before_the_good_commit_is_blamed_only_for_what_it_did() {
+    let folder = tiny::repository();
+    folder.git("branch harmful");
+    folder.miscompile().commit("An old fault");
+    folder.git("checkout -b harmless");
+    for name in ["one", "two", "three"] {
+        folder.write(name, "").commit("Harmless");
+    }
+    folder.git("checkout harmful");
+    let slower = folder.slow_down().commit("Slow down");
+    pass_time(&folder, 1);
+    folder.git("checkout main");
+    folder.git("revert --no-edit HEAD");
+    folder.edit(COMPILER, ") 32)", ") 33)");
+    folder.commit("More memory");
+    folder.git("tag good");
+    folder.git("merge harmless --no-edit");
+    folder.git("tag merged");
+    let culprit = folder.miscompile().commit("Miscompile");
+    for words in ["", "--until code"] {
+        assert_eq!(search(&folder, &format!("good..main {FACTORIAL} {words}")).1["commit"], culprit);
+    }
+    folder.git("reset --hard merged");
+    folder.git("merge harmful --no-edit");
+    assert_eq!(search(&folder, &format!("good..main {FACTORIAL} --until code")).1["commit"], slower);
+}
