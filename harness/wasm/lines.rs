@@ -116,8 +116,10 @@ impl<'a> Lines<'a> {
     fn mapped(&self, offset: usize, body_start: usize) -> Option<SourcePlace<'_>> {
         let entry = self.map.as_ref()?.lookup_token(0, offset.try_into().ok()?)?;
         let file = entry.get_source().filter(|_| entry.get_dst_col() as usize >= body_start)?;
-        let (line, column) = (entry.get_src_line().checked_add(1)?, entry.get_src_col().checked_add(1));
-        Some(SourcePlace { file, line, column })
+        // The reader wraps a negative number, and gives a null source an empty name.
+        let from_one = |number: u32| i32::try_from(number).ok().map(|_| number + 1);
+        let (line, column) = (from_one(entry.get_src_line())?, from_one(entry.get_src_col()));
+        (!file.is_empty()).then_some(SourcePlace { file, line, column })
     }
 
     fn address(&self, offset: usize) -> u64 {

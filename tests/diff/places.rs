@@ -150,4 +150,11 @@ fn tables_that_are_malformed_give_no_place_and_no_error() {
     let damaged = with_custom_section(program(0), ".debug_line", b"\xff\xff\xff\x7fnonsense");
     folder.write("p.wasm", naming_map(with_custom_section(damaged, ".debug_info", b"\x07"), "gone.map"));
     folder.write("p.wasm.map", "{").run("run p.wasm").exits(1).says("innermost first:\n  share\n  main");
+    // One entry, for the division: at line -4, and then in no file.
+    let division = instructions(&program(0)).1[2].0 as i64;
+    for (source, line) in [("\"pay.c\"", -4), ("null", 4)] {
+        let entry = sourcemap::vlq::generate_vlq_segment(&[division, 0, line, 0]).unwrap();
+        folder.write("p.wasm.map", format!(r#"{{"version":3,"sources":[{source}],"mappings":"{entry}"}}"#));
+        folder.run("run p.wasm").exits(1).says("innermost first:\n  share\n  main");
+    }
 }
