@@ -9,7 +9,8 @@ use super::measure::Measurement;
 use super::side::Side;
 use super::summary::Summary;
 use super::{Progress, times, totals};
-use crate::report::comparison::remarks::Verdict;
+use crate::project::Project;
+use crate::report::comparison::remarks::{Note, Verdict};
 use crate::report::comparison::{Both, Change, Comparison, Measured};
 use crate::support::parallel;
 use crate::support::text::count;
@@ -43,11 +44,13 @@ pub(crate) fn compare(
     let sides = Both { base, head };
     let paths = programs(head, wishes)?;
     progress.milestone(&format!("building and running the compiler and {}", count(paths.len(), "program")));
-    let measured = measure(sides, &paths, progress)?;
+    let caller = head.project.called_as(&base.project)?;
+    let measured = measure(sides, Both { base: &caller, head: &head.project }, &paths, progress)?;
     let records = Vec::from_iter(measured.iter().map(Measurement::record));
     let summary = Summary { sides, measured: &measured, records: &records, progress };
     let mut notes = [&base.notes[..], &head.notes].concat();
-    notes.extend(summary.shared_sources()?);
+    let shared = summary.shared_sources()?;
+    notes.extend((!shared.is_empty()).then(|| Note::SharedSources(&shared).to_string()));
     let rankings = summary.rankings(&mut notes)?;
     let instructions = summary.instructions();
     let times = times::timings(&measured, wishes.rounds, progress)?;
@@ -66,7 +69,15 @@ pub(crate) fn compare(
     Ok(Comparison {
         format: 1,
         change,
-        verdict: Verdict { compiler, programs, budgets: &budgets, given_up, expects_same }.to_string(),
+        verdict: Verdict {
+            compiler,
+            programs,
+            budgets: &budgets,
+            given_up,
+            expects_same,
+            shared: shared.len(),
+        }
+        .to_string(),
         holds: is_allowed && budgets.iter().all(|budget| budget.passed_by.is_empty()),
         sides: sides.map(|side| side.record()),
         compiler: compiler.clone(),
@@ -100,6 +111,7 @@ fn programs(head: &Side, wishes: &Wishes) -> Result<Vec<String>> {
 /// The compiler first, and then each program that was got to.
 fn measure<'a>(
     sides: Both<&'a Side>,
+    callers: Both<&'a Project>,
     paths: &[String],
     progress: &dyn Progress,
 ) -> Result<Vec<Measurement<'a>>> {
@@ -107,11 +119,11 @@ fn measure<'a>(
     let inputs = Vec::from_iter(std::iter::once(None).chain(paths.iter().enumerate().map(Some)));
     let measured = parallel::map(sides.head.project.engine().jobs(), &inputs, |input| {
         let input = match *input {
-            None => Input::compiler(sides),
+            None => Input::compiler(sides, callers),
             Some(_) if timeouts.load(Ordering::Relaxed) >= MOST_TIMEOUTS => return Ok(None),
             Some((position, path)) => {
                 progress.activity(&format!("{} of {}: {path}", position + 1, paths.len()));
-                Input::program(sides, path)?
+                Input::program(sides, callers, path)?
             }
         };
         let measured = Measurement::of(input)?;

@@ -75,12 +75,12 @@ pub(super) fn run_fuel(measured: &Measurement) -> Result<Option<Changed>> {
 pub(super) fn compile_fuel(measured: &Measurement) -> Result<Option<Changed>> {
     let input = &measured.input;
     let modules = input.sides.map(|side| &side.module);
-    let work = input.jobs.zip(&measured.built);
-    let counts = modules.zip(&work).map(|(module, (job, built))| {
+    let (compilers, work) = (modules.zip(&input.callers), input.jobs.zip(&measured.built));
+    let counts = compilers.zip(&work).map(|((module, caller), (job, built))| {
         let plain = Plain { module, job, ending: &built.build.outcome.ending, usage: built.usage };
         plain.counted(input.project, |counting| {
             let job = Job { exchange: Counting::request(), ..Job::clone(job) };
-            Ok(input.project.compile(&Compiler::from_wasm("counting", counting.clone()), &job)?.outcome)
+            Ok(caller.compile(&Compiler::from_wasm("counting", counting.clone()), &job)?.outcome)
         })
     });
     Ok(counts.or_error()?.whole().map(|counts| changed(modules, counts)))

@@ -24,12 +24,14 @@ pub(super) struct Input<'a> {
     pub sides: Both<&'a Side>,
     /// Each side is called as its own manifest says.
     pub jobs: Both<Job>,
+    /// What each side does its job in. Both hold the head's files.
+    pub callers: Both<&'a Project>,
     /// There is none for the compiler.
     pub program: Option<Program<'a>>,
 }
 
-fn calls(job: &Job) -> String {
-    format!("{:?}", (&job.input, &job.steps, &job.flags))
+fn calls(caller: &Project, job: &Job) -> String {
+    format!("{:?}", (&job.input, &job.steps, &job.flags, &caller.config().compiler.env))
 }
 
 pub(super) fn metered() -> Conditions {
@@ -37,14 +39,18 @@ pub(super) fn metered() -> Conditions {
 }
 
 impl<'a> Input<'a> {
-    pub(super) fn compiler(sides: Both<&'a Side>) -> Input<'a> {
+    pub(super) fn compiler(sides: Both<&'a Side>, callers: Both<&'a Project>) -> Input<'a> {
         let Both { base: own, head } = sides.map(|side| side.project.compiler_job());
         let jobs = Both { base: Job { steps: own.steps, flags: own.flags, ..head.clone() }, head };
-        Input { name: THE_COMPILER.to_owned(), project: &sides.head.project, sides, jobs, program: None }
+        Input { name: THE_COMPILER.to_owned(), project: callers.head, sides, jobs, callers, program: None }
     }
 
     /// The program at `path`, from the head's root.
-    pub(super) fn program(sides: Both<&'a Side>, path: &str) -> Result<Input<'a>> {
+    pub(super) fn program(
+        sides: Both<&'a Side>,
+        callers: Both<&'a Project>,
+        path: &str,
+    ) -> Result<Input<'a>> {
         let project = &sides.head.project;
         let program =
             Program::read(project, &project.root().join(path)).with_context(|| format!("in {path}"))?;
@@ -52,7 +58,7 @@ impl<'a> Input<'a> {
         let job = Job { steps: suite.steps.clone(), ..program.job.clone() };
         let base = Program { suite, job, ..program.clone() }.job_for(&sides.base.builder);
         let jobs = Both { base, head: program.job_for(&sides.head.builder) };
-        Ok(Input { name: path.to_owned(), project, sides, jobs, program: Some(program) })
+        Ok(Input { name: path.to_owned(), project, sides, jobs, callers, program: Some(program) })
     }
 
     /// Whether one compiler does one job on both sides, so that there is nothing to measure twice.
@@ -61,7 +67,7 @@ impl<'a> Input<'a> {
     }
 
     fn is_same_job(&self) -> bool {
-        calls(&self.jobs.base) == calls(&self.jobs.head)
+        calls(self.callers.base, &self.jobs.base) == calls(self.callers.head, &self.jobs.head)
     }
 
     /// Builds it on each side. The base's manifest may name files that the head has moved or lacks,
@@ -72,20 +78,20 @@ impl<'a> Input<'a> {
         if self.is_same_work() {
             return Ok(Both { base: head.clone(), head });
         }
-        let own = self.build_base(&self.jobs.base, &head);
+        let own = self.build_base(&head);
         if self.is_same_job() || own.as_ref().is_ok_and(|built| self.fault(&built.build).is_none()) {
             return Ok(Both { base: own?, head });
         }
-        let base = self.build_base(&self.jobs.head, &head)?;
-        self.jobs.base = self.jobs.head.clone();
-        Ok(Both { base, head })
+        (self.jobs.base, self.callers.base) = (self.jobs.head.clone(), self.callers.head);
+        Ok(Both { base: self.build_base(&head)?, head })
     }
 
     /// The test of a mended hang would cost every later comparison the whole time limit, so the cache
     /// remembers a base that ran away. One that is only slow, or short of a core, has used too little fuel.
-    fn build_base(&self, job: &Job, head: &Built) -> Result<Built> {
+    fn build_base(&self, head: &Built) -> Result<Built> {
+        let (caller, job) = (self.callers.base, &self.jobs.base);
         let (base, cache) = (self.sides.base, self.project.engine().cache());
-        let work = (calls(job), job.content, head.build.outcome.reads.stamp(), job.limits);
+        let work = (calls(caller, job), job.content, head.build.outcome.reads.stamp(), job.limits);
         let key = Digest::of_value(&("runs away", base.module.digest(), work));
         let is_runaway = |fuel: u64| head.usage.is_some_and(|head| fuel / RUNAWAY > head.fuel);
         let remembered = cache.get(key).and_then(|entry| serde_json::from_slice(&entry).ok());
@@ -93,7 +99,7 @@ impl<'a> Input<'a> {
             let build = Build { outcome: Outcome::of(Ending::TimedOut(limit)), ..Build::default() };
             return Ok(Built { build, ..Built::default() });
         }
-        let built = self.project.compile_under(&base.builder.compiler, job, &metered())?;
+        let built = caller.compile_under(&base.builder.compiler, job, &metered())?;
         if let (Ending::TimedOut(_), Some(usage)) = (&built.build.outcome.ending, built.usage) {
             cache.put(key, &serde_json::to_vec(&usage.fuel)?);
         }

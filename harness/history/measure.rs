@@ -36,8 +36,12 @@ impl<'a> Measurement<'a> {
         self.built.map(|built| built.build.product())
     }
 
+    /// An invalid module is emitted too.
     pub(super) fn code_changed(&self) -> bool {
-        let identities = self.products().map(|product| product.map(|it| self.input.project.identity(it)));
+        let identities = self.built.map(|Built { build, .. }| {
+            let emitted = build.output.as_ref().filter(|_| build.outcome.ending.is_success());
+            emitted.map(|it| self.input.project.identity(it))
+        });
         identities.base != identities.head
     }
 
@@ -67,7 +71,8 @@ impl<'a> Measurement<'a> {
     }
 
     fn is_unfinished(&self) -> bool {
-        let is_cut_off = |run: &Run| matches!(run.outcome.ending, Ending::TimedOut(_));
+        let is_cut_off =
+            |run: &Run| matches!(run.outcome.ending, Ending::TimedOut(_) | Ending::NotRunnable(_));
         self.code_changed()
             && self.whole_runs().is_some_and(|runs| is_cut_off(runs.base) && is_cut_off(runs.head))
     }
@@ -78,14 +83,16 @@ impl<'a> Measurement<'a> {
         if let Both { base: None, head: Some(fault) } = faults {
             return Some(Departure::Fails(fault));
         }
-        let runs = self.whole_runs().filter(|_| self.code_changed() && !self.is_unfinished())?;
+        let runs = self.whole_runs().filter(|_| self.code_changed())?;
         let Both { base, head } = runs.map(|run| &run.outcome);
-        if base.ending != head.ending {
+        if base.ending != head.ending && !self.is_unfinished() {
             return Some(Departure::Ending(runs.map(|run| run.outcome.ending.clone())));
         }
         // How far a program gets before its stack is full depends on the size of its frames.
         if !repeats(&head.ending) {
-            return None;
+            let shared = base.stdout.len().min(head.stdout.len());
+            let line = UnequalLine::between(&base.stdout[..shared], &head.stdout[..shared])?;
+            return Some(Departure::Output("stdout", line));
         }
         if self.input.program.is_none() {
             return (base.stdout != head.stdout).then_some(Departure::Product);

@@ -19,6 +19,8 @@ pub(crate) struct Side {
     pub(super) builder: Builder,
     pub(super) module: Artifact,
     pub(super) notes: Vec<String>,
+    /// Whether its stages began with its blessed compiler, so that no `stageN` names them.
+    pub(super) is_from_seed: bool,
 }
 
 impl Side {
@@ -68,6 +70,7 @@ impl Side {
         Ok(Side {
             name: name.to_owned(),
             notes: notes.iter().map(Note::to_string).collect(),
+            is_from_seed: settled.is_from_seed,
             module: settled.compiler.module().context("a stage is an artifact")?.clone(),
             builder: Builder::plain(settled.compiler, settled.number),
             project,

@@ -109,8 +109,8 @@ impl Summary<'_> {
             .collect()
     }
 
-    /// A note on the compiler's sources that programs read too, such as a library, if they have changed.
-    pub(super) fn shared_sources(&self) -> Result<Option<String>> {
+    /// The compiler's sources that have changed, and that programs read too, such as a library.
+    pub(super) fn shared_sources(&self) -> Result<Vec<String>> {
         let mut read = BTreeSet::new();
         for measured in &self.measured[1..] {
             read.extend(self.sides.head.project.listed_reads(&measured.built.head.build)?);
@@ -119,8 +119,7 @@ impl Summary<'_> {
             let contents = self.sides.map(|side| text::read_bytes(&side.project.root().join(name)).ok());
             contents.base != contents.head
         };
-        let changed = Vec::from_iter(read.into_iter().filter(differs).cloned());
-        Ok((!changed.is_empty()).then(|| Note::SharedSources(changed).to_string()))
+        Ok(read.into_iter().filter(differs).cloned().collect())
     }
 
     /// The command that shows how the sides part on one program. Its file must be the working tree's.
@@ -136,7 +135,8 @@ impl Summary<'_> {
             sides: [old, Operand::Stage(head.builder.number)],
             program: Some(first.name.clone()),
         };
-        head.is_working_tree().then(|| command.line(&head.project))
+        (head.is_working_tree() && !base.is_from_seed && !head.is_from_seed)
+            .then(|| command.line(&head.project))
     }
 }
 

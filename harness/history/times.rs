@@ -8,9 +8,11 @@ use anyhow::Result;
 use super::Progress;
 use super::input::Running;
 use super::measure::Measurement;
+use super::side::Side;
 use crate::build::compiler::Job;
 use crate::exec::invocation::Ending;
 use crate::manifest::Figure;
+use crate::project::Project;
 use crate::report::comparison::{Both, Spread, Timing};
 
 type Work<'a> = Box<dyn Fn() -> Result<()> + 'a>;
@@ -52,11 +54,14 @@ pub(super) fn timings(
 fn compiling<'a>(measured: &'a Measurement) -> Option<Both<Work<'a>>> {
     let input = &measured.input;
     measured.built.map(|built| built.build.product().filter(|_| built.usage.is_none())).whole()?;
-    let work = input.sides.zip(&input.jobs).map(|&(side, job)| -> Work {
+    let work = |side: &'a Side, caller: &'a Project, job: &Job| -> Work<'a> {
         let job = Job { cached: false, ..job.clone() };
-        Box::new(move || input.project.compile(&side.builder.compiler, &job).map(drop))
-    });
-    (!input.is_same_work()).then_some(work)
+        Box::new(move || caller.compile(&side.builder.compiler, &job).map(drop))
+    };
+    (!input.is_same_work()).then(|| Both {
+        base: work(input.sides.base, input.callers.base, &input.jobs.base),
+        head: work(input.sides.head, input.callers.head, &input.jobs.head),
+    })
 }
 
 fn running<'a>(measured: &'a Measurement) -> Option<Both<Work<'a>>> {

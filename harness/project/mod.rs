@@ -157,6 +157,14 @@ impl Project {
         Ok(self.compile_under(compiler, job, &Conditions::default())?.build)
     }
 
+    /// This project's files, for a compiler that is to be given what the manifest of `other` gives.
+    pub(crate) fn called_as(&self, other: &Project) -> Result<Project> {
+        let mut project = Project::open(&self.manifest_path, self.shared_engine())?;
+        project.sandbox.env.clone_from(&other.sandbox.env);
+        project.config.compiler.env.clone_from(&other.config.compiler.env);
+        Ok(project)
+    }
+
     /// The engine, for another project.
     pub(crate) fn shared_engine(&self) -> Arc<Engine> {
         self.sandbox.engine.clone()

@@ -119,8 +119,9 @@ impl Command {
         let file = |program: &String| {
             let path = project.root().join(program);
             let relative = project.users_folder().and_then(|here| path.strip_prefix(here).ok());
-            let word = path_word(relative.unwrap_or(&path));
-            if word.trim_start_matches('\'').starts_with('-') { format!("./{word}") } else { word }
+            let path = relative.unwrap_or(&path);
+            let guard = if path.to_string_lossy().starts_with('-') { "./" } else { "" };
+            format!("{guard}{}", path_word(path))
         };
         let diff = |[one, other]: &[Operand; 2]| format!("diff {} {}", one.word(), other.word());
         let words = match self {

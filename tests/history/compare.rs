@@ -137,7 +137,11 @@ fn a_base_whose_files_have_moved_is_called_in_the_heads_way() {
     let folder = tiny::repository();
     folder.git("mv src/library.tiny src/prelude.tiny");
     folder.write("fixpoint.toml", folder.read("fixpoint.toml").replace("library", "prelude"));
-    folder.run("compare HEAD --expect-same").exits(0).says("with the head's src/prelude.tiny");
+    folder
+        .run("compare HEAD --expect-same")
+        .exits(0)
+        .says("with the head's src/prelude.tiny")
+        .says("3 programs; not compared: the change to 1 library file\n");
 }
 
 #[test]
@@ -193,4 +197,62 @@ fn without_fuel_there_is_cpu_time_and_its_spread() {
     assert!(entry(&report["programs"], "name", FACTORIAL)["run_fuel"]["head"].is_null());
     let seconds = ["least", "median", "most"].map(|key| report["times"][0]["head"][key].as_f64().unwrap());
     assert!(seconds[0] > 0.0 && seconds.is_sorted(), "{seconds:?}");
+}
+
+/// A compiler that copies its input. If it has an environment, it adds a function.
+fn copier() -> Folder {
+    let folder = Folder::new();
+    let compiler = r#"
+        (import "wasi_snapshot_preview1" "fd_read" (func $read (param i32 i32 i32 i32) (result i32)))
+        (import "wasi_snapshot_preview1" "fd_write" (func $write (param i32 i32 i32 i32) (result i32)))
+        (import "wasi_snapshot_preview1" "environ_sizes_get" (func $env (param i32 i32) (result i32)))
+        (memory (export "memory") 1)
+        (data (i32.const 0) "\00\01\00\00\00\10\00\00\20\00\00\00\06") (data (i32.const 32) "(func)")
+        (func (export "_start")
+          (drop (call $read (i32.const 0) (i32.const 0) (i32.const 1) (i32.const 4)))
+          (drop (call $write (i32.const 1) (i32.const 0) (i32.const 1) (i32.const 16)))
+          (drop (call $env (i32.const 16) (i32.const 20)))
+          (if (i32.load (i32.const 16))
+            (then (drop (call $write (i32.const 1) (i32.const 8) (i32.const 1) (i32.const 16))))))"#;
+    let manifest = "format = 1\n[stage0]\nwasm = 'cc.wat'\n\
+        [corpus]\nprograms = ['a.wat']\nargs = []\nstdin = ['{input}']\n\
+        [compiler]\nsources = ['cc.wat']\nargs = []\nstdin = ['{sources}']\nemits = 'wat'\n";
+    folder.write("cc.wat", compiler).write("fixpoint.toml", manifest);
+    folder.write("a.wat", r#"(memory (export "memory") 1) (func (export "_start"))"#).commit("Start");
+    folder
+}
+
+#[test]
+fn each_side_has_its_own_environment_and_an_invalid_module_is_emitted_too() {
+    let folder = copier();
+    folder.append("fixpoint.toml", "env = { MORE = '1' }\n");
+    folder.run("compare HEAD --expect-same").exits(1).says("1 program changed");
+    folder.write("a.wat", "(func (result i32))").commit("Invalid");
+    folder.edit("cc.wat", r#""(func)""#, r#""(;ab;)""#);
+    folder.run("compare HEAD").exits(0).says("1 program changed").says("neither side builds 1 program");
+}
+
+#[test]
+fn what_a_program_prints_before_its_stack_is_full_is_behaviour() {
+    let folder = tiny::repository();
+    folder.git("rm corpus/factorial.tiny");
+    let program = "(def deep (n) (+ 1 (deep n))) (def main () (do (put-number (* 2 3)) (deep 0)))";
+    folder.write("corpus/deep.tiny", program).slow_down().run("compare HEAD").exits(0);
+    folder.miscompile().run("compare HEAD").exits(1).says("behaviour changed in 1 program");
+}
+
+#[test]
+fn advice_is_given_only_if_it_works() {
+    let folder = tiny::folder();
+    folder.append("fixpoint.toml", LOCK).teach("and").run("bless").exits(0);
+    folder
+        .edit("fixpoint.toml", "corpus/*", "-*")
+        .write("-it's.tiny", folder.read(FACTORIAL))
+        .commit("Start");
+    let ran = folder.miscompile().run("compare HEAD");
+    let next = ran.exits(1).stdout.lines().last().unwrap().strip_prefix("next: fixpoint ").unwrap();
+    folder.run(next).exits(1).says("i32.mul");
+    let (ran, report) = folder.rely_on("and").report("compare HEAD");
+    ran.exits(1).says("its blessed compiler began");
+    assert!(report["next"].is_null());
 }

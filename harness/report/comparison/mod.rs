@@ -118,7 +118,7 @@ pub(crate) struct Measured {
     pub behaviour: Option<String>,
     /// What a compiler did in place of building it.
     pub not_built: Option<String>,
-    /// Whether both runs were stopped by a limit, so that nothing is known of their behaviour.
+    /// Whether both runs timed out or could not start, so that their behaviour is not known.
     pub unfinished: bool,
     pub size: Both<Option<u64>>,
     pub compile_fuel: Both<Option<u64>>,

@@ -51,7 +51,7 @@ pub(crate) enum Note<'a> {
     FromSeed(&'a str),
     NoFixpoint(&'a str, usize),
     /// Sources of the compiler that programs are built with too.
-    SharedSources(Vec<String>),
+    SharedSources(&'a [String]),
     Profiled(usize),
 }
 
@@ -92,6 +92,8 @@ pub(crate) struct Verdict<'a> {
     /// How many programs were left out after too many time-outs.
     pub given_up: usize,
     pub expects_same: bool,
+    /// How many changed sources of the compiler both sides built programs with.
+    pub shared: usize,
 }
 
 impl fmt::Display for Verdict<'_> {
@@ -136,6 +138,8 @@ impl fmt::Display for Verdict<'_> {
         add("neither side builds", listed(among(|it| it.built_by == BuiltBy::Neither)));
         add("neither side finishes", listed(among(|it| it.unfinished)));
         add("after the time-outs, not compared:", listed((self.given_up, false)));
+        let shared = (self.shared > 0).then(|| count(self.shared, "library file"));
+        add("not compared: the change to", shared);
         add("no figure to hold to the budget:", budgets(|budget| !budget.checked));
         out.write_str(&parts.join("; "))
     }
