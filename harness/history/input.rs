@@ -31,7 +31,9 @@ pub(super) struct Input<'a> {
 }
 
 fn calls(caller: &Project, job: &Job) -> String {
-    format!("{:?}", (&job.input, &job.steps, &job.flags, &caller.config().compiler.env))
+    let stages = &caller.config().compiler;
+    let own_flags = job.input.is_none().then_some(&stages.flags);
+    format!("{:?}", (&job.input, &job.steps, &job.flags, own_flags, &stages.env))
 }
 
 pub(super) fn metered() -> Conditions {

@@ -162,6 +162,7 @@ impl Project {
         let mut project = Project::open(&self.manifest_path, self.shared_engine())?;
         project.sandbox.env.clone_from(&other.sandbox.env);
         project.config.compiler.env.clone_from(&other.config.compiler.env);
+        project.config.compiler.flags.clone_from(&other.config.compiler.flags);
         Ok(project)
     }
 

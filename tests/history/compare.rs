@@ -233,6 +233,16 @@ fn each_side_has_its_own_environment_and_an_invalid_module_is_emitted_too() {
 }
 
 #[test]
+fn each_side_builds_the_compiler_with_its_own_flags() {
+    let folder = copier();
+    let counting = folder.read("cc.wat").replace("environ_sizes_get", "args_sizes_get");
+    let more = "(if (i32.gt_u (i32.load (i32.const 16)) (i32.const 1))";
+    folder.write("cc.wat", counting.replace("(if (i32.load (i32.const 16))", more)).commit("Take flags");
+    folder.append("fixpoint.toml", "flags = ['-O']\n");
+    folder.run("compare HEAD --expect-same").exits(1).says("the code emitted for the compiler did");
+}
+
+#[test]
 fn what_a_program_prints_before_its_stack_is_full_is_behaviour() {
     let folder = tiny::repository();
     folder.git("rm corpus/factorial.tiny");
