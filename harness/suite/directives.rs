@@ -78,7 +78,7 @@ impl Directives {
     }
 }
 
-pub(super) fn key_and_value(line: &str, needs_marker: bool) -> Option<(&str, &str)> {
+fn key_and_value(line: &str, needs_marker: bool) -> Option<(&str, &str)> {
     let line = line.trim();
     let rest = line.trim_start_matches(|c: char| c.is_ascii_punctuation() && !matches!(c, '"' | '`'));
     let marker = &line[..line.len() - rest.len()];

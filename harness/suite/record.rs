@@ -6,9 +6,10 @@ use anyhow::Result;
 
 use super::builder::Builder;
 use super::case::Case;
-use super::directives::{Directives, key_and_value};
+use super::directives::Directives;
 use super::fault::Fault;
 use super::program::{Attempt, Program, Runs};
+use crate::exec::host::Host;
 use crate::exec::invocation::Ending;
 use crate::support::files::{self, SCRATCH_PREFIX};
 use crate::support::text;
@@ -50,7 +51,7 @@ impl Program<'_> {
         let (mut runs, mut attempts) = (Runs::new(), Vec::new());
         for builder in builders.iter().filter(|builder| !builder.skips(&self.case)) {
             let attempt = open.attempt(builder, &mut runs)?;
-            if behaviour(&attempt).is_none()
+            if (behaviour(&attempt).is_none() || self.has_crashed_in_runner(&attempt))
                 && let Some(fault) = attempt.fault
             {
                 return Ok(Recorded::Crashed { builder: builder.label(), fault });
@@ -83,8 +84,12 @@ impl Program<'_> {
         }
         let in_source = Directives::parse(&text::read_bytes(path)?)?;
         let old = read_beside(path, "expect")?.unwrap_or_default();
+        let refusal = Vec::from_iter(stdout.is_none().then(String::new));
+        let seen = Directives { errors: refusal, exit: Some(status), ..Directives::default() };
         let is_outdated = |line: &&str| {
-            fault.is_some() && key_and_value(line, false).is_some_and(|(key, _)| key.starts_with("expect-"))
+            let alone = seen.clone().with_file(line.as_bytes());
+            let fails = |directives| fault_under(&Case { directives, ..Case::default() }).is_some();
+            fault.is_some() && alone.is_ok_and(fails)
         };
         let mut lines = Vec::from_iter(old.lines().filter(|line| !is_outdated(line)).map(str::to_owned));
         let known = in_source.clone().with_file(lines.join("\n").as_bytes())?;
@@ -118,6 +123,13 @@ impl Program<'_> {
         }
         lines.retain(|line| old.lines().all(|known| known != line));
         Ok(Recorded::Wrote(wrote, lines))
+    }
+
+    /// A runner passes a crash on as a status, which only the user can say is the program's own.
+    fn has_crashed_in_runner(&self, attempt: &Attempt) -> bool {
+        let has_runner = matches!(self.suite.host, Host::Runner(_)) && !self.suite.host.is_system();
+        let is_crash = |status| CRASHES.contains(&status) && self.case.directives.exit != Some(status);
+        has_runner && matches!(behaviour(attempt), Some((status, Some(_))) if is_crash(status))
     }
 }
 

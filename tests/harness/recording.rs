@@ -1,6 +1,7 @@
 //! `fixpoint record`.
 
 use crate::support::Folder;
+use crate::toy::{Toy, add_corpus, program};
 
 #[test]
 fn what_is_missing_is_written_and_nothing_else_without_update() {
@@ -37,4 +38,25 @@ fn neither_a_crash_nor_a_disagreement_is_recorded() {
     for name in ["trap.out", "trap.expect", "odd.out", "odd.expect"] {
         assert!(!folder.root.join("corpus").join(name).exists(), "{name}");
     }
+}
+
+#[test]
+fn an_update_keeps_the_directives_that_still_hold() {
+    let folder = Toy::sound().project();
+    add_corpus(&folder);
+    folder
+        .write("corpus/hello.wat", program("note", "(call $say (i32.const 2))"))
+        .write("corpus/hello.expect", "expect-stderr: note\nexpect-stderr: gone\n");
+    folder.run("record --update").exits(0);
+    assert_eq!(folder.read("corpus/hello.expect"), "expect-stderr: note\n");
+}
+
+#[test]
+fn a_crash_that_a_runner_passes_on_is_not_recorded() {
+    let folder = Toy::sound().project();
+    add_corpus(&folder);
+    folder.append("fixpoint.toml", "runner = ['sh', '-c', 'exit 139', '{module}']\n");
+    folder.run("record --update").exits(1).says("not recorded");
+    assert_eq!(folder.read("corpus/hello.out"), "hello\n");
+    folder.write("corpus/hello.expect", "expect-exit: 139\n").run("record --update").exits(0);
 }
