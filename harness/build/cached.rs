@@ -42,6 +42,18 @@ impl Sandbox {
         Ok(built)
     }
 
+    /// Whether `compiler` would find, as it did `job` here, just what it found for `build`.
+    pub(crate) fn shows_the_same(
+        &self,
+        compiler: &Compiler,
+        job: &Job,
+        conditions: &Conditions,
+        build: &Build,
+    ) -> bool {
+        let session = Session::new(self, compiler, job, conditions);
+        session.is_ok_and(|session| build.outcome.reads.still_hold(&session.surroundings.mounts))
+    }
+
     /// The real paths of the files that a build read through `.`.
     pub(crate) fn files_read(&self, build: &Build) -> Result<Vec<PathBuf>> {
         let mounts = [Mount::read_only(&self.root, ".")?];

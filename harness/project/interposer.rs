@@ -58,9 +58,9 @@ impl Project {
         job: &Job,
         conditions: &Conditions,
     ) -> Result<Built> {
-        let compile: Compile = &|compiler, job, conditions| {
-            self.sandbox_for(job)?.compile(compiler, &self.with_stage_flags(compiler, job), conditions)
-        };
+        let job = &self.with_stage_flags(compiler, job);
+        let compile: Compile =
+            &|compiler, job, conditions| self.sandbox_for(job)?.compile(compiler, job, conditions);
         match &self.interposer {
             Some(interposer) => {
                 // A build is not the same one under another adapter.

@@ -54,11 +54,14 @@ impl Project {
 
     /// `job`, with the manifest's `flags` if it is to build the compiler and `compiler` takes them.
     pub(super) fn with_stage_flags(&self, compiler: &Compiler, job: &Job) -> Job {
-        let config = self.config();
-        let is_stage0 = compiler.name.rsplit(':').next() == Some("stage0");
-        let takes_them = job.input.is_none() && (!is_stage0 || config.stage0_takes_flags);
-        let flags = if takes_them { &config.compiler.flags[..] } else { &[] };
+        let flags = if job.input.is_none() { self.stage_flags(compiler) } else { &[] };
         Job { flags: [flags, &job.flags].concat(), ..job.clone() }
+    }
+
+    /// The manifest's `flags`, if `compiler` takes them when it builds the next stage.
+    pub(crate) fn stage_flags(&self, compiler: &Compiler) -> &[String] {
+        let (config, is_stage0) = (self.config(), compiler.name.rsplit(':').next() == Some("stage0"));
+        if !is_stage0 || config.stage0_takes_flags { &config.compiler.flags } else { &[] }
     }
 
     /// The sandbox with the form and the filters of the suite that `job` is from. A job does not say

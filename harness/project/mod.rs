@@ -105,6 +105,10 @@ impl Project {
         matches!(self.origin, Origin::Folder)
     }
 
+    pub(crate) fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
+    }
+
     pub(crate) fn config(&self) -> &Config {
         &self.config
     }

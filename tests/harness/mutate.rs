@@ -187,3 +187,17 @@ fn a_host_that_fails_gives_no_outcome() {
     ran.exits(2).says("cannot judge the mutant at src/a.wat").never_says("unviable");
     assert!(!folder.root.join("out.json").exists());
 }
+
+#[test]
+fn an_edit_reaches_programs_through_a_file_that_stage0_makes() {
+    let folder = Toy::sound().project();
+    add_corpus(&folder);
+    let command = "command = ['sh', '-c', '(cat src/lib.wat; echo) >made; cat src/a.wat']";
+    folder
+        .edit("fixpoint.toml", "wasm = \"seed.wat\"", command)
+        .edit("fixpoint.toml", "[\"{input}\"]", "['{input}', 'made']")
+        .write("src/lib.wat", "(global $file i32 (i32.const 1))")
+        .write("corpus/hello.wat", program("hello\n", "(call $say (global.get $file))"));
+    let (_, mutants) = mutate(&folder, "src/lib.wat");
+    assert_eq!(outcomes(&mutants), ["caught"]);
+}

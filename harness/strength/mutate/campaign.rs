@@ -11,6 +11,7 @@ use super::baseline::{Baseline, Recorder};
 use super::copy::Copy;
 use super::replay::Replay;
 use super::trial::{Listed, Trial};
+use crate::build::compiler::Code;
 use crate::exec::artifact::Artifact;
 use crate::project::Project;
 use crate::report::Report;
@@ -103,6 +104,9 @@ impl<'a> Campaign<'a> {
             Arc::new(Replay::new(self.baseline.clone(), Digest::of(&site.source.bytes), self.is_patient));
         let engine = self.project.shared_engine().for_a_while(self.lasting.clone())?;
         let project = &copy.open(Arc::new(engine), replay.clone())?;
+        if matches!(project.stage0().code, Code::Command { .. }) {
+            replay.remade.get_or_init(|| project.sandbox().clone());
+        }
         let (corpus, baseline_root) = (&self.corpus, &self.baseline_root);
         Trial { project, replay: &replay, corpus, edited: &site.source.name, baseline_root }.fate()
     }

@@ -1,8 +1,8 @@
 //! A mutant's builds and runs in; out, their results: from the baseline wherever they cannot differ
 //! from it, and else really made, once and within a bound.
 //!
-//! A build cannot differ if it did not read the edited file, and its compiler is the same but for
-//! code that the build did not reach. A run cannot if the module is the same.
+//! A build cannot differ if it read neither the edited file nor one that stage0's command made otherwise,
+//! and its compiler is the same but for code that the build did not reach. A run cannot if the module is the same.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -14,6 +14,7 @@ use super::baseline::{Baseline, Precedent, job_key, run_key};
 use super::bound::Allowance;
 use crate::build::built::Built;
 use crate::build::compiler::{Build, Code, Compiler, Job};
+use crate::build::sandbox::Sandbox;
 use crate::exec::artifact::Artifact;
 use crate::exec::conditions::{Conditions, Run};
 use crate::exec::host::Host;
@@ -30,6 +31,8 @@ pub(super) struct Replay {
     /// What caught the mutant. Once that is known, nothing more is built or run.
     pub catch: OnceLock<String>,
     pub has_stopped_one: AtomicBool,
+    /// The mutant's sandbox, if stage0 is a command, which may make any file from the edited one.
+    pub remade: OnceLock<Sandbox>,
     made: Mutex<Made>,
 }
 
@@ -48,8 +51,8 @@ struct Made {
 
 impl Replay {
     pub(super) fn new(baseline: Arc<Baseline>, edited: Digest, is_patient: bool) -> Replay {
-        let (catch, has_stopped_one, made) = Default::default();
-        Replay { baseline, edited, is_patient, catch, has_stopped_one, made }
+        let (catch, has_stopped_one, remade, made) = Default::default();
+        Replay { baseline, edited, is_patient, catch, has_stopped_one, remade, made }
     }
 
     /// The programs and batches of probes that could not be answered from the baseline.
@@ -109,6 +112,10 @@ impl Interposer for Replay {
         let is_in_engine = !compiler.runs_outside(&job.host);
         if let Some(known) =
             precedent.filter(|known| is_in_engine && self.cannot_differ(known, compiler, job))
+            && self
+                .remade
+                .get()
+                .is_none_or(|it| it.shows_the_same(compiler, job, conditions, &known.built.build))
         {
             return Ok(known.built.clone());
         }
