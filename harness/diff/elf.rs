@@ -209,9 +209,9 @@ pub(crate) fn why_not_executable(bytes: &[u8]) -> Option<String> {
     }
 }
 
-/// The entry point and every section but the named ones; `None` unless it is ELF and lists its sections.
+/// The entry point and every section but the named ones; `None` unless it is ELF and lists its code.
 pub(crate) fn without_sections(bytes: &[u8], ignored: &[String]) -> Option<Vec<u8>> {
-    let elf = Elf::read(bytes).filter(|elf| elf.file.sections().next().is_some())?;
+    let elf = Elf::read(bytes).filter(|elf| elf.file.sections().any(|it| it.kind() == SectionKind::Text))?;
     let mut kept = elf.file.entry().to_le_bytes().to_vec();
     for Region { name, bytes, address, size, .. } in
         elf.regions.iter().filter(|it| !ignored.contains(&it.name))

@@ -67,5 +67,18 @@ fn seed(manifest: &Manifest, root: &Path, file: &Spanned<PathBuf>) -> Result<Art
     };
     let globs =
         Vec::from_iter(manifest.compiler.get_ref().artifacts.iter().map(|glob| glob.get_ref().clone()));
+    if !globs.is_empty() && is_taken_by_bless(manifest, root, &path, &folder) == Some(true) {
+        let message = "`bless` would replace this seed's artifacts: give [lock] another folder";
+        bail!(manifest.error_at(file.span(), message));
+    }
     Ok(seed.with_companions(Bundle::select(&folder, &globs)?))
+}
+
+/// Whether the blessed compiler's further files go in `folder`, though `seed` is another compiler.
+fn is_taken_by_bless(manifest: &Manifest, root: &Path, seed: &Path, folder: &Path) -> Option<bool> {
+    let home = root.join(&manifest.lock.as_ref()?.folder).canonicalize().ok()?;
+    let is_at_home =
+        |path: &Path| path.parent().and_then(|it| it.canonicalize().ok()).is_some_and(|it| it == home);
+    let is_blessed = is_at_home(seed) && seed.file_stem()? == "compiler";
+    Some(!is_blessed && is_at_home(folder) && folder.ends_with(ARTIFACTS_FOLDER))
 }

@@ -42,8 +42,9 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<(Check, Scrutiny)> {
     }
     let mut builders = HashSet::new();
     let up_to_fixpoint = chain.stages.iter().take(gate.project.settle_by() + 1);
-    let stages: Vec<&Stage> =
-        up_to_fixpoint.filter(|stage| builders.insert(stage.builder.identity())).collect();
+    let stages: Vec<&Stage> = up_to_fixpoint
+        .filter(|stage| builders.insert((stage.builder.identity(), gate.project.stage_flags(&stage.builder))))
+        .collect();
     // Host processes share their checkout, and each was alone there when it first built a stage.
     let is_outside = |stage: &&Stage| stage.builder.runs_outside(&gate.project.config().compiler.host);
     let jobs = if stages.iter().any(is_outside) { 1 } else { gate.project.engine().jobs() };

@@ -84,3 +84,22 @@ fn the_seed_may_be_held_to_the_same_bytes() {
     folder.write("seed.wat", Toy { program: "(call $stamp)", ..Toy::sound() }.wat()).verdict("fixpoint");
     folder.append("fixpoint.toml", "same_bytes_from = 0\n").verdict("misbehaves").says("diff stage0 stage1");
 }
+
+#[test]
+fn bless_may_not_replace_the_artifacts_of_another_seed() {
+    let folder = with_library();
+    folder.append("fixpoint.toml", "[lock]\nfolder = '.'\n").write("artifacts/lib", "the seed's");
+    folder.run("bless").exits(2).says("this seed's artifacts");
+    assert_eq!(folder.read("artifacts/lib"), "the seed's");
+}
+
+#[test]
+fn a_stage_that_equals_the_seed_is_still_varied_under_its_flags() {
+    let after = "(drop (call $arguments (i32.const 1024) (i32.const 1028)))
+                 (drop (call $environment (i32.const 1032) (i32.const 1036)))
+                 (if (i32.eq (i32.load (i32.const 1024)) (i32.const 2))
+                   (then (if (i32.load (i32.const 1032)) (then (call $stamp)))))";
+    let folder = Toy { after, ..Toy::sound() }.project();
+    folder.write("seed.wat", folder.read("src/a.wat")).verdict("fixpoint");
+    folder.append("fixpoint.toml", "flags = ['--mode']\n").verdict("nondeterministic");
+}
