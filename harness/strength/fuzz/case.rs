@@ -83,9 +83,15 @@ impl Panel<'_> {
     pub fn write_case(&self, difference: &Difference, model: &Path) -> Result<PathBuf> {
         let directives = self.directives(difference)?;
         let mut files: Vec<(Option<&str>, Vec<u8>)> = Vec::new();
-        let comment = self.project.config().debug.comment.as_deref().unwrap_or("#");
-        // At the end they move no line that a message has named.
-        let footer: String = directives.iter().map(|line| format!("{comment} {line}\n")).collect();
+        let lines =
+            |marker: &str| directives.iter().map(|line| format!("{marker}{line}\n")).collect::<String>();
+        // At the end they move no line that a message has named. With no known comment, they stand apart.
+        let footer =
+            self.project.config().debug.comment.as_ref().map(|comment| lines(&format!("{comment} ")));
+        if footer.is_none() && !directives.is_empty() {
+            files.push((Some("expect"), lines("").into()));
+        }
+        let footer = footer.unwrap_or_default();
         let line_end = if footer.is_empty() || difference.text.ends_with('\n') { "" } else { "\n" };
         files.extend(difference.answer.iter().map(|answer| (Some("out"), answer.stdout.clone())));
         files.push((None, format!("{}{line_end}{footer}", difference.text).into()));
