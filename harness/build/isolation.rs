@@ -3,7 +3,6 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{env, iter};
@@ -16,7 +15,7 @@ use super::steps::Call;
 use crate::exec::host::Host;
 use crate::support::bundle::Bundle;
 use crate::support::digest::Digest;
-use crate::support::{files, text};
+use crate::support::{files, platform, text};
 
 /// A larger program is known by its place, size and times, since hashing it would outlast most builds.
 const MOST_HASHED: u64 = 4 << 20;
@@ -61,13 +60,19 @@ impl Declared {
         let named = words.filter(|word| Path::new(word).is_relative() && root.join(word).is_file());
         let names = BTreeSet::from_iter(named.chain(&job.sources).chain(&isolation.files).cloned());
         let is_executable =
-            |name: &&String| root.join(name).metadata().is_ok_and(|file| file.mode() & 0o100 != 0);
+            |name: &&String| root.join(name).metadata().is_ok_and(|file| platform::is_executable(&file));
         let outside = runner.iter().skip(1).filter(|word| Path::new(word).is_absolute());
-        let programs = runner.iter().take(1).chain(outside).chain(&isolation.tools);
+        let stamped = |program: &String| stamp(program, root, search_path);
+        let mut programs: Vec<_> = runner.iter().take(1).chain(outside).map(stamped).collect();
+        for tool in &isolation.tools {
+            // A misspelt one would otherwise be a tool that the cache never follows.
+            let missing = || format!("`tools` names `{tool}`, and there is no such program");
+            programs.push(Some(stamped(tool).with_context(missing)?));
+        }
         Ok(Declared {
             executables: names.iter().filter(is_executable).cloned().collect(),
             files: Bundle::read(root, names)?,
-            programs: programs.map(|program| stamp(program, root, search_path)).collect(),
+            programs,
             search_path: search_path.to_owned(),
             runner,
         })
@@ -95,8 +100,7 @@ impl Declared {
 
 /// Changes when the file that `program` names does. There is none if it names no file.
 fn stamp(program: &str, root: &Path, search_path: &str) -> Option<Digest> {
-    let is_program =
-        |path: &PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0);
+    let is_program = |path: &PathBuf| path.metadata().is_ok_and(|file| platform::is_executable(&file));
     let path = match program.contains('/') {
         true => root.join(program),
         false => {
@@ -105,8 +109,6 @@ fn stamp(program: &str, root: &Path, search_path: &str) -> Option<Digest> {
     };
     match path.metadata().ok()? {
         file if file.len() <= MOST_HASHED => text::read_bytes(&path).ok().map(Digest::of),
-        file => {
-            Some(Digest::of_value(&(file.ino(), file.len(), file.mtime(), file.ctime(), file.ctime_nsec())))
-        }
+        file => Some(Digest::of_value(&(platform::identity(&file), file.len(), platform::changed_at(&file)))),
     }
 }

@@ -16,6 +16,7 @@ use tempfile::{NamedTempFile, TempDir};
 use walkdir::WalkDir;
 
 use crate::support::digest::Digest;
+use crate::support::platform;
 use crate::support::quantity::Size;
 use crate::support::{files, shutdown};
 
@@ -148,8 +149,7 @@ impl Cache {
         {
             use std::os::unix::fs::MetadataExt;
             const STICKY: u32 = 0o1000;
-            // SAFETY: `geteuid` takes nothing and cannot fail.
-            let owners = [0, unsafe { libc::geteuid() }];
+            let owners = [0, platform::user()];
             let is_open = |store: fs::Metadata| store.mode() & 0o022 != 0 || !owners.contains(&store.uid());
             let is_replaceable = |around: fs::Metadata| around.mode() & (STICKY | 0o002) == 0o002;
             let around = self.store.parent().filter(|around| around.metadata().is_ok_and(is_replaceable));
@@ -173,10 +173,7 @@ impl Cache {
     }
 
     fn create_store(&self) -> io::Result<()> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.store)
+        platform::private_folders().recursive(true).create(&self.store)
     }
 
     fn entries(&self) -> Vec<Entry> {

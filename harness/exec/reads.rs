@@ -5,7 +5,7 @@
 //! types, and which of all the paths are one file. Times and inode numbers are pinned, and tell nothing.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::{self, File, FileType, Metadata};
+use std::fs::{self, File, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::mounts::{Astray, Mount, Place, Route};
 use super::stack::Stack;
 use crate::support::digest::Digest;
+use crate::support::platform::identity;
 
 /// What a guest wanted to know of a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -102,13 +103,6 @@ fn type_of(file: FileType) -> &'static str {
         _ if file.is_char_device() => "character device",
         _ => "other",
     }
-}
-
-fn identity(file: &Metadata) -> Identity {
-    #[cfg(unix)]
-    return (std::os::unix::fs::MetadataExt::dev(file), std::os::unix::fs::MetadataExt::ino(file));
-    #[cfg(not(unix))]
-    (0, 0)
 }
 
 /// Each path that a guest looked at in its read-only mounts, and what was there.

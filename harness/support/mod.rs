@@ -4,6 +4,7 @@ pub(crate) mod bundle;
 pub mod digest;
 pub mod files;
 pub mod parallel;
+pub mod platform;
 pub mod quantity;
 pub mod shutdown;
 pub mod text;

@@ -3,13 +3,13 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 
 use super::digest::Digest;
+use super::platform::{self, identity, owner};
 use super::shutdown;
 
 /// Those that this process has now.
@@ -23,8 +23,7 @@ pub(crate) struct Workplace {
 
 impl Workplace {
     pub(crate) fn called(name: Digest) -> Result<Workplace> {
-        // SAFETY: `geteuid` takes nothing and cannot fail.
-        let user = unsafe { libc::geteuid() };
+        let user = platform::user();
         let place = std::env::temp_dir().canonicalize().context("cannot make a scratch folder")?;
         let path = place.join(format!("fixpoint-work-{}", Digest::of_value(&(user, name)).short()));
         loop {
@@ -43,9 +42,9 @@ impl Workplace {
 
 /// `None` if the folder went away with its last holder, or held what a killed one left.
 fn take(path: &Path, user: u32) -> io::Result<Option<File>> {
-    match fs::DirBuilder::new().mode(0o700).create(path) {
+    match platform::private_folders().create(path) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
-        _ if path.symlink_metadata().is_ok_and(|found| !found.is_dir() || found.uid() != user) => {
+        _ if path.symlink_metadata().is_ok_and(|found| !found.is_dir() || owner(&found) != user) => {
             return Err(io::Error::other("it is not a folder of this user's"));
         }
         _ => {}
@@ -56,7 +55,10 @@ fn take(path: &Path, user: u32) -> io::Result<Option<File>> {
     };
     turn.lock()?;
     let held = turn.metadata()?;
-    if !path.symlink_metadata().is_ok_and(|found| found.ino() == held.ino() && found.uid() == user) {
+    if !path
+        .symlink_metadata()
+        .is_ok_and(|found| identity(&found) == identity(&held) && owner(&found) == user)
+    {
         return Ok(None);
     }
     if fs::read_dir(path)?.next().is_some() {

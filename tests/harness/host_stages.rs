@@ -33,6 +33,13 @@ fn the_native_example_is_gated_blessed_and_compared() {
 }
 
 #[test]
+fn a_tool_that_is_not_there_is_an_error() {
+    let folder = Folder::example("native");
+    folder.edit("fixpoint.toml", r#"tools = ["cc"]"#, r#"tools = ["cc", "asembler"]"#);
+    folder.run("bootstrap").exits(2).says("`tools` names `asembler`");
+}
+
+#[test]
 fn a_native_control_that_crashes_on_any_stack_has_not_overflowed() {
     let folder = Folder::example("native");
     folder.edit(

@@ -19,6 +19,7 @@ use crate::exec::invocation::{Ending, Invocation, Limits, Streams, World};
 use crate::exec::mounts::{Mount, Place};
 use crate::exec::reads::{Look, Reads};
 use crate::exec::variation::Variation;
+use crate::support::platform;
 use crate::support::quantity::Size;
 
 pub(super) use crate::exec::assembly::WASI;
@@ -172,7 +173,7 @@ pub(super) fn is_from_system(error: &wasmtime::Error) -> bool {
 
 /// A plain file is always ready, but wasmtime's own stdin is so only once a thread has read from it.
 fn stdin_as_plain_file() -> Option<std::fs::File> {
-    let file = std::fs::File::from(std::os::fd::AsFd::as_fd(&std::io::stdin()).try_clone_to_owned().ok()?);
+    let file = platform::stdin().ok()?;
     file.metadata().ok()?.is_file().then_some(file)
 }
 
