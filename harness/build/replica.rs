@@ -6,10 +6,6 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
-#[cfg(unix)]
-use std::os::unix::fs::symlink;
-#[cfg(windows)]
-use std::os::windows::fs::symlink_file as symlink;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
@@ -20,6 +16,7 @@ use walkdir::WalkDir;
 
 use crate::exec::variation::{Circumstance, Variation};
 use crate::support::files::{self, SCRATCH_PREFIX};
+use crate::support::platform::symlink;
 
 /// The most that is copied of one folder or file that holds nothing listed, and of all such together.
 const MOST_OF_ONE: u64 = 64 << 20;

@@ -14,6 +14,7 @@ use crate::exec::invocation::Ending;
 use crate::manifest::Figure;
 use crate::project::Project;
 use crate::report::comparison::{Both, Spread, Timing};
+use crate::support::platform;
 
 type Work<'a> = Box<dyn Fn() -> Result<()> + 'a>;
 
@@ -81,16 +82,7 @@ fn seconds(work: &Work) -> Result<f64> {
 
 /// The CPU time of all the processes that this one has waited for.
 fn children_seconds() -> Option<f64> {
-    #[cfg(unix)]
-    {
-        // SAFETY: the struct is plain numbers, and `getrusage` writes nothing but it.
-        let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
-        if unsafe { libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage) } == 0 {
-            let times = [usage.ru_utime, usage.ru_stime];
-            return Some(times.iter().map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).sum());
-        }
-    }
-    None
+    platform::cost_of_children().map(|cost| cost.processor_seconds)
 }
 
 fn timing(figure: Figure, name: Option<String>, samples: &Both<Vec<f64>>) -> Timing {

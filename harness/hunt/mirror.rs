@@ -1,10 +1,6 @@
 //! A file's path in; out, a place for other texts of it, from which they find its imports.
 
 use std::fs::{self, DirEntry};
-#[cfg(unix)]
-use std::os::unix::fs::symlink;
-#[cfg(windows)]
-use std::os::windows::fs::symlink_file as symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -13,6 +9,7 @@ use tempfile::TempDir;
 use crate::suite::Program;
 use crate::support::digest::Digest;
 use crate::support::files;
+use crate::support::platform::symlink;
 
 /// How the name of each text's file starts.
 pub const CANDIDATE: &str = "candidate_";

@@ -1,13 +1,23 @@
-//! What a file system knows of owners, modes and inodes on Unix, and what stands in for that elsewhere.
+//! What Unix knows of files and of child processes, and what stands in for that elsewhere.
 
 use std::fs::{DirBuilder, File, Metadata};
 use std::io;
 
-pub(crate) use system::{changed_at, identity, is_executable, owner, private_folders, stdin, user};
+pub(crate) use system::{
+    changed_at, cost_of_children, identity, is_executable, owner, private_folders, stdin, symlink, user,
+};
+
+/// What the processes that this one has waited for have used.
+pub(crate) struct Cost {
+    pub processor_seconds: f64,
+    /// The most resident memory that any one of them had.
+    pub peak_bytes: Option<u64>,
+}
 
 #[cfg(unix)]
 mod system {
     use std::os::fd::AsFd;
+    pub use std::os::unix::fs::symlink;
     use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 
     use super::*;
@@ -46,11 +56,26 @@ mod system {
     pub fn stdin() -> io::Result<File> {
         io::stdin().as_fd().try_clone_to_owned().map(File::from)
     }
+
+    pub fn cost_of_children() -> Option<Cost> {
+        // SAFETY: zeros are a valid `rusage`, and `getrusage` writes only to the one that it is given.
+        let usage = unsafe {
+            let mut usage: libc::rusage = std::mem::zeroed();
+            (libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage) == 0).then_some(usage)?
+        };
+        let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+        let unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
+        Some(Cost {
+            processor_seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime),
+            peak_bytes: u64::try_from(usage.ru_maxrss).ok().map(|peak| peak * unit),
+        })
+    }
 }
 
 #[cfg(windows)]
 mod system {
     use std::os::windows::fs::MetadataExt;
+    pub use std::os::windows::fs::symlink_file as symlink;
     use std::os::windows::io::AsHandle;
 
     use super::*;
@@ -81,5 +106,9 @@ mod system {
 
     pub fn stdin() -> io::Result<File> {
         io::stdin().as_handle().try_clone_to_owned().map(File::from)
+    }
+
+    pub fn cost_of_children() -> Option<Cost> {
+        None
     }
 }

@@ -14,7 +14,7 @@ use super::report::{Cell, Figure};
 use crate::exec::host::process;
 use crate::exec::invocation::{Invocation, Limits, Outcome};
 use crate::support::quantity::Time;
-use crate::support::{files, text};
+use crate::support::{files, platform, text};
 
 /// `fixpoint bench --stopwatch FILE -- WORDS` must call [`stopwatch`].
 pub const STOPWATCH_OPTION: &str = "stopwatch";
@@ -30,26 +30,13 @@ pub fn stopwatch(file: &Path, words: &[String]) -> Result<u8> {
     let started = Instant::now();
     let status =
         Command::new(program).args(args).status().with_context(|| format!("cannot start `{program}`"))?;
-    let figure = Figure { seconds: started.elapsed().as_secs_f64(), peak_bytes: peak_of_children() };
+    let figure = Figure {
+        seconds: started.elapsed().as_secs_f64(),
+        peak_bytes: platform::cost_of_children().and_then(|cost| cost.peak_bytes),
+    };
     files::write(file, &serde_json::to_vec(&figure)?)?;
     let code = status.code().with_context(|| format!("`{program}` ended with {status}"))?;
     Ok(u8::try_from(code).unwrap_or(u8::MAX))
-}
-
-#[cfg(unix)]
-fn peak_of_children() -> Option<u64> {
-    let unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
-    // SAFETY: zeros are a valid `rusage`, and `getrusage` writes only to the one that it is given.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        (libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage) == 0).then_some(usage)?
-    };
-    u64::try_from(usage.ru_maxrss).ok().map(|peak| peak * unit)
-}
-
-#[cfg(not(unix))]
-fn peak_of_children() -> Option<u64> {
-    None
 }
 
 /// Runs `words` in `folder`, untimed.

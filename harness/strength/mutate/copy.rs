@@ -5,10 +5,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
-#[cfg(unix)]
-use std::os::unix::fs::symlink;
-#[cfg(windows)]
-use std::os::windows::fs::symlink_file as symlink;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -20,6 +16,7 @@ use crate::project::Project;
 use crate::project::interposer::Interposer;
 use crate::support::digest::Digest;
 use crate::support::files;
+use crate::support::platform::symlink;
 
 /// Marks a folder of build products, such as cargo's.
 const CACHE_TAG: &str = "CACHEDIR.TAG";
