@@ -34,12 +34,13 @@ runs:
         esac
         cd "$GITHUB_ACTION_PATH"
         files=$(find Cargo.toml Cargo.lock build.rs fixpoint.toml harness stage0 stage1 stage2 corpus -type f | LC_ALL=C sort)
-        version=$({ echo "$files"; tr '\n' '\0' <<<"$files" | xargs -0 cat; } | git hash-object --stdin)
+        # A binary that was built on one image may need a newer C library than another has.
+        version=$({ echo "${ImageOS:-} $files"; tr '\n' '\0' <<<"$files" | xargs -0 cat; } | git hash-object --stdin)
         echo "version=$version" >>"$GITHUB_OUTPUT"
         echo "reports=$(mktemp -d "$RUNNER_TEMP/fixpoint-reports.XXXXXX")" >>"$GITHUB_OUTPUT"
 
     - id: restore
-      uses: actions/cache/restore@v5
+      uses: actions/cache/restore@v6
       with:
         path: ${{ runner.temp }}/fixpoint-command
         key: fixpoint-${{ runner.os }}-${{ runner.arch }}-${{ steps.places.outputs.version }}
@@ -55,12 +56,13 @@ runs:
 
     # Saved now, so that a gate that fails does not cost the next run another build.
     - if: steps.restore.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v5
+      uses: actions/cache/save@v6
       with:
         path: ${{ runner.temp }}/fixpoint-command
         key: ${{ steps.restore.outputs.cache-primary-key }}
 
-    - name: Put fixpoint on the path
+    - id: ready
+      name: Put fixpoint on the path
       shell: bash
       run: echo "$RUNNER_TEMP/fixpoint-command/bin" >>"$GITHUB_PATH"
 
@@ -75,7 +77,10 @@ runs:
         # shellcheck disable=SC2086 # The input is a list of words.
         fixpoint verify $ARGUMENTS --json "$REPORTS/verify.json" --junit "$REPORTS/junit.xml"
 
-    - if: github.event.pull_request.base.sha && inputs.compare != 'none'
+    # Also after a failed gate: a change that is not yet blessed needs its comparison most.
+    - if: >-
+        !cancelled() && steps.ready.outcome == 'success'
+        && github.event.pull_request.base.sha && inputs.compare != 'none'
       name: Compare with the base
       shell: bash
       working-directory: ${{ inputs.working-directory }}

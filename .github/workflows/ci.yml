@@ -15,7 +15,7 @@ jobs:
         with:
           node-version: 24
       - run: rustup toolchain install 1.95 --component clippy,rustfmt && rustup default 1.95
-      - uses: actions/cache@v5
+      - uses: actions/cache@v6
         with:
           path: |
             ~/.cargo/registry

@@ -20,6 +20,30 @@ fn step(name: &str, folder: &Folder, inputs: &[(&str, &str)]) -> Ran {
 }
 
 #[test]
+fn the_action_keeps_a_build_only_for_the_same_sources_and_image() {
+    let folder = Folder::new();
+    let folders = ["harness/a", "stage0/a", "stage1/a", "stage2/a", "corpus/a"];
+    for name in ["Cargo.toml", "Cargo.lock", "build.rs", "fixpoint.toml"].into_iter().chain(folders) {
+        folder.write(name, name);
+    }
+    let places = [("GITHUB_ACTION_PATH", "."), ("RUNNER_TEMP", ".."), ("GITHUB_OUTPUT", "output")];
+    let identify = |image, mode| {
+        let inputs = [&places[..], &[("ImageOS", image), ("COMPARE", mode)]].concat();
+        step("Identify this version of fixpoint", folder.write("output", ""), &inputs)
+    };
+    let version = |image| {
+        identify(image, "enforce").exits(0);
+        folder.read("output").lines().find(|line| line.starts_with("version=")).unwrap().to_owned()
+    };
+    let first = version("ubuntu24");
+    assert_eq!(version("ubuntu24"), first);
+    assert_ne!(version("ubuntu22"), first);
+    folder.append("stage1/a", "edited");
+    assert_ne!(version("ubuntu24"), first);
+    identify("ubuntu24", "yes").exits(2).says("enforce, report or none");
+}
+
+#[test]
 fn the_action_fails_with_the_gate_and_leaves_its_reports() {
     let folder = tiny::folder();
     folder.append("fixpoint.toml", LOCK);
