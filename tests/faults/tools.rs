@@ -17,6 +17,7 @@ pub const TESTS: &[(&str, fn())] = &[
         a_program_with_an_import_is_reduced_beside_the_original,
     ),
     ("the_hunts_in_the_manual_give_the_output_shown", the_hunts_in_the_manual_give_the_output_shown),
+    ("the_hunt_in_the_readme_gives_the_output_shown", the_hunt_in_the_readme_gives_the_output_shown),
 ];
 
 fn a_copy_without_a_fault_passes_and_gives_the_tools_nothing() {
@@ -75,9 +76,18 @@ fn a_program_with_an_import_is_reduced_beside_the_original() {
     assert!(reduced.contains("import") && !reduced.contains("unused"));
 }
 
+/// Counts, lines and addresses change with every edit of the compiler.
+fn without_numbers(line: &str) -> String {
+    line.trim().replace(|it: char| it.is_ascii_digit() || it == ',', "")
+}
+
+fn the_hunt_in_the_readme_gives_the_output_shown() {
+    let copy = healthy();
+    add_healthy_seed(&copy);
+    replay(blocks(&page("README.md"), "console").last().unwrap(), &copy, without_numbers);
+}
+
 fn the_hunts_in_the_manual_give_the_output_shown() {
-    // Counts, lines and addresses change with every edit of the compiler.
-    let without_numbers = |line: &str| line.trim().replace(|it: char| it.is_ascii_digit() || it == ',', "");
     let (page, faults) = (page("docs/debugging.md"), ["strings_by_identity", "folded_remainder"]);
     assert_eq!(blocks(&page, "console").count(), faults.len());
     for (session, fault) in blocks(&page, "console").zip(faults) {

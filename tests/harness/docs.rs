@@ -8,47 +8,39 @@ use fixpoint::corpus::probes::Batch;
 use fixpoint::manifest::Manifest;
 
 use crate::fuzzing::GENERATOR;
-use crate::support::manual::{blocks, page, replay, timeless};
-use crate::support::{CHECKOUT, Folder, Ran, files_under, finish};
+use crate::reference::commands;
+use crate::support::manual::{blocks, page, pages, prose, replay, timeless};
+use crate::support::{CHECKOUT, Folder, Ran, finish};
 use crate::toy::{LOCK, PRINT, program};
 
 /// The pages whose `console` blocks are sessions in examples/tiny.
-const SESSIONS_IN_TINY: [&str; 5] =
-    ["docs/fuzzing.md", "docs/stages.md", "docs/manifest.md", "docs/own-compiler.md", "docs/strength.md"];
+const SESSIONS_IN_TINY: [&str; 6] = [
+    "docs/fuzzing.md",
+    "docs/testing.md",
+    "docs/stages.md",
+    "docs/manifest.md",
+    "docs/own-compiler.md",
+    "docs/strength.md",
+];
 
 /// The README and the whole manual, as one text.
 fn manual() -> String {
-    let pages = files_under(&Path::new(CHECKOUT).join("docs")).into_iter();
-    let pages = pages.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    page("README.md") + &pages.map(|path| page(path.to_str().unwrap())).collect::<String>()
-}
-
-/// The output of a bootstrap without what changes at each `bless`. Equal hashes stay equal.
-fn shape(output: &str) -> Vec<String> {
-    let mut hashes: Vec<String> = Vec::new();
-    let line = |line: &str| {
-        let mut words = Vec::from_iter(timeless(line).split(' ').map(str::to_owned));
-        if let [_, size, unit, hash, ..] = &mut words[..]
-            && size.parse::<usize>().is_ok()
-            && unit == "bytes"
-            && hash.len() == 64
-        {
-            hashes.push(hash.clone());
-            let first_seen = hashes.iter().position(|seen| seen == hash).unwrap();
-            (*size, *hash) = ("SIZE".to_owned(), format!("HASH{first_seen}"));
-        }
-        words.join(" ")
-    };
-    output.lines().map(line).collect()
+    pages().iter().map(|name| page(name)).collect()
 }
 
 #[test]
-fn the_readme_shows_what_its_first_command_prints() {
+fn the_readme_shows_what_its_first_commands_print() {
     let readme = page("README.md");
-    let command = blocks(&readme, "sh").next().unwrap().strip_prefix("cargo run --release -- ").unwrap();
-    let words = command.split(['#', '\n']).next().unwrap();
-    let ran = finish(Folder::for_mere().command(words).current_dir(CHECKOUT));
-    assert_eq!(shape(blocks(&readme, "text").next().unwrap()), shape(&ran.exits(0).all()));
+    replay(blocks(&readme, "console").next().unwrap(), &Folder::for_mere(), timeless);
+}
+
+/// Its last session plants a fault in stage1/, and is replayed in tests/faults/.
+#[test]
+fn the_readmes_walk_through_gives_the_output_shown() {
+    let (readme, folder) = (page("README.md"), Folder::tiny());
+    let [_, walk @ .., _] = &Vec::from_iter(blocks(&readme, "console"))[..] else { panic!("no sessions") };
+    walk.iter().for_each(|session| replay(session, &folder, timeless));
+    assert!(folder.read("change.html").contains("+24.61%"), "docs/compare.png shows this page");
 }
 
 #[test]
@@ -76,7 +68,7 @@ fn the_manifests_in_the_manual_are_valid() {
 #[test]
 fn the_list_of_probes_in_the_manual_has_each_kind() {
     let folder = Folder::new();
-    folder.write("b.x", "").write("b.probes", blocks(&page("docs/manifest.md"), "text").next().unwrap());
+    folder.write("b.x", "").write("b.probes", blocks(&page("docs/testing.md"), "text").next().unwrap());
     let probes = Batch::load(&folder.root.join("b.x")).unwrap().probes;
     let kinds = Vec::from_iter(probes.iter().map(|probe| (probe.is_loop, probe.is_control())));
     assert_eq!(kinds, [(false, false), (true, false), (false, true)]);
@@ -121,22 +113,19 @@ fn the_diagnostic_in_the_manual_is_the_compilers() {
 /// Each example in the help of the command and of its subcommands.
 fn commands_in_the_help() -> Vec<String> {
     let help = |command: &str| Folder::new().run(&format!("{command} --help")).exits(0).stdout.clone();
-    let overview = help("");
-    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let names = listed.map_while(|line| line.split_whitespace().next()).filter(|name| *name != "help");
     let examples = |name: &str| {
         let text = help(name);
         let found = Vec::from_iter(text.lines().filter(|line| line.starts_with("  fixpoint ")));
         assert!(found.len() >= 2, "`fixpoint {name} --help` has too few examples");
         Vec::from_iter(found.iter().map(|line| line.trim().to_owned()))
     };
-    std::iter::once("").chain(names).flat_map(examples).collect()
+    std::iter::once("").chain(commands().iter().map(String::as_str)).flat_map(examples).collect()
 }
 
 /// Each command in the manual's prose, tables and `sh` blocks.
 fn commands_in_the_manual() -> Vec<String> {
     let manual = manual();
-    let in_prose = manual.split("```").step_by(2).flat_map(|prose| prose.split('`').skip(1).step_by(2));
+    let in_prose = prose(&manual).flat_map(|prose| prose.split('`').skip(1).step_by(2));
     let in_blocks = blocks(&manual, "sh").flat_map(str::lines);
     let commands = in_prose.chain(in_blocks).filter(|code| code.starts_with("fixpoint "));
     commands.map(|code| code.split(" #").next().unwrap().trim().replace('\n', " ")).collect()

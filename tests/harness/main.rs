@@ -23,6 +23,7 @@ mod ordinary_files;
 mod other_compilers;
 mod processes;
 mod recording;
+mod reference;
 mod reports;
 mod run;
 mod sources;

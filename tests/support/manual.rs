@@ -3,13 +3,25 @@
 use std::fs;
 use std::path::Path;
 
-use super::{CHECKOUT, Folder};
+use super::{CHECKOUT, Folder, files_under};
 
 /// A line that stands for any number of lines that a page leaves out.
 const GAP: &str = "...";
 
 pub fn page(name: &str) -> String {
     fs::read_to_string(Path::new(CHECKOUT).join(name)).unwrap()
+}
+
+/// The name of the README, and of each page in docs/.
+pub fn pages() -> Vec<String> {
+    let files = files_under(&Path::new(CHECKOUT).join("docs"));
+    let names = files.iter().map(|path| path.strip_prefix(CHECKOUT).unwrap().to_str().unwrap());
+    ["README.md"].into_iter().chain(names.filter(|name| name.ends_with(".md"))).map(str::to_owned).collect()
+}
+
+/// Each stretch of text between fenced blocks.
+pub fn prose(page: &str) -> impl Iterator<Item = &str> {
+    page.split("```").step_by(2)
 }
 
 /// The text of each fenced block in `language`.
