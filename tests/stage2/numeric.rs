@@ -1,7 +1,11 @@
 //! What a function over ints and floats compiles to, and what a small module leaves out.
 
+use fixpoint::compiler::Compiler;
+use fixpoint::invocation::Invocation;
+
 use crate::code::Code;
 use crate::compile::{code, module};
+use crate::support::built::{ENGINE, MERE};
 
 const LEVELS: [&[&str]; 2] = [&[], &["-O0"]];
 
@@ -113,5 +117,26 @@ fn the_module_of_a_one_line_program_is_under_3_kb() {
     for source in ["print \"hello\"", "1 + 2", "1 < 2"] {
         let size = module(source, &[]).bytes().len();
         assert!(size < 3000, "`{source}` takes {size} bytes");
+    }
+}
+
+/// A compiler is run with the canonical NaN, whose sign is clear, as Arm gives it. A program gets the processor's.
+#[test]
+fn a_nan_shows_the_same_sign_whichever_one_the_processor_gives_it() {
+    let source = r#"
+        let zero = float_of_int (list_len (args ()) / 100);
+        let (made, read) = (zero / zero, float_of_str "nan");
+        let all = [made, f_neg made, f_abs made, sqrt (zero - 1.0), log (-1.0), read, float_of_str "-nan"] in {
+          print (show all);
+          print (show (float_bits_hi made, float_bits_hi read, float_of_bits 0x7FF80000 0));
+          (f32_bits made, float_of_f32_bits 0xFFC00000)
+        }"#;
+    let expected =
+        "[-nan, nan, nan, -nan, -nan, nan, -nan]\n(4294443008, 2146959360, nan)\n(4290772992, -nan)\n";
+    let module = module(source, &[]);
+    let as_program = ENGINE.run_once(&module, Invocation::default()).unwrap();
+    let as_compiler = MERE.compile(&Compiler::from_wasm("program", module), &MERE.compiler_job()).unwrap();
+    for outcome in [as_program, as_compiler.outcome] {
+        assert_eq!(String::from_utf8_lossy(&outcome.stdout), expected);
     }
 }
