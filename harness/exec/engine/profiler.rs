@@ -15,8 +15,24 @@ const RUN_PER_SAMPLE: u32 = 2;
 pub(super) struct Profiler {
     stacks: GuestProfiler,
     own_time: BTreeMap<String, Duration>,
+    pace: Pace,
+}
+
+/// When to sample, so that however deep the stack is, most of the time is the module's.
+struct Pace {
     last_sample: Instant,
     pause: Duration,
+}
+
+impl Pace {
+    /// How long the module has run since the last sample, if another is due `now`.
+    fn due(&self, now: Instant) -> Option<Duration> {
+        Some(now - self.last_sample).filter(|passed| *passed >= self.pause)
+    }
+
+    fn after_sample(started: Instant, ended: Instant) -> Pace {
+        Pace { last_sample: ended, pause: (ended - started) * RUN_PER_SAMPLE }
+    }
 }
 
 impl Profiler {
@@ -25,23 +41,20 @@ impl Profiler {
         Ok(Profiler {
             stacks: GuestProfiler::new(module.engine(), name, INTERVAL, modules)?,
             own_time: BTreeMap::new(),
-            last_sample: Instant::now(),
-            pause: Duration::ZERO,
+            pace: Pace { last_sample: Instant::now(), pause: Duration::ZERO },
         })
     }
 
     pub(super) fn sample(&mut self, store: impl AsContext) {
         let started = Instant::now();
-        let passed = started - self.last_sample;
-        if passed < self.pause {
+        let Some(passed) = self.pace.due(started) else {
             return;
-        }
+        };
         self.stacks.sample(&store, passed);
         if let Some(innermost) = WasmBacktrace::capture(&store).frames().first() {
             *self.own_time.entry(function_name(innermost)).or_default() += passed;
         }
-        self.last_sample = Instant::now();
-        self.pause = (self.last_sample - started) * RUN_PER_SAMPLE;
+        self.pace = Pace::after_sample(started, Instant::now());
     }
 
     pub(super) fn finish(self) -> Result<Profile> {
@@ -57,4 +70,29 @@ impl Profiler {
 pub(super) fn function_name(frame: &FrameInfo) -> String {
     let by_index = || format!("function {}", frame.func_index());
     frame.func_name().map_or_else(by_index, str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many samples are taken of a module that runs for 1,000 intervals, if each takes `cost`.
+    fn samples_that_cost(cost: Duration) -> u32 {
+        let (mut now, mut samples) = (Instant::now(), 0);
+        let mut pace = Pace::after_sample(now, now);
+        for _ in 0..1000 {
+            now += INTERVAL;
+            if pace.due(now).is_some() {
+                pace = Pace::after_sample(now, now + cost);
+                (now, samples) = (now + cost, samples + 1);
+            }
+        }
+        samples
+    }
+
+    #[test]
+    fn a_deep_stack_is_sampled_less_often_and_a_shallow_one_at_every_interval() {
+        assert_eq!(samples_that_cost(INTERVAL / 100), 1000);
+        assert_eq!(samples_that_cost(INTERVAL * 50), 10);
+    }
 }
