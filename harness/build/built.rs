@@ -37,6 +37,7 @@ struct Header {
     has_output: bool,
     /// The name and length of each of its further files.
     companions: Vec<(String, usize)>,
+    source_map_length: Option<usize>,
     stdout_length: usize,
     stderr_length: usize,
 }
@@ -46,6 +47,7 @@ impl Built {
     pub(super) fn to_entry(&self) -> Option<Vec<u8>> {
         let Build { outcome, output, defect, failed_call, .. } = &self.build;
         let companions = Vec::from_iter(output.iter().flat_map(|output| output.companions().files()));
+        let source_map = output.as_ref().and_then(Artifact::source_map);
         let header = serde_json::to_vec(&Header {
             reads: outcome.reads.clone(),
             elapsed: outcome.elapsed,
@@ -58,11 +60,13 @@ impl Built {
             failed_call: failed_call.clone(),
             has_output: output.is_some(),
             companions: companions.iter().map(|(name, content)| (name.to_string(), content.len())).collect(),
+            source_map_length: source_map.map(<[u8]>::len),
             stdout_length: outcome.stdout.len(),
             stderr_length: outcome.stderr.len(),
         });
         let artifact = output.as_ref().map_or(&[][..], Artifact::bytes);
-        let further = Vec::from_iter(companions.iter().map(|(_, content)| *content)).concat();
+        let further =
+            Vec::from_iter(companions.iter().map(|(_, content)| *content).chain(source_map)).concat();
         Some([&header.ok()?, &b"\n"[..], &outcome.stdout, &outcome.stderr, &further, artifact].concat())
     }
 
@@ -73,6 +77,8 @@ impl Built {
         let (stderr, mut rest) = rest.split_at_checked(header.stderr_length)?;
         let take = |(name, length)| Some((name, rest.split_off(..length)?.to_vec()));
         let companions = header.companions.into_iter().map(take).collect::<Option<_>>()?;
+        let source_map = header.source_map_length.and_then(|length| rest.split_off(..length));
+        let output = || Artifact::of_kind(kind, rest).with_companions(companions).with_source_map(source_map);
         let outcome = Outcome {
             stdout: stdout.to_vec(),
             stderr: stderr.to_vec(),
@@ -84,7 +90,7 @@ impl Built {
         };
         let build = Build {
             outcome,
-            output: header.has_output.then(|| Artifact::of_kind(kind, rest).with_companions(companions)),
+            output: header.has_output.then(output),
             defect: header.defect,
             failed_call: header.failed_call,
             cached: true,

@@ -16,7 +16,7 @@ use walkdir::WalkDir;
 
 use crate::exec::variation::{Circumstance, Variation};
 use crate::support::files::{self, SCRATCH_PREFIX};
-use crate::support::platform::symlink;
+use crate::support::platform::{self, symlink};
 
 /// The most that is copied of one folder or file that holds nothing listed, and of all such together.
 const MOST_OF_ONE: u64 = 64 << 20;
@@ -59,7 +59,7 @@ impl Replica {
             shifts_times: varied.changes(Circumstance::FileTimes),
         };
         let mut make = || {
-            let folder = way_down(root, &holder.path().canonicalize()?)?;
+            let folder = way_down(root, &dunce::canonicalize(holder.path())?)?;
             copier.copy(root, &folder, false).map(|()| folder)
         };
         let folder = make().with_context(|| format!("cannot copy {} to a scratch folder", root.display()))?;
@@ -104,7 +104,10 @@ impl Copier {
             return symlink(fs::read_link(from)?, to);
         }
         let is_needed = self.needed.contains(from);
-        let is_readable = (original.is_dir() || original.is_file()) && File::open(from).is_ok();
+        let is_readable = match original.is_dir() {
+            true => fs::read_dir(from).is_ok(),
+            false => original.is_file() && File::open(from).is_ok(),
+        };
         if !is_readable || !(is_weighed || is_needed || self.make_room_for(from)) {
             return symlink(from, to);
         }
@@ -115,7 +118,7 @@ impl Copier {
         }
         let time = original.modified()?;
         let earlier = time.checked_sub(SHIFT).filter(|earlier| *earlier > SystemTime::UNIX_EPOCH);
-        File::open(to)?.set_modified(if self.shifts_times { earlier.unwrap_or(time + SHIFT) } else { time })
+        platform::set_modified(to, if self.shifts_times { earlier.unwrap_or(time + SHIFT) } else { time })
     }
 
     fn copy_folder(&mut self, from: &Path, to: &Path, is_weighed: bool) -> io::Result<()> {
@@ -152,14 +155,5 @@ fn lists_newest_first(place: &Path) -> Option<bool> {
 
 /// A container's file system in memory is small, and runs no program.
 fn can_hold_a_checkout(place: &Path) -> bool {
-    #[cfg(target_os = "linux")]
-    // SAFETY: the descriptor is open, zeros are a valid `statvfs`, and the call only fills it in.
-    return File::open(place).is_ok_and(|place| unsafe {
-        let mut system: libc::statvfs = std::mem::zeroed();
-        libc::fstatvfs(std::os::fd::AsRawFd::as_raw_fd(&place), &mut system) == 0
-            && system.f_flag & libc::ST_NOEXEC == 0
-            && u128::from(system.f_bavail) * u128::from(system.f_frsize) >= u128::from(8 * MOST_OF_ALL)
-    });
-    #[cfg(not(target_os = "linux"))]
-    false
+    platform::can_hold_programs(place, 8 * MOST_OF_ALL)
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Instant;
 
@@ -15,6 +15,7 @@ use super::replica::Replica;
 use super::sandbox::Sandbox;
 use super::steps::{Call, Names, Step};
 use super::surroundings::Surroundings;
+use crate::exec::artifact::Artifact;
 use crate::exec::conditions::{Conditions, Launch, Run, Usage};
 use crate::exec::host::Host;
 use crate::exec::host::process::{self, Manner};
@@ -115,6 +116,7 @@ impl<'a> Session<'a> {
             Some(bytes) => self.sandbox.form.assemble(bytes),
             None => (None, Some("wrote nothing".to_owned())),
         };
+        build.output = build.output.map(|module| self.with_source_map(module));
         if self.job.input.is_none() && build.product().is_some() {
             self.add_artifacts(&mut build)?;
         }
@@ -133,6 +135,24 @@ impl<'a> Session<'a> {
             drew_randomness,
             strays: self.surroundings.other_files(self.sandbox, &outputs),
         })
+    }
+
+    /// `module` with the source map that was written beside it. The compiler chose the name and may have
+    /// left a link, so only a file in its own scratch folder is read.
+    fn with_source_map(&self, module: Artifact) -> Artifact {
+        let (scratch, Some(last)) = (self.surroundings.scratch(), self.calls.last()) else {
+            return module;
+        };
+        let is_own = |map: &PathBuf| {
+            let is_modest =
+                |file: fs::Metadata| self.job.limits.output.is_none_or(|limit| file.len() <= limit.0);
+            map.is_file()
+                && map.metadata().is_ok_and(is_modest)
+                && dunce::canonicalize(&scratch).is_ok_and(|scratch| map.starts_with(scratch))
+        };
+        let paths = module.source_map_paths(&scratch.join(&last.output));
+        let map = paths.flat_map(dunce::canonicalize).find(is_own).and_then(|map| fs::read(map).ok());
+        module.with_source_map(map.as_deref())
     }
 
     /// Gives a new stage the further files that belong to it.

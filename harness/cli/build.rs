@@ -34,8 +34,8 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
         "the program is in no file: name an output with -o"
     );
     let output = output.unwrap_or_else(|| file.with_extension("wasm"));
-    let is_input =
-        output.canonicalize().is_ok_and(|real| file.canonicalize().is_ok_and(|input| input == real));
+    let is_input = dunce::canonicalize(&output)
+        .is_ok_and(|real| dunce::canonicalize(file).is_ok_and(|input| input == real));
     ensure!(!is_input, "{} is the program itself: name another output", output.display());
     let build = compile.build(global, &global.engine()?, &source, Purpose::default())?;
     if let Some(module) = build.as_ref().and_then(|build| build.output.as_ref()) {

@@ -1,8 +1,5 @@
 //! `fixpoint compare`: what a change does to all that the compiler emits.
 
-use std::env;
-use std::fs::OpenOptions;
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -76,12 +73,8 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     if let Some(path) = &arguments.html {
         output::report(path, html::render(&comparison).as_bytes())?;
     }
-    if let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|_| output::is_on_github()) {
-        let file = OpenOptions::new().create(true).append(true).open(&path);
-        if let Err(cause) = file.and_then(|mut file| file.write_all(markdown::render(&comparison).as_bytes()))
-        {
-            output::remark(format_args!("warning: cannot write {}: {cause}", path.display()));
-        }
+    if let Err(cause) = output::add_to_step_summary(markdown::render(&comparison)) {
+        output::remark(format_args!("warning: {cause:#}"));
     }
     Ok(status(comparison.holds))
 }

@@ -7,6 +7,7 @@ use crate::exec::engine::Engine;
 use crate::exec::invocation::Ending;
 use crate::mere;
 use crate::report::terminal;
+use crate::support::files::guest_path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::source::Source;
@@ -171,7 +172,7 @@ impl Compile {
             ("--max-decisions", self.max_decisions.map(|most| most.to_string())),
         ];
         let skips = self.skip.iter().map(|pass| ("--skip", Some(pass.clone())));
-        let folders = self.include.iter().map(|folder| ("-I", Some(folder.clone())));
+        let folders = self.include.iter().map(|folder| ("-I", Some(guest_path(folder.as_ref()))));
         let values = values
             .into_iter()
             .chain(skips)

@@ -1,8 +1,8 @@
 //! The `fixpoint` command: arguments in, an exit status out. 0 means that all holds; 1 that a
 //! check, a build or a program failed; 2 bad usage, a bad manifest or a failing host.
 //!
-//! This is the table of subcommands. Each is a module; `compile`, `console`, `global`, `output`,
-//! `progress` and `timings` serve several of them.
+//! This is the table of subcommands. Each is a module; `compile`, `console`, `global`, `help`,
+//! `output`, `progress` and `timings` serve several of them.
 
 mod audit;
 mod bench;
@@ -22,6 +22,7 @@ mod diff;
 mod explain;
 mod fuzz;
 mod global;
+mod help;
 mod init;
 mod mutate;
 mod output;
@@ -39,7 +40,7 @@ mod verify;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::mere;
 use global::Global;
@@ -69,21 +70,21 @@ enum Command {
     Verify(verify::Arguments),
     Probe(probe::Arguments),
     Bless(bless::Arguments),
-    Record(record::Arguments),
     Diff(diff::Arguments),
     Bisect(bisect::Arguments),
     Reduce(reduce::Arguments),
+    Compare(compare::Arguments),
+    Audit(audit::Arguments),
     Coverage(coverage::Arguments),
     Mutate(mutate::Arguments),
     Fuzz(fuzz::Arguments),
-    Compare(compare::Arguments),
-    Audit(audit::Arguments),
+    Run(run::Arguments),
     Build(build::Arguments),
     Check(check::Arguments),
-    Run(run::Arguments),
     Explain(explain::Arguments),
     Bench(bench::Arguments),
     Init(init::Arguments),
+    Record(record::Arguments),
     Cache(cache::Arguments),
     Completions(completions::Arguments),
 }
@@ -94,13 +95,14 @@ pub fn main() -> ExitCode {
         output::give_up(format_args!("{error:#}"));
         ExitCode::from(output::TROUBLE)
     });
-    crate::exec::host::family::end_all_after_a_limit();
+    crate::support::platform::family::end_all_after_a_limit();
     crate::support::shutdown::stop_here_if_ending();
     status
 }
 
 fn run() -> Result<ExitCode> {
-    let CommandLine { command, version, global } = CommandLine::parse();
+    let matches = help::grouped(CommandLine::command()).get_matches();
+    let CommandLine { command, version, global } = CommandLine::from_arg_matches(&matches)?;
     if version {
         return Ok(print_version());
     }

@@ -4,6 +4,7 @@
 //! styles are dropped where they are not wanted. A stream that fails never panics.
 
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -14,6 +15,7 @@ use crate::support::text::printable;
 use crate::support::{files, shutdown};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::AnsiColor;
+use anyhow::Context;
 use serde::Serialize;
 
 /// The exit status for bad usage, a bad manifest or a failing host.
@@ -86,6 +88,19 @@ pub fn wants_colour() -> bool {
 
 pub fn is_on_github() -> bool {
     std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+}
+
+/// On GitHub, adds as much of `markdown` to the step's summary as that has room for. A failure adds nothing.
+pub(super) fn add_to_step_summary(markdown: String) -> anyhow::Result<()> {
+    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|_| is_on_github()) else {
+        return Ok(());
+    };
+    let written = File::options().create(true).append(true).open(&path).and_then(|mut file| {
+        let before = file.metadata()?.len();
+        let fitted = github::fitted(markdown, before as usize);
+        file.write_all(fitted.as_bytes()).inspect_err(|_| drop(file.set_len(before)))
+    });
+    written.with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn for_the_log(text: &str) -> String {

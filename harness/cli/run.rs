@@ -63,7 +63,7 @@ pub fn run(global: &Global, mut arguments: Arguments) -> Result<ExitCode> {
     let (engine, file) = (global.engine()?, &source.name);
     let invocation = invocation(file, &arguments)?;
     arguments.profile.as_deref().map(files::ensure_writable).transpose()?;
-    let module = if is_module(file) {
+    let module = if Artifact::is_named_as_module(file) {
         Artifact::read(file)?
     } else {
         let purpose = Purpose { cached: true, ..Purpose::default() };
@@ -88,7 +88,7 @@ fn invocation(file: &Path, arguments: &Arguments) -> Result<Invocation> {
         Some((name.into_string().ok()?, value.into_string().ok()?))
     };
     let mut env: Vec<_> = env::vars_os().filter_map(as_text).filter(|(name, _)| name != "PWD").collect();
-    env.push(("PWD".to_owned(), here.to_string_lossy().into_owned()));
+    env.push(("PWD".to_owned(), files::guest_path(&here)));
     let mut mounts = Vec::new();
     for folder in std::iter::once(".").chain(arguments.dir.iter().map(String::as_str)) {
         mounts.extend(mounts_for(folder)?);
@@ -118,7 +118,7 @@ fn mounts_for(folder: &str) -> Result<Vec<Mount>> {
         return Ok(vec![Mount::writable(Path::new(host), guest)?]);
     }
     let as_typed = Mount::writable(Path::new(folder), folder)?;
-    let real = Mount { guest: as_typed.host.to_string_lossy().into_owned(), ..as_typed.clone() };
+    let real = Mount { guest: files::guest_path(&as_typed.host), ..as_typed.clone() };
     Ok(if real.guest == folder { vec![real] } else { vec![as_typed, real] })
 }
 
@@ -134,7 +134,7 @@ fn conclude(file: &Path, outcome: &Outcome, arguments: &Arguments) -> ExitCode {
     if outcome.ending.is_success() {
         return ExitCode::SUCCESS;
     }
-    let mere = Stopped::of(outcome, (!is_module(file)).then_some(file));
+    let mere = Stopped::of(outcome, (!Artifact::is_named_as_module(file)).then_some(file));
     let status = match &outcome.ending {
         // The host has eight bits for a status, and a failure must not wrap round to success.
         Ending::Exited(status) => ExitCode::from((*status as u8).max(1)),
@@ -175,8 +175,4 @@ fn frames_to_show(outcome: &Outcome, mere: Option<&Stopped>, wants_all: bool) ->
         _ if wants_all || is_crash => mere.map_or_else(|| outcome.frames(), |mere| mere.frames().to_vec()),
         _ => Vec::new(),
     }
-}
-
-fn is_module(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension == "wasm" || extension == "wat")
 }

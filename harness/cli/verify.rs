@@ -1,8 +1,6 @@
 //! `fixpoint verify`: the whole gate, and its reports for CI.
 
 use std::env;
-use std::fs::OpenOptions;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -12,7 +10,7 @@ use crate::report::Report;
 use crate::report::{github, junit};
 use crate::verify::Options;
 use crate::verify::{Selection, Shard};
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::console::{self, Console};
 use super::{Global, global, output, status};
@@ -85,21 +83,12 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
 }
 
 fn tell_github(project: &Project, report: &Report) -> Result<()> {
-    let workspace = env::var_os("GITHUB_WORKSPACE").and_then(|path| Path::new(&path).canonicalize().ok());
+    let workspace = env::var_os("GITHUB_WORKSPACE").and_then(|path| dunce::canonicalize(path).ok());
     let folder = workspace.and_then(|workspace| project.root().strip_prefix(workspace).ok());
     for annotation in github::annotations(report, folder.unwrap_or(Path::new(""))) {
         output::emit(format!("{annotation}\n").as_bytes());
     }
-    let Some(path) = env::var_os("GITHUB_STEP_SUMMARY") else {
-        return Ok(());
-    };
-    let file = OpenOptions::new().create(true).append(true).open(&path);
-    let written = file.and_then(|mut file| {
-        let before = file.metadata()?.len();
-        let summary = github::summary_after(report, before as usize);
-        file.write_all(summary.as_bytes()).inspect_err(|_| drop(file.set_len(before)))
-    });
-    written.with_context(|| format!("cannot write {}", path.display()))
+    output::add_to_step_summary(github::summary(report))
 }
 
 #[derive(clap::Args)]

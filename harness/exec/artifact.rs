@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -106,36 +106,46 @@ impl Artifact {
         self.set_mode(path)
     }
 
-    /// The module in the file at `path`, which is text if it is a `.wat`, with its source map: the
-    /// file that it names, or else the one with `.map` after its own name.
+    /// The module in the file at `path`, which is text if it is a `.wat`, with its source map.
     pub(crate) fn read(path: &Path) -> Result<Artifact> {
-        let bytes = match path.extension() {
-            Some(extension) if extension == "wat" => {
-                wat::Parser::new().parse_str(Some(path), text::read(path)?)?
-            }
-            _ => text::read_bytes(path)?,
+        let bytes = match files::has_extension(path, "wat") {
+            true => wat::Parser::new().parse_str(Some(path), text::read(path)?)?,
+            false => text::read_bytes(path)?,
         };
-        let named = lines::source_map_file(&bytes).zip(path.parent()).map(|(name, folder)| folder.join(name));
-        let map = named.into_iter().chain([path.with_added_extension("map")]).find(|map| map.is_file());
-        let source_map = map.map(|map| text::read_bytes(&map)).transpose()?;
-        Ok(Artifact {
-            source_map: source_map.map(|map| text::normalise(&map).into()),
-            ..Artifact::new(bytes)
-        })
+        let module = Artifact::new(bytes);
+        let map = module.source_map_paths(path).find(|map| map.is_file());
+        Ok(module.with_source_map(map.map(|map| text::read_bytes(&map)).transpose()?.as_deref()))
+    }
+
+    /// Where to look for its source map if it lies at `path`: the file that it names, and then the
+    /// one with `.map` after its own name.
+    pub(crate) fn source_map_paths(&self, path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+        let named =
+            lines::source_map_file(&self.bytes).zip(path.parent()).map(|(name, folder)| folder.join(name));
+        named.into_iter().chain([path.with_added_extension("map")])
+    }
+
+    /// This artifact with the content of a source map, which its digest does not cover.
+    pub(crate) fn with_source_map(self, map: Option<&[u8]>) -> Artifact {
+        Artifact { source_map: map.map(|map| text::normalise(map).into()), ..self }
     }
 
     /// The file at `path`, of the kind that its name and content show, with any further files
     /// that [`Artifact::write`] put beside it.
     pub(crate) fn read_any(path: &Path) -> Result<Artifact> {
         let read = Artifact::read(path)?;
-        let kind = match path.extension() {
-            Some(extension) if extension == "wasm" || extension == "wat" => Kind::Wasm,
-            _ if read.bytes.starts_with(b"\0asm") => Kind::Wasm,
-            _ if diff::elf::why_not_executable(&read.bytes).is_none() => Kind::Native,
-            _ => Kind::Bytes,
+        let kind = match read.bytes.starts_with(b"\0asm") || Artifact::is_named_as_module(path) {
+            true => Kind::Wasm,
+            false if diff::elf::why_not_executable(&read.bytes).is_none() => Kind::Native,
+            false => Kind::Bytes,
         };
         let companions = Bundle::select(&path.with_extension("artifacts"), &["**".to_owned()])?;
         Ok(Artifact { kind, ..read }.with_companions(companions))
+    }
+
+    /// Whether `path` ends in `.wasm` or `.wat`, in either case.
+    pub(crate) fn is_named_as_module(path: &Path) -> bool {
+        files::has_extension(path, "wasm") || files::has_extension(path, "wat")
     }
 
     pub(crate) fn source_map(&self) -> Option<&[u8]> {

@@ -5,7 +5,7 @@
 //! and a write that fails costs only time. The store holds native code that is
 //! run unchecked, so it is not used if anyone else could have written there.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -104,7 +104,7 @@ impl Cache {
             return None;
         }
         // The time only orders evictions, so a read-only cache still serves.
-        let _ = File::open(&path).and_then(|file| file.set_modified(SystemTime::now()));
+        let _ = platform::set_modified(&path, SystemTime::now());
         entry.drain(..32);
         Some(entry)
     }
@@ -145,25 +145,18 @@ impl Cache {
 
     /// Whether only this user, and the administrator, can write in the store or put another in its place.
     pub(crate) fn is_private(&self) -> bool {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::MetadataExt;
-            const STICKY: u32 = 0o1000;
-            let owners = [0, platform::user()];
-            let is_open = |store: fs::Metadata| store.mode() & 0o022 != 0 || !owners.contains(&store.uid());
-            let is_replaceable = |around: fs::Metadata| around.mode() & (STICKY | 0o002) == 0o002;
-            let around = self.store.parent().filter(|around| around.metadata().is_ok_and(is_replaceable));
-            if let Some(folder) = around.or(self.store.metadata().is_ok_and(is_open).then_some(&*self.store))
-            {
-                let advice = "remove it, or name another with --cache-dir";
-                self.tell(&format!(
-                    "the cache is not used, because others can write in {}: {advice}",
-                    folder.display()
-                ));
-                return false;
-            }
-        }
-        true
+        let is = |test: fn(&fs::Metadata) -> bool, folder: &Path| folder.metadata().is_ok_and(|it| test(&it));
+        let around = self.store.parent().filter(|around| is(platform::lets_anyone_replace, around));
+        let Some(folder) = around.or(is(platform::is_open_to_others, &self.store).then_some(&*self.store))
+        else {
+            return true;
+        };
+        let advice = "remove it, or name another with --cache-dir";
+        self.tell(&format!(
+            "the cache is not used, because others can write in {}: {advice}",
+            folder.display()
+        ));
+        false
     }
 
     fn tell(&self, trouble: &str) {
@@ -250,7 +243,7 @@ mod tests {
         let cache = open();
         for key in keys {
             cache.put(key, &[0; 1000]);
-            File::open(cache.folder().join(key.to_string()))?.set_modified(SystemTime::UNIX_EPOCH)?;
+            platform::set_modified(&cache.folder().join(key.to_string()), SystemTime::UNIX_EPOCH)?;
         }
         cache.get(keys[0]);
         cache.get(keys[2]);

@@ -12,12 +12,14 @@ use super::variation::Variation;
 use crate::support::bundle::Bundle;
 use crate::support::quantity::Time;
 
-/// How a run differs from a plain one. All of it is part of a build's key in the cache.
+/// How a run differs from a plain one. What is not skipped is part of a build's key in the cache.
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Conditions {
     /// Whether to count its [`Usage`].
     pub metered: bool,
     /// A limit on its own share of the processor, which a busy host does not use up. It needs a timeout too.
+    /// A build that it stops is never cached, so it is no part of the key.
+    #[serde(skip)]
     pub processor_time: Option<Time>,
     /// Whether every NaN is the canonical one, whatever the processor would give. That slows floats down.
     pub portable: bool,

@@ -9,7 +9,7 @@ use std::{fmt, fs};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::support::files::slash_separated;
+use crate::support::files::{guest_path, slash_separated, top_of};
 
 /// As many as Linux follows in one path.
 const MOST_LINKS: usize = 40;
@@ -28,7 +28,7 @@ pub struct Mount {
 impl Mount {
     /// Lets the guest read `host`, which must exist, as `guest`.
     pub fn read_only(host: &Path, guest: &str) -> Result<Mount> {
-        let real = host.canonicalize();
+        let real = dunce::canonicalize(host);
         Ok(Mount {
             host: real.with_context(|| format!("cannot open {}", host.display()))?,
             guest: guest.to_owned(),
@@ -39,6 +39,14 @@ impl Mount {
     /// Lets the guest read and write `host`, which must exist, as `guest`.
     pub fn writable(host: &Path, guest: &str) -> Result<Mount> {
         Ok(Mount { writable: true, ..Mount::read_only(host, guest)? })
+    }
+
+    /// Lets the guest read the whole file system that holds the absolute `path`, each file by its
+    /// [`guest_path`] after `prefix`.
+    pub(crate) fn all_around(path: &Path, prefix: &str) -> Result<Mount> {
+        let top = top_of(path);
+        let name = format!("{prefix}{}", guest_path(top));
+        Mount::read_only(top, name.strip_suffix('/').filter(|name| !name.is_empty()).unwrap_or(&name))
     }
 
     pub(crate) fn is_one_file(&self) -> bool {

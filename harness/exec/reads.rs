@@ -91,17 +91,11 @@ fn kind(error: io::Error) -> String {
 }
 
 fn type_of(file: FileType) -> &'static str {
-    #[cfg(unix)]
-    use std::os::unix::fs::FileTypeExt;
     match file {
         _ if file.is_file() => "file",
         _ if file.is_dir() => "folder",
         _ if file.is_symlink() => "link",
-        #[cfg(unix)]
-        _ if file.is_block_device() => "block device",
-        #[cfg(unix)]
-        _ if file.is_char_device() => "character device",
-        _ => "other",
+        _ => crate::support::platform::kind_of_device(file).unwrap_or("other"),
     }
 }
 

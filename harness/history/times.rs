@@ -15,6 +15,7 @@ use crate::manifest::Figure;
 use crate::project::Project;
 use crate::report::comparison::{Both, Spread, Timing};
 use crate::support::platform;
+use crate::support::quantity::median;
 
 type Work<'a> = Box<dyn Fn() -> Result<()> + 'a>;
 
@@ -89,7 +90,7 @@ fn timing(figure: Figure, name: Option<String>, samples: &Both<Vec<f64>>) -> Tim
     let seconds = samples.map(|samples| {
         let mut sorted = samples.clone();
         sorted.sort_by(f64::total_cmp);
-        Spread { least: sorted[0], median: sorted[sorted.len() / 2], most: sorted[sorted.len() - 1] }
+        Spread { least: sorted[0], most: sorted[sorted.len() - 1], median: median(sorted) }
     });
     let within_spread = seconds.base.least <= seconds.head.most && seconds.head.least <= seconds.base.most;
     Timing { figure, name, seconds, within_spread }

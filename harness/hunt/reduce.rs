@@ -120,9 +120,9 @@ fn say_when_halved(source: &str, say: &dyn Fn(&str)) -> impl Fn(&str) {
 
 /// The original's expected output and input must be left alone too.
 fn ensure_apart(original: &Path, output: &Path) -> Result<()> {
-    let folder = std::path::absolute(output)?.parent().and_then(|folder| folder.canonicalize().ok());
+    let folder = std::path::absolute(output)?.parent().and_then(|folder| dunce::canonicalize(folder).ok());
     let shares_files = folder.as_deref() == original.parent() && output.file_stem() == original.file_stem();
-    let is_original = output.canonicalize().is_ok_and(|real| real == original);
+    let is_original = dunce::canonicalize(output).is_ok_and(|real| real == original);
     ensure!(
         !shares_files && !is_original,
         "{} would overwrite the original or its files: choose another name",

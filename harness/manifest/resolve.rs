@@ -172,7 +172,7 @@ fn linked_from_outside(manifest: &Manifest, root: &Path, sources: &[String]) -> 
 }
 
 fn stage0_is_seed(manifest: &Manifest, root: &Path) -> Option<bool> {
-    let real = |path: &Path| root.join(path).canonicalize().ok();
+    let real = |path: &Path| dunce::canonicalize(root.join(path)).ok();
     let file = real(manifest.stage0.get_ref().wasm.as_ref()?.get_ref())?;
     Some(file == real(&manifest.lock.as_ref()?.folder.join("compiler").with_extension(file.extension()?))?)
 }

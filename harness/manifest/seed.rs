@@ -11,7 +11,7 @@ use crate::build::compiler::{Code, Compiler};
 use crate::exec::artifact::{Artifact, Kind};
 use crate::support::bundle::Bundle;
 use crate::support::digest::Digest;
-use crate::support::text;
+use crate::support::{files, text};
 
 /// The folder beside a seed, blessed or not, that holds its further files.
 pub(crate) const ARTIFACTS_FOLDER: &str = "artifacts";
@@ -36,7 +36,7 @@ fn seed(manifest: &Manifest, root: &Path, file: &Spanned<PathBuf>) -> Result<Art
     let (table, path) = (&manifest.widened.stage0, root.join(file.get_ref()));
     let at_file = |error| manifest.error_at(file.span(), format!("{error:#}"));
     let bytes = text::read_bytes(&path).map_err(at_file)?;
-    let is_text = path.extension().is_some_and(|extension| extension == "wat");
+    let is_text = files::has_extension(&path, "wat");
     let seed = match manifest.widened.compiler.emits.kind() {
         _ if is_text => {
             Artifact::new(text::read(&path).and_then(|text| Ok(wat::parse_str(text)?)).map_err(at_file)?)
@@ -76,9 +76,9 @@ fn seed(manifest: &Manifest, root: &Path, file: &Spanned<PathBuf>) -> Result<Art
 
 /// Whether the blessed compiler's further files go in `folder`, though `seed` is another compiler.
 fn is_taken_by_bless(manifest: &Manifest, root: &Path, seed: &Path, folder: &Path) -> Option<bool> {
-    let home = root.join(&manifest.lock.as_ref()?.folder).canonicalize().ok()?;
+    let home = dunce::canonicalize(root.join(&manifest.lock.as_ref()?.folder)).ok()?;
     let is_at_home =
-        |path: &Path| path.parent().and_then(|it| it.canonicalize().ok()).is_some_and(|it| it == home);
+        |path: &Path| path.parent().and_then(|it| dunce::canonicalize(it).ok()).is_some_and(|it| it == home);
     let is_blessed = is_at_home(seed) && seed.file_stem()? == "compiler";
     Some(!is_blessed && is_at_home(folder) && folder.ends_with(ARTIFACTS_FOLDER))
 }

@@ -46,8 +46,8 @@ impl Project {
         }
         let mut job = self.job_in(suite, &slash_separated(&real))?;
         if !matches!(job.host, Host::Runner(_)) {
-            job.input = Some(format!("{HOST_FILES}{}", slash_separated(&real)));
-            job.mounts.push(Mount::read_only(Path::new("/"), HOST_FILES)?);
+            job.input = Some(format!("{HOST_FILES}{}", files::guest_path(&real)));
+            job.mounts.push(Mount::all_around(&real, HOST_FILES)?);
         }
         Ok(job)
     }

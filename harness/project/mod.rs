@@ -187,13 +187,13 @@ impl Project {
     pub(crate) fn listed_reads(&self, build: &Build) -> Result<Vec<&String>> {
         let read = self.sandbox.files_read(build)?;
         let was_read =
-            |name: &&String| self.root().join(name).canonicalize().is_ok_and(|it| read.contains(&it));
+            |name: &&String| dunce::canonicalize(self.root().join(name)).is_ok_and(|it| read.contains(&it));
         Ok(self.sources().iter().filter(was_read).collect())
     }
 
     /// The files under the root that `build` read, though `sources` does not list them.
     pub(crate) fn unlisted_reads(&self, build: &Build) -> Result<Vec<String>> {
-        let real = |source: &String| self.root().join(source).canonicalize().ok();
+        let real = |source: &String| dunce::canonicalize(self.root().join(source)).ok();
         let listed: BTreeSet<PathBuf> = self.sources().iter().filter_map(real).collect();
         let read: BTreeSet<PathBuf> = self.sandbox.files_read(build)?.into_iter().collect();
         let unlisted = read.difference(&listed).filter_map(|path| path.strip_prefix(self.root()).ok());

@@ -117,7 +117,7 @@ impl Revisions {
         tool_words(&table, None, &mut words);
         let real = |&(key, word): &(&str, &str)| {
             let path = self.root().join(word);
-            let path = path.parent()?.canonicalize().ok()?.join(Path::new(word).file_name()?);
+            let path = dunce::canonicalize(path.parent()?).ok()?.join(Path::new(word).file_name()?);
             let is_there = path.is_file() || key == MOUNT_KEY && path.is_dir();
             (Path::new(word).is_relative() && is_there).then_some(path)
         };

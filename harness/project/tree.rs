@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
 
 use super::git::{Commit, Repository, answer, git_in};
-use crate::support::files;
+use crate::support::{files, platform};
 
 /// What would make git leave files out, run a hook, or write beside the user's index.
 const PLAIN_CHECKOUT: [&str; 5] = [
@@ -69,9 +69,8 @@ impl Tree {
                 fs::remove_file(link)?;
             }
             fs::create_dir_all(place.parent().unwrap_or(&place))?;
-            #[cfg(unix)]
             if real.is_dir() {
-                return std::os::unix::fs::symlink(real, &place);
+                return platform::symlink(real, &place);
             }
             fs::copy(real, &place).map(drop)
         };

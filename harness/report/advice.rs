@@ -157,7 +157,7 @@ impl Command {
 
 /// Whether a command with no `--manifest` leads to `project`.
 fn is_found_unaided(project: &Project) -> bool {
-    let nearest = project.users_folder().and_then(|here| Manifest::find(here)?.canonicalize().ok());
+    let nearest = project.users_folder().and_then(|here| dunce::canonicalize(Manifest::find(here)?).ok());
     !project.is_checkout() || nearest.as_deref() == Some(project.manifest_path())
 }
 

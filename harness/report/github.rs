@@ -50,12 +50,12 @@ fn property(text: &str) -> String {
 
 /// Markdown for the step's summary page.
 pub fn summary(report: &Report) -> String {
-    summary_after(report, 0)
+    fitted(whole_summary(report), 0)
 }
 
-/// [`summary`], cut to fit on a page that already has `taken` bytes.
-pub(crate) fn summary_after(report: &Report, taken: usize) -> String {
-    cut(whole_summary(report), LARGEST_SUMMARY.saturating_sub(taken))
+/// `markdown`, cut to fit on a summary page that already has `taken` bytes.
+pub(crate) fn fitted(markdown: String, taken: usize) -> String {
+    cut(markdown, LARGEST_SUMMARY.saturating_sub(taken))
 }
 
 /// At most `room` bytes of `text`, and a remark if that is not all of it.

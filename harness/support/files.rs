@@ -12,7 +12,7 @@ use glob::{MatchOptions, Pattern};
 use tempfile::{NamedTempFile, TempDir};
 use walkdir::WalkDir;
 
-use super::shutdown;
+use super::{platform, shutdown};
 
 /// A file system in memory, where the order of a folder's entries can be chosen.
 pub(crate) const IN_MEMORY: &str = "/dev/shm";
@@ -28,9 +28,7 @@ pub(crate) fn scratch_folder() -> Result<TempDir> {
 
 /// A scratch folder in the temporary folder, or in [`IN_MEMORY`].
 pub(crate) fn scratch_folder_in(place: &Path) -> Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let mut builder = platform::temporaries(0o700);
     let folder = shutdown::uninterrupted(|| builder.prefix(&*SCRATCH_PREFIX).tempdir_in(place));
     folder.context("cannot make a scratch folder")
 }
@@ -63,10 +61,8 @@ impl Staged {
 
     pub(crate) fn write(destination: &Path, content: &[u8]) -> Result<Staged> {
         let write = || {
-            let destination = destination.canonicalize().unwrap_or(destination.into());
-            let mut builder = tempfile::Builder::new();
-            #[cfg(unix)]
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+            let destination = dunce::canonicalize(destination).unwrap_or(destination.into());
+            let mut builder = platform::temporaries(0o666);
             let folder = destination.parent().unwrap_or(Path::new("."));
             let mut file = builder.prefix(Staged::PREFIX).tempfile_in(folder)?;
             file.as_file_mut().write_all(content)?;
@@ -114,14 +110,7 @@ pub(crate) fn stage(path: &Path, content: &[u8]) -> Result<Staged> {
 
 /// Lets whoever may read the file at `path` run it.
 pub(crate) fn make_executable(path: &Path) -> Result<()> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::PermissionsExt;
-        let mode = fs::metadata(path).with_context(|| cannot_write(path))?.permissions().mode();
-        let with_execution = fs::Permissions::from_mode(mode | (mode & 0o444) >> 2);
-        fs::set_permissions(path, with_execution).with_context(|| cannot_write(path))?;
-    }
-    Ok(())
+    platform::make_executable(path).with_context(|| cannot_write(path))
 }
 
 fn cannot_write(path: &Path) -> String {
@@ -141,7 +130,7 @@ pub fn remove_stale(path: &Path) -> Result<()> {
 
 /// `path` with every link resolved; an error names the file.
 pub(crate) fn real_path(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().with_context(|| format!("cannot read {}", path.display()))
+    dunce::canonicalize(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// The files that a list of globs selects.
@@ -217,6 +206,24 @@ fn leads_nowhere(error: &walkdir::Error) -> bool {
 /// `path` as a guest writes it.
 pub(crate) fn slash_separated(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// [`slash_separated`], in which an absolute path starts with a slash even if the host's starts with a drive.
+pub(crate) fn guest_path(path: &Path) -> String {
+    match slash_separated(path) {
+        text if path.is_absolute() => format!("/{}", text.trim_start_matches('/')),
+        text => text,
+    }
+}
+
+/// Whether the name of `path` ends in `.wanted`, in either case.
+pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
+/// The top of the file system that holds the absolute `path`: `/`, or its drive.
+pub(crate) fn top_of(path: &Path) -> &Path {
+    path.ancestors().last().unwrap_or(path)
 }
 
 #[cfg(test)]

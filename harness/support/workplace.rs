@@ -24,7 +24,7 @@ pub(crate) struct Workplace {
 impl Workplace {
     pub(crate) fn called(name: Digest) -> Result<Workplace> {
         let user = platform::user();
-        let place = std::env::temp_dir().canonicalize().context("cannot make a scratch folder")?;
+        let place = dunce::canonicalize(std::env::temp_dir()).context("cannot make a scratch folder")?;
         let path = place.join(format!("fixpoint-work-{}", Digest::of_value(&(user, name)).short()));
         loop {
             let turn = take(&path, user).with_context(|| format!("cannot work in {}", path.display()))?;

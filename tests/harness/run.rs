@@ -82,3 +82,27 @@ fn the_profile_names_the_function_that_took_the_time() {
     let profile: serde_json::Value = serde_json::from_str(&folder.read("profile.json")).unwrap();
     assert!(profile.to_string().contains("busy"));
 }
+
+#[test]
+fn a_profile_of_deep_recursion_names_the_function_and_leaves_the_result_alone() {
+    let deep = "(func $deep (param $left i32) (result i32) (if (result i32) (local.get $left)
+        (then (i32.add (call $deep (i32.sub (local.get $left) (i32.const 1))) (i32.const 1))) (else (i32.const 0))))";
+    let rounds =
+        "(local $sum i32) (loop (local.set $sum (i32.add (local.get $sum) (call $deep (i32.const 400_000))))
+        (br_if 0 (i32.lt_u (local.get $sum) (i32.const 8_000_000))))
+        (call $exit (i32.div_u (local.get $sum) (i32.const 400_000)))";
+    let ran = run(&(program("", rounds) + deep), "--profile");
+    assert!(ran.exits(20).stderr.lines().nth(1).unwrap().starts_with("deep "), "{}", ran.stderr);
+}
+
+#[test]
+fn the_case_of_an_extension_does_not_matter() {
+    let folder = Folder::new();
+    folder
+        .write("P.WAT", program("hi\n", PRINT))
+        .write("Q.Wasm", wat::parse_str(program("hi\n", PRINT)).unwrap());
+    for name in ["P.WAT", "Q.Wasm"] {
+        folder.run(&format!("run {name}")).exits(0).prints("hi\n");
+    }
+    folder.run("diff P.WAT Q.Wasm").exits(0);
+}

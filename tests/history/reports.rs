@@ -34,6 +34,14 @@ fn on_github_the_comment_is_added_to_the_step_summary() {
         fs::read_to_string(folder.outside("summary")).unwrap(),
         format!("earlier\n{}", folder.read("comment.md"))
     );
+    fs::write(folder.outside("summary"), "x".repeat((1 << 20) - 100)).unwrap();
+    on_github("summary").exits(0);
+    let summary = fs::read_to_string(folder.outside("summary")).unwrap();
+    assert!(
+        summary.len() <= 1 << 20 && summary.ends_with("(The rest is in the log.)\n"),
+        "{}",
+        summary.len()
+    );
     on_github("no/such/folder").exits(0).says("2 programs changed").says("cannot write");
 }
 

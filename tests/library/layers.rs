@@ -8,13 +8,20 @@ use crate::support::manual::page;
 use crate::support::{CHECKOUT, files_under};
 
 /// Words that only some places may hold.
-const CONFINED: [(&str, &[&str]); 7] = [
+const CONFINED: &[(&str, &[&str])] = &[
     ("wasmtime::", &["exec/engine/"]),
     ("wasmtime_wasi::", &["exec/engine/"]),
     ("Spanned", &["manifest/"]),
     (".manifest()", &[]),
     (".written", &["released.rs"]),
     ("current_dir()", &["cli/", "released.rs"]),
+    ("libc::", &["support/platform/"]),
+    ("std::os::", &["support/platform/", "exec/engine/wasi_tests.rs"]),
+    ("(unix)", &["support/platform/"]),
+    ("(windows)", &["support/platform/"]),
+    ("target_os", &["support/platform/"]),
+    // On Windows it gives a path that equals no other, which `dunce::canonicalize` does not.
+    (".canonicalize()", &[]),
     ("crate::stage0", &["build/built_in.rs"]),
 ];
 

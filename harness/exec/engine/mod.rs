@@ -109,7 +109,7 @@ impl Settings {
             .wasm_backtrace_max_frames(BACKTRACE_FRAMES)
             .generate_address_map(self.mapped)
             // Wasmtime walks its own frames.
-            .native_unwind_info(cfg!(windows))
+            .native_unwind_info(!crate::support::platform::IS_UNIX)
             // Filling a table at the start spares every indirect call a test.
             .table_lazy_init(false)
             // A copy-on-write image pays off only for many instances, and needs a file.

@@ -20,6 +20,7 @@ use super::profiler::{self, Profiler, function_name};
 use crate::exec::conditions::{Conditions, Run, Usage};
 use crate::exec::invocation::{Ending, Invocation, Outcome};
 use crate::exec::stack::Position;
+use crate::support::platform;
 use crate::support::quantity::Time;
 
 /// Room for the host's own frames above and below the module's.
@@ -151,12 +152,8 @@ fn execute(
 fn prefer_huge_pages(memory: Memory, store: &Store<Guest>) {
     const SMALL_PAGES: usize = 2 << 20;
     let reserved = store.engine().get_memory_reservation() as usize;
-    #[cfg(target_os = "linux")]
     if reserved > SMALL_PAGES {
-        let start = memory.data_ptr(store).wrapping_add(SMALL_PAGES);
-        // SAFETY: the range is inside the memory's own reservation, and this advice
-        // changes no content or protection. If it is refused, nothing is lost.
-        unsafe { libc::madvise(start.cast(), reserved - SMALL_PAGES, libc::MADV_HUGEPAGE) };
+        platform::prefer_huge_pages(memory.data_ptr(store).wrapping_add(SMALL_PAGES), reserved - SMALL_PAGES);
     }
 }
 
@@ -195,15 +192,7 @@ fn on_wake(mut store: StoreContextMut<Guest>) -> wasmtime::Result<UpdateDeadline
 
 /// What this thread, which is the module's own, has used. Where that is not known, it is the time since the start.
 fn processor_time(guest: &Guest) -> Duration {
-    #[cfg(unix)]
-    {
-        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-        // SAFETY: the call writes only to `time`.
-        if unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) } == 0 {
-            return Duration::new(time.tv_sec as u64, time.tv_nsec as u32);
-        }
-    }
-    guest.started.elapsed()
+    platform::thread_time().unwrap_or_else(|| guest.started.elapsed())
 }
 
 /// Sorts the error that ended a call; `otherwise` takes one that no limit or exit explains.

@@ -6,7 +6,8 @@ use std::process::Command;
 
 use crate::exec::invocation::Limits;
 use crate::exec::variation::{Change, Circumstance, Variation};
-use crate::support::quantity::{Size, Time};
+use crate::support::platform;
+use crate::support::quantity::Time;
 
 /// The C library takes a zone whose file it lacks for UTC, which would vary nothing.
 const ZONE_WITHOUT_A_FILE: &str = "GMT-14";
@@ -16,7 +17,9 @@ const ZONE_WITHOUT_A_FILE: &str = "GMT-14";
 pub(crate) fn value_of(name: &str, usual_value: &str) -> Option<String> {
     match name {
         "HOME" => None,
-        "PATH" => env::var(name).ok().filter(|_| cfg!(unix)).map(|path| format!("{path}:{usual_value}")),
+        "PATH" => {
+            env::var(name).ok().filter(|_| platform::IS_UNIX).map(|path| format!("{path}:{usual_value}"))
+        }
         "LANG" | "LC_ALL" => another_locale().map(str::to_owned),
         "TZ" if !has_zone(usual_value) => Some(ZONE_WITHOUT_A_FILE.to_owned()),
         _ => Some(usual_value.to_owned()),
@@ -27,8 +30,8 @@ pub(crate) fn value_of(name: &str, usual_value: &str) -> Option<String> {
 pub(crate) fn can_make(change: &Change) -> bool {
     match (change.circumstance, change.variable) {
         (_, Some(variable)) => value_of(variable.name, variable.value).is_some(),
-        (Circumstance::Umask, None) => cfg!(unix),
-        (Circumstance::Cores, None) => cfg!(target_os = "linux") && cores() > 1,
+        (Circumstance::Umask, None) => platform::IS_UNIX,
+        (Circumstance::Cores, None) => platform::CAN_CHOOSE_CORES && cores() > 1,
         _ => true,
     }
 }
@@ -45,64 +48,23 @@ fn has_zone(name: &str) -> bool {
 fn another_locale() -> Option<&'static str> {
     let current = ["LC_ALL", "LANG"].into_iter().flat_map(env::var).find(|value| !value.is_empty());
     let candidates = [c"tr_TR.UTF-8", c"de_DE.UTF-8", c"en_US.UTF-8", c"C.UTF-8", c"C"];
-    let installed = candidates.into_iter().filter(|name| is_installed(name)).flat_map(|name| name.to_str());
+    let installed =
+        candidates.into_iter().filter(|name| platform::has_locale(name)).flat_map(|name| name.to_str());
     // `C.UTF-8` and `C.utf8` are one locale, and so are `C` and `POSIX`.
     let plain = |name: &str| name.to_lowercase().replace('-', "").replace("posix", "c");
     installed.into_iter().find(|name| plain(name) != plain(current.as_deref().unwrap_or("C")))
-}
-
-fn is_installed(name: &std::ffi::CStr) -> bool {
-    #[cfg(unix)]
-    // SAFETY: the name ends in a NUL, and a locale that was made is freed once.
-    return unsafe {
-        let locale = libc::newlocale(libc::LC_ALL_MASK, name.as_ptr(), std::ptr::null_mut());
-        (!locale.is_null()).then(|| libc::freelocale(locale)).is_some()
-    };
-    #[cfg(not(unix))]
-    false
 }
 
 /// Has `command` start with another umask and a single core, as far as those are varied.
 /// Gives its limits, in which time makes up for the lost cores.
 pub(super) fn vary(command: &mut Command, varied: &Variation, limits: Limits) -> Limits {
     let [umask, one_core] = [Circumstance::Umask, Circumstance::Cores].map(|each| varied.changes(each));
-    #[cfg(unix)]
-    // SAFETY: between `fork` and `exec` it makes only system calls, and zeros are an empty set of cores.
-    unsafe {
-        std::os::unix::process::CommandExt::pre_exec(command, move || {
-            if umask {
-                libc::umask(libc::umask(0) ^ 0o055);
-            }
-            #[cfg(target_os = "linux")]
-            if one_core {
-                let mut cores: libc::cpu_set_t = std::mem::zeroed();
-                libc::CPU_SET(libc::sched_getcpu().max(0) as usize, &mut cores);
-                if libc::sched_setaffinity(0, size_of_val(&cores), &cores) != 0 {
-                    return Err(std::io::Error::last_os_error());
-                }
-            }
-            Ok(())
-        });
+    if umask {
+        platform::change_umask(command);
+    }
+    if one_core {
+        platform::confine_to_one_core(command);
     }
     let slowdown = if one_core { cores() } else { 1 };
     Limits { timeout: limits.timeout.map(|time| Time(time.0.saturating_mul(slowdown))), ..limits }
-}
-
-/// Has `command` start with a stack of `size`, or the most that is allowed, and leave no core file.
-pub(super) fn limit_stack(command: &mut Command, size: Size) {
-    #[cfg(unix)]
-    // SAFETY: between `fork` and `exec` it makes only system calls, on values of its own.
-    unsafe {
-        std::os::unix::process::CommandExt::pre_exec(command, move || {
-            for (resource, wanted) in [(libc::RLIMIT_STACK, size.0), (libc::RLIMIT_CORE, 0)] {
-                let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-                libc::getrlimit(resource, &mut limit);
-                limit.rlim_cur = limit.rlim_max.min(wanted);
-                if libc::setrlimit(resource, &limit) != 0 {
-                    return Err(std::io::Error::last_os_error());
-                }
-            }
-            Ok(())
-        });
-    }
 }

@@ -1,6 +1,5 @@
 //! What runs a module: wasmtime in this process, V8 through Node, or a command of the user's.
 
-pub(crate) mod family;
 pub(crate) mod machine;
 pub mod node;
 pub(crate) mod process;

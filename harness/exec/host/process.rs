@@ -10,18 +10,16 @@ use anyhow::{Context, Result, ensure};
 use wait_timeout::ChildExt;
 use walkdir::WalkDir;
 
-use super::{family, machine};
+use super::machine;
 use crate::exec::invocation::{Ending, Invocation, Limits, Outcome, Streams};
 use crate::exec::variation::Variation;
+use crate::support::platform::{self, family};
 use crate::support::shutdown;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How long a process that makes several runs may take, beyond the limit, to start the first.
 const TIME_TO_START: Duration = Duration::from_secs(120);
-
-/// The errors with which the system turns down a file that is there.
-const UNFIT: [i32; 2] = [libc::ENOEXEC, libc::ENOENT];
 
 /// How a command differs from a plain one.
 #[derive(Default)]
@@ -61,7 +59,7 @@ pub(crate) fn run_in(
         command.env_clear();
     }
     if manner.is_native {
-        machine::limit_stack(&mut command, invocation.limits.stack);
+        platform::limit_stack(&mut command, invocation.limits.stack.0);
     }
     command.args(args).current_dir(folder).envs(invocation.env.iter().cloned());
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
@@ -70,7 +68,7 @@ pub(crate) fn run_in(
     let (started, written_before) = (Instant::now(), written());
     let mut child = match start(&mut command) {
         Ok(child) => child,
-        Err(error) if manner.is_native && error.raw_os_error().is_some_and(|it| UNFIT.contains(&it)) => {
+        Err(error) if manner.is_native && platform::is_unfit_to_run(&error) => {
             return Ok(Outcome::of(Ending::NotRunnable(format!(
                 "the system refuses it, or lacks its loader: {error}"
             ))));
@@ -134,13 +132,7 @@ fn watch(
 
 /// A signal that comes from outside, as from a kernel that is short of memory, is the host's doing.
 fn ending_of(status: ExitStatus) -> Result<Ending> {
-    #[cfg(unix)]
-    {
-        use libc::{SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGXCPU, SIGXFSZ};
-        let signal = std::os::unix::process::ExitStatusExt::signal(&status);
-        let is_from_outside = matches!(signal, Some(SIGKILL | SIGTERM | SIGINT | SIGHUP | SIGXCPU | SIGXFSZ));
-        ensure!(!is_from_outside, "it was ended from outside, by {status}");
-    }
+    ensure!(!platform::was_ended_from_outside(status), "it was ended from outside, by {status}");
     Ok(status.code().map_or_else(|| Ending::Trapped(status.to_string()), Ending::Exited))
 }
 

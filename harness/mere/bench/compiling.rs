@@ -4,9 +4,10 @@ use anyhow::{Result, anyhow};
 
 use super::context::Bench;
 use super::report::{Cell, Row, Throughput};
-use super::stopwatch::{median, summarise};
+use super::stopwatch::summarise;
 use crate::build::built_in::RUNTIME_FOLDER;
 use crate::build::compiler::{Build, Job};
+use crate::support::quantity::median;
 use crate::support::{files, text};
 
 impl Bench<'_> {

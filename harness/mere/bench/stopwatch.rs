@@ -14,6 +14,7 @@ use super::report::{Cell, Figure};
 use crate::exec::host::process;
 use crate::exec::invocation::{Invocation, Limits, Outcome};
 use crate::support::quantity::Time;
+use crate::support::quantity::median;
 use crate::support::{files, platform, text};
 
 /// `fixpoint bench --stopwatch FILE -- WORDS` must call [`stopwatch`].
@@ -43,11 +44,6 @@ pub fn stopwatch(file: &Path, words: &[String]) -> Result<u8> {
 pub(super) fn execute(words: &[String], folder: &Path) -> Result<Outcome> {
     let limits = Limits { timeout: Some(TIME_LIMIT), ..Limits::default() };
     process::run(words, &Invocation { limits, ..Invocation::default() }, folder)
-}
-
-pub(super) fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }
 
 impl Bench<'_> {
@@ -97,16 +93,5 @@ pub(super) fn summarise(figures: &[Figure]) -> Figure {
     Figure {
         seconds: median(figures.iter().map(|figure| figure.seconds).collect()),
         peak_bytes: figures.iter().filter_map(|figure| figure.peak_bytes).max(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::median;
-
-    #[test]
-    fn a_median_is_the_middle_value_or_the_mean_of_the_middle_two() {
-        assert_eq!(median(vec![9.0, 1.0, 2.0]), 2.0);
-        assert_eq!(median(vec![9.0, 1.0, 2.0, 4.0]), 3.0);
     }
 }

@@ -112,7 +112,7 @@ fn model_of_cases(project: &Project, options: &Options) -> Result<PathBuf> {
     if options.folder.is_some() {
         files::ensure_writable(&folder.join("fuzz"))?;
     }
-    let folder = folder.canonicalize().unwrap_or(folder);
+    let folder = dunce::canonicalize(&folder).unwrap_or(folder);
     Ok(folder.join("fuzz").with_extension(sample.extension().unwrap_or_default()))
 }
 

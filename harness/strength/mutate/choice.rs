@@ -74,7 +74,7 @@ fn sources_in(project: &Project, place: &Place) -> Result<Vec<Place>> {
     let real = files::real_path(Path::new(&place.file))?;
     let is_inside = |name: &&String| {
         let path = project.root().join(name);
-        path.ancestors().any(|way| way.canonicalize().is_ok_and(|way| way == real))
+        path.ancestors().any(|way| dunce::canonicalize(way).is_ok_and(|way| way == real))
     };
     let found = project.sources().iter().filter(is_inside);
     let found = Vec::from_iter(found.map(|name| Place { file: name.clone(), ..place.clone() }));

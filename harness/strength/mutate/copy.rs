@@ -48,11 +48,7 @@ impl<'a> Copy<'a> {
         let ends = sources.iter().map(PathBuf::as_path).chain([original.root()]);
         let plan = Plan {
             ways: ends.flat_map(Path::ancestors).collect(),
-            foreign: original
-                .engine()
-                .cache()
-                .folder()
-                .canonicalize()
+            foreign: dunce::canonicalize(original.engine().cache().folder())
                 .into_iter()
                 .chain([scratch.clone()])
                 .collect(),

@@ -4,7 +4,6 @@
 //! on a `copy`, behind a `replay` that answers from the record whatever the edit cannot change.
 
 mod baseline;
-mod bound;
 mod campaign;
 mod choice;
 mod copy;

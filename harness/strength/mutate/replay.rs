@@ -11,10 +11,10 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use anyhow::{Result, ensure};
 
 use super::baseline::{Baseline, Precedent, job_key, run_key};
-use super::bound::Allowance;
 use crate::build::built::Built;
 use crate::build::compiler::{Build, Code, Compiler, Job};
 use crate::build::sandbox::Sandbox;
+use crate::exec::allowance::Allowance;
 use crate::exec::artifact::Artifact;
 use crate::exec::conditions::{Conditions, Run};
 use crate::exec::host::Host;
@@ -22,6 +22,9 @@ use crate::exec::invocation::Invocation;
 use crate::project::interposer::{Compile, Interposer, Perform, Request};
 use crate::support::digest::Digest;
 use crate::wasm::{blocks, changes};
+
+/// How many times as long as without the edit a build or a run may take.
+const PATIENCE: u32 = 20;
 
 pub(super) struct Replay {
     baseline: Arc<Baseline>,
@@ -137,7 +140,8 @@ impl Interposer for Replay {
                 let attempt = |limits, conditions: &Conditions| {
                     compile(compiler, &Job { limits, cached: false, ..job.clone() }, conditions)
                 };
-                let allowance = Allowance { cost, is_in_engine, limits: job.limits, conditions };
+                let allowance =
+                    Allowance { cost, factor: PATIENCE, is_in_engine, limits: job.limits, conditions };
                 self.spent(allowance.spend(attempt, |built| &built.build.outcome.ending)?)
             }
         };
@@ -163,6 +167,7 @@ impl Interposer for Replay {
         let Request { host, module, invocation, conditions } = request;
         let origin = self.made().origins.get(&module.digest()).copied();
         let allowance = Allowance {
+            factor: PATIENCE,
             cost: origin.and_then(|job| self.baseline.run_time(job)).filter(|_| !self.is_patient),
             is_in_engine: matches!(host, Host::Wasmtime),
             limits: invocation.limits,

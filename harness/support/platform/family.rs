@@ -154,11 +154,14 @@ mod by_group {
     }
 
     /// Gives whether the group has a member.
+    #[cfg(unix)]
     fn send(group: u32, signal: i32) -> bool {
-        #[cfg(unix)]
         // SAFETY: `killpg` takes no pointers, and the group is that of a child.
-        return unsafe { libc::killpg(group as i32, signal) == 0 };
-        #[cfg(not(unix))]
+        unsafe { libc::killpg(group as i32, signal) == 0 }
+    }
+
+    #[cfg(not(unix))]
+    fn send(_group: u32, _signal: i32) -> bool {
         false
     }
 }

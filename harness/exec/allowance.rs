@@ -1,4 +1,4 @@
-//! What a build or a run cost without the edit, in; out, the same with the edit, stopped if it loops.
+//! What a sound build or run cost, in; out, a doubtful one of the same kind, stopped if it loops.
 //!
 //! Inside the engine the bound is on the run's own processor time, which a busy host does not add to.
 
@@ -6,21 +6,20 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::exec::conditions::Conditions;
-use crate::exec::invocation::{Ending, Limits};
+use super::conditions::Conditions;
+use super::invocation::{Ending, Limits};
 use crate::support::quantity::Time;
-
-/// How many times as long as its precedent a run may take.
-const FACTOR: u32 = 20;
 
 /// What any run may take besides: of the processor, or for a host process of the wall clock.
 const SLACK: Duration = Duration::from_millis(200);
 const SLACK_FOR_A_PROCESS: Duration = Duration::from_secs(3);
 
 /// What a run is allowed.
-pub(super) struct Allowance<'a> {
+pub(crate) struct Allowance<'a> {
     /// What its precedent took; with none, only the manifest's limits hold.
     pub cost: Option<Duration>,
+    /// How many times as long it may take.
+    pub factor: u32,
     pub is_in_engine: bool,
     pub limits: Limits,
     pub conditions: &'a Conditions,
@@ -29,14 +28,15 @@ pub(super) struct Allowance<'a> {
 impl Allowance<'_> {
     /// Makes the attempt, and gives too whether the bound stopped it. If the wall clock
     /// ends it, the host may have stalled, so it gets a second try with twice the time.
-    pub(super) fn spend<T>(
+    pub(crate) fn spend<T>(
         &self,
         attempt: impl Fn(Limits, &Conditions) -> Result<T>,
         ending: impl Fn(&T) -> &Ending,
     ) -> Result<(T, bool)> {
         let is_tighter = |bound: &Time| self.limits.timeout.is_none_or(|limit| bound.0 < limit.0);
-        let bound =
-            |slack, tries| self.cost.map(|cost| Time((cost * FACTOR + slack) * tries)).filter(is_tighter);
+        let bound = |slack, tries| {
+            self.cost.map(|cost| Time((cost * self.factor + slack) * tries)).filter(is_tighter)
+        };
         let processor_time = bound(SLACK, 1).filter(|_| self.is_in_engine);
         let conditions = Conditions { processor_time, ..self.conditions.clone() };
         let attempt = |tries| {
