@@ -17,7 +17,7 @@ fn section<'a>(page: &'a str, title: &str) -> &'a str {
 
 /// The first cell of each row of the tables in `text`.
 fn first_cells(text: &str) -> String {
-    text.lines().filter_map(|line| line.strip_prefix('|')?.split('|').next()).collect()
+    text.lines().filter_map(|line| line.strip_prefix("| ")?.split('|').next()).collect()
 }
 
 /// The name of every subcommand.
