@@ -15,6 +15,10 @@ use crate::support::text::{count, grouped, indent, one_line, shell_words};
 const MOST_FUNCTIONS_SHOWN: usize = 15;
 const MOST_FILES_SHOWN: usize = 10;
 const MOST_RANGES_SHOWN: usize = 6;
+const INSTRUCTIONS_A_LINE: usize = 5;
+
+/// What is said to hold an instruction that is in the next stage.
+pub(crate) const COMPILER: &str = "the compiler";
 
 /// Who reached a block, a line or a function.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -136,6 +140,9 @@ pub(crate) struct Coverage {
     pub unreached_functions: Vec<String>,
     /// There is no list if a `runner` runs the programs.
     pub unexecuted_instructions: Option<Vec<Unexecuted>>,
+    /// Those that nothing holds, though something holds the same one for the other signedness.
+    #[serde(default)]
+    pub unemitted_instructions: Vec<String>,
     pub functions: Vec<Function>,
     pub files: Vec<File>,
     #[serde(skip)]
@@ -269,6 +276,34 @@ fn list(out: &mut fmt::Formatter, heading: &str, most: usize, lines: Vec<String>
     }
 }
 
+/// Many names, several to a line.
+fn in_columns<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let cells = Vec::from_iter(names.map(|name| format!("{name:<19} ")));
+    cells.chunks(INSTRUCTIONS_A_LINE).map(<[String]>::concat).collect()
+}
+
+impl Coverage {
+    fn list_instructions(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (apart, held): (Vec<_>, Vec<_>) =
+            self.unexecuted_instructions.iter().flatten().partition(|it| it.emitted_in == [COMPILER]);
+        let lists = [
+            (
+                "instructions that are emitted, and that no program executes:",
+                held.iter().map(|it| format!("{:<20}  {}", it.instruction, it.holders())).collect(),
+            ),
+            (
+                "instructions that the compiler holds, and no program:",
+                in_columns(apart.iter().map(|it| &it.instruction)),
+            ),
+            (
+                "instructions that are never emitted, though their signed or unsigned twin is:",
+                in_columns(self.unemitted_instructions.iter()),
+            ),
+        ];
+        lists.into_iter().try_for_each(|(heading, lines)| list(out, heading, usize::MAX, lines))
+    }
+}
+
 impl fmt::Display for Coverage {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         writeln!(out, "{}\n{}", one_line(&self.headline()), terminal::table(&self.totals()))?;
@@ -297,14 +332,7 @@ impl fmt::Display for Coverage {
             MOST_FILES_SHOWN,
             files.collect(),
         )?;
-        let instructions = self.unexecuted_instructions.iter().flatten();
-        let instructions = instructions.map(|it| format!("{:<20}  {}", it.instruction, it.holders()));
-        list(
-            out,
-            "instructions that are emitted, and that no program executes:",
-            usize::MAX,
-            instructions.collect(),
-        )?;
+        self.list_instructions(out)?;
         self.notes().iter().try_for_each(|note| writeln!(out, "note: {}", one_line(note)))
     }
 }

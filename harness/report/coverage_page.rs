@@ -18,11 +18,14 @@ pub(crate) fn render(coverage: &Coverage) -> String {
     let instructions: String = coverage.unexecuted_instructions.iter().flatten().map(instruction).collect();
     let instructions =
         if instructions.is_empty() { instructions } else { format!("<dl>\n{instructions}</dl>\n") };
+    let twins: String =
+        coverage.unemitted_instructions.iter().map(|it| format!("<code>{it}</code>\n")).collect();
     let files: String = coverage.ranked_files().into_iter().map(|file| source(coverage, file)).collect();
     let body = [
         totals(coverage),
         notes.collect(),
         section("Instructions that are emitted, and that no program executes", &instructions),
+        section("Instructions that are never emitted, though their signed or unsigned twin is", &twins),
         section("Functions that no program reaches", &functions(&coverage.wanting(true))),
         section("Functions that are partly reached", &functions(&coverage.wanting(false))),
         section("Sources, most unreached blocks first", &files),

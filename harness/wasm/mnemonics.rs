@@ -29,6 +29,22 @@ impl Mnemonic {
         }
         Mnemonic(wasmparser::for_each_operator!(name_of_its_visitor))
     }
+
+    /// The same instruction for the other signedness: `i32.div_u` for `i32.div_s`.
+    pub(crate) fn of_other_sign(self) -> Option<Mnemonic> {
+        macro_rules! names_of_all_visitors {
+            ($(@$proposal:ident $variant:ident $({ $($field:tt)* })? => $visitor:ident ($($arity:tt)*))*) => {
+                &[$(stringify!($visitor),)*]
+            };
+        }
+        const ALL: &[&str] = wasmparser::for_each_operator!(names_of_all_visitors);
+        let other = match self.0.rsplit_once('_')? {
+            (stem, "s") => format!("{stem}_u"),
+            (stem, "u") => format!("{stem}_s"),
+            _ => return None,
+        };
+        ALL.iter().copied().find(|name| *name == other).map(Mnemonic)
+    }
 }
 
 impl fmt::Display for Mnemonic {

@@ -7,7 +7,7 @@ use sourcemap::SourceMapBuilder;
 use wasmparser::{Parser, Payload};
 
 use crate::support::{Folder, Ran};
-use crate::toy::{Toy, add_corpus};
+use crate::toy::{Toy, add_corpus, program};
 
 fn coverage(folder: &Folder) -> (Ran, Value) {
     let ran = folder.run("coverage --json c.json --lcov c.info --html c.html");
@@ -43,6 +43,22 @@ fn an_instruction_counts_only_in_a_run_that_is_as_expected() {
     let (ran, report) = coverage(folder.write("corpus/factorial.out", "wrong\n"));
     assert_eq!(report["unexecuted_instructions"].as_array().unwrap().len(), 1);
     ran.says("  i32.mul               in corpus/");
+}
+
+#[test]
+fn an_instruction_that_is_emitted_for_one_signedness_only_is_named() {
+    let folder = Toy::sound().project();
+    add_corpus(&folder);
+    let (signed, unsigned) = ("(drop (i32.load16_s (i32.const 0)))", "(drop (i32.load16_u (i32.const 0)))");
+    let is_named = |body: &str| {
+        folder.write("corpus/load.wat", program("", &format!("{body} (drop (i32.extend8_s (i32.const 0)))")));
+        let (ran, report) = coverage(folder.write("corpus/load.out", ""));
+        ran.never_says("extend8_u");
+        let is_listed = report["unemitted_instructions"].as_array().unwrap().contains(&json!("i32.load16_s"));
+        [is_listed, ran.stdout.contains("i32.load16_s"), folder.read("c.html").contains("i32.load16_s")]
+    };
+    assert_eq!(is_named(unsigned), [true; 3]);
+    assert_eq!(is_named(&format!("{unsigned} {signed}")), [false; 3]);
 }
 
 /// A toy whose source map puts each function on a line of `src/notes.x`, except that
@@ -97,5 +113,5 @@ fn what_cannot_be_measured_is_said() {
     folder.run("coverage").exits(1).says("corpus/bad.tiny does not build as expected");
     folder.append("src/compiler.tiny", "(").run("coverage").exits(1).says("there is no stage to measure");
     folder.edit("fixpoint.toml", "emits", "runner = ['true', '{module}']\nemits");
-    folder.run("coverage").exits(2).says("without a `runner`");
+    folder.run("coverage").exits(2).says("without a `runner`").says("an `adapter`").says("mutate");
 }

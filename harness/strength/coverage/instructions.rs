@@ -50,6 +50,13 @@ impl Instructions {
         Ok(())
     }
 
+    /// Those that no module holds, though one holds the same instruction for the other signedness.
+    pub(super) fn unemitted(&self) -> Vec<String> {
+        let emitted = self.emitted.lock().expect("no holder panics");
+        let others = emitted.keys().filter_map(|mnemonic| mnemonic.of_other_sign());
+        others.filter(|other| !emitted.contains_key(other)).map(|other| other.to_string()).collect()
+    }
+
     pub(super) fn unexecuted(self) -> Vec<Unexecuted> {
         let executed = self.executed.into_inner().expect("no holder panics");
         let describe = |(mnemonic, holders): (Mnemonic, BTreeSet<(usize, String)>)| {

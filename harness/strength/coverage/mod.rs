@@ -21,15 +21,12 @@ use crate::hunt;
 use crate::manifest::Suite;
 use crate::project::Project;
 use crate::project::chain::Broken;
-use crate::report::coverage::{Coverage, Reach, Visits};
+use crate::report::coverage::{COMPILER, Coverage, Reach, Visits};
 use crate::suite::probes::{Batch, Probe};
 use crate::suite::{Builder, Case, Program};
 use crate::support::{parallel, text};
 use crate::wasm::counting::Counting;
 use instructions::Instructions;
-
-/// What is said to hold an instruction that is in the next stage.
-const COMPILER: &str = "the compiler";
 
 /// A corpus program, or a batch with its probes.
 struct Subject<'a> {
@@ -56,9 +53,14 @@ pub(crate) fn coverage(
 ) -> Result<Result<Coverage, Broken>> {
     let config = project.config();
     ensure!(config.suites().next().is_some(), "the manifest has no [corpus] or [probes] to measure");
+    let remedy = match config.compiler.form.kind() {
+        Kind::Wasm => "an `adapter` in place of the runner would bring this one inside",
+        Kind::Native | Kind::Bytes => "this one is not wasm",
+    };
     ensure!(
-        matches!(config.compiler.host, Host::Wasmtime) && config.compiler.form.kind() == Kind::Wasm,
-        "coverage is counted inside the engine, so it needs a wasm stage that runs without a `runner`"
+        matches!(config.compiler.host, Host::Wasmtime),
+        "coverage is counted inside the engine, so it needs a wasm stage that runs without a `runner`: \
+        {remedy}\n`fixpoint mutate --sample 20` measures the corpus with any kind of stage"
     );
     let (subjects, number) = (subjects(project)?, project.settle_by());
     if let Err(broken) = project.stage(number)? {
@@ -185,6 +187,7 @@ impl Survey<'_> {
             unlikely_block_count: unlikely,
             line_count: module.places_instructions().then(|| Reach::of(lines)),
             unreached_functions,
+            unemitted_instructions: self.instructions.unemitted(),
             unexecuted_instructions: config
                 .suites()
                 .all(is_in_engine)
