@@ -56,6 +56,8 @@ pub(crate) enum Unanswered {
     NotBuilt(Box<Build>),
     /// It did not exit, or an oracle declined.
     Stopped(Box<Outcome>),
+    /// A stage differs from the oracle, whose status may mean that its own run was cut short.
+    Doubtful(i32),
     /// A second run gave another answer.
     Unsteady,
     /// Its directives leave out every stage.
@@ -83,6 +85,8 @@ pub(crate) struct Discovery {
     pub seed: u64,
     pub other_seeds: Vec<u64>,
     pub case: String,
+    /// Whether the corpus's globs take the case, so that the gate runs it.
+    pub is_in_corpus: bool,
     pub original_lines: usize,
     pub lines: usize,
     pub ran_out_of_time: bool,
@@ -94,6 +98,9 @@ impl Unanswered {
         match self {
             Unanswered::NotBuilt(build) => format!("{reference} {}", build.shortfall()),
             Unanswered::Stopped(run) => format!("under {reference} it {}", run.describe()),
+            Unanswered::Doubtful(status) => {
+                format!("{reference} gave status {status}, which may stand for a signal or a time limit")
+            }
             Unanswered::Unsteady => format!("two runs under {reference} differ"),
             Unanswered::ForNoStage => "its `first-stage` leaves out every stage".to_owned(),
         }
@@ -138,6 +145,12 @@ impl fmt::Display for Fuzzing {
             let cut_short = if finding.ran_out_of_time { "; there was no time for more" } else { "" };
             let (lines, before) = (count(finding.lines, "line"), finding.original_lines);
             writeln!(out, "   case:   {} ({lines}, from {before}{cut_short})", printable(&finding.case))?;
+            if !finding.is_in_corpus {
+                writeln!(
+                    out,
+                    "           `verify` will not run it until `programs` under [corpus] takes it"
+                )?;
+            }
             writeln!(out, "   replay: {}", printable(&finding.replay))?;
             if !finding.other_seeds.is_empty() {
                 let seeds = Vec::from_iter(finding.other_seeds.iter().map(u64::to_string));

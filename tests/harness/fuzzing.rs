@@ -145,3 +145,22 @@ fn mere_needs_no_generator_and_every_variant_is_held() {
     let ran = finish(Folder::for_mere().command("fuzz --count 2 --manifest").arg(CHECKOUT));
     ran.exits(0).says("agreed: stage1 2, stage2 2, stage2 O0 2, stage2 stress 2");
 }
+
+#[test]
+fn an_oracle_that_may_have_been_cut_short_blames_no_stage() {
+    let folder = tiny_with("echo '(def main () (exit 139))'");
+    folder.append("fixpoint.toml", "oracle = ['sh', 'oracle.sh']\n");
+    fuzz(folder.write("oracle.sh", "exit 139"), "--count 1", 0).0.says("1 agreed");
+    for status in [124, 137] {
+        let (ran, _) = fuzz(folder.write("oracle.sh", format!("exit {status}")), "--count 1", 2);
+        ran.says("0 differed").says(&format!("status {status}, which may stand for a signal"));
+    }
+}
+
+#[test]
+fn a_case_that_the_corpus_does_not_take_is_said_to_be_outside_it() {
+    let folder = with_bug(tiny_with("echo '(def main () (put-number (< (- 0 1) 1)))'"));
+    fuzz(&folder, "--count 1 --reduce-time 1ms", 1).0.never_says("will not run it");
+    folder.edit("fixpoint.toml", "corpus/*.tiny", "corpus/[sn]*.tiny");
+    fuzz(&folder, "--count 1 --reduce-time 1ms", 1).0.says("`verify` will not run it");
+}

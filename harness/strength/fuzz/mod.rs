@@ -236,9 +236,19 @@ fn discovery(
         seed,
         other_seeds,
         case: files::slash_separated(from_user.unwrap_or(&path)),
+        is_in_corpus: is_in_corpus(project, &path)?,
         original_lines,
         lines: difference.text.lines().count(),
         ran_out_of_time,
         replay: Command::Fuzz { seed }.line(project),
     })
+}
+
+fn is_in_corpus(project: &Project, case: &Path) -> Result<bool> {
+    let Some(corpus) = &project.config().corpus else {
+        return Ok(false);
+    };
+    let case = files::real_path(case)?;
+    let is_case = |name: &String| files::real_path(&project.root().join(name)).is_ok_and(|path| path == case);
+    Ok(corpus.select(project.root())?.files.iter().any(is_case))
 }

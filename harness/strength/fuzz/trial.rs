@@ -1,5 +1,6 @@
 //! One generated program in; out, what the whole panel made of it.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -8,6 +9,10 @@ use super::panel::{Answer, Conduct, Panel, Sign};
 use crate::exec::invocation::Ending;
 use crate::report::fuzzing::Unanswered;
 use crate::suite::Fault;
+
+/// The statuses with which `timeout`, and a shell, tell of a command that did not get to its end.
+const STOPPED_BY_TIMEOUT: i32 = 124;
+const ENDED_BY_SIGNAL: RangeInclusive<i32> = 129..=159;
 
 pub(super) enum Trial {
     /// The builders at these positions did as the reference did, and any others rightly refused.
@@ -86,6 +91,12 @@ impl Panel<'_> {
             let was_compared = agreeing.iter().any(|&position| self.builders[position].number > 0);
             return Ok(if was_compared { Trial::Agreed(agreeing) } else { Trial::Refused });
         };
+        // It may be the program's own status, so it is good enough to agree with, but not to blame by.
+        if let Some(&Answer { status, .. }) = answer.as_ref().filter(|_| self.oracle.is_some())
+            && (status == STOPPED_BY_TIMEOUT || ENDED_BY_SIGNAL.contains(&status))
+        {
+            return Ok(Trial::Skipped(Unanswered::Doubtful(status)));
+        }
         // A program that prints the time differs from itself, and no compiler is to blame.
         if answer.is_some() && self.answer(&mut subject)?.ok().map(|(again, _)| again) != answer {
             return Ok(Trial::Skipped(Unanswered::Unsteady));
