@@ -47,13 +47,14 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
             Program::listed(&project, suite, path, case)?.record(&file, &builders, arguments.update)
         })
     });
-    let (mut written, mut kept) = (0, 0);
+    let (mut written, mut refused, mut kept) = (0, 0, 0);
     let mut first_error = None;
     for (path, result) in paths.iter().zip(results) {
         match result {
             Ok(Recorded::Already) => kept += 1,
             Ok(recorded) => {
                 written += usize::from(matches!(recorded, Recorded::Wrote(..)));
+                refused += usize::from(is_refusal(&recorded));
                 say(printable(&format!("{path}: {}", words(&project.root().join(path), &recorded))));
             }
             Err(error) => drop(first_error.get_or_insert(error)),
@@ -64,7 +65,14 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
         "of {}: {written} recorded, {kept} already as expected, {left} left",
         count(paths.len(), "program")
     ));
+    if refused == paths.len() && refused > 1 {
+        say("note: the compiler refuses every one of them: if it should not, look at `args` under [corpus]");
+    }
     first_error.map_or(Ok(status(left == 0)), Err)
+}
+
+fn is_refusal(recorded: &Recorded) -> bool {
+    matches!(recorded, Recorded::Wrote(_, new) if new.iter().any(|line| line.starts_with("expect-error")))
 }
 
 fn select(mut paths: Vec<String>, filters: &[String]) -> Result<Vec<String>> {

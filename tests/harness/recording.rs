@@ -60,3 +60,15 @@ fn a_crash_that_a_runner_passes_on_is_not_recorded() {
     assert_eq!(folder.read("corpus/hello.out"), "hello\n");
     folder.write("corpus/hello.expect", "expect-exit: 139\n").run("record --update").exits(0);
 }
+
+#[test]
+fn a_corpus_of_nothing_but_refusals_draws_a_note() {
+    let folder = Folder::tiny();
+    folder.write("new/a.tiny", "(fed)").write("new/b.tiny", "(fed)").edit(
+        "fixpoint.toml",
+        "corpus/*",
+        "new/*",
+    );
+    folder.run("record").exits(0).says("2 recorded").says("refuses every one of them");
+    folder.write("new/c.tiny", "(fed)").run("record").exits(0).never_says("refuses every");
+}
