@@ -16,8 +16,9 @@ use super::groups::{self, Grouping};
 use super::items::{Item, ItemKind};
 use super::matching::Matching;
 use super::module::{Module, title};
-use super::report::{Changes, Entry, ItemDiff, Kind, Report, SectionChange, Side};
+use super::report::{Changes, Entry, ItemDiff, Kind, Renaming, Report, SectionChange, Side};
 use super::shifts::Shifts;
+use crate::wasm::names::module_name;
 use crate::wasm::sections::Section;
 
 const NAME_SECTION: &str = "custom \"name\"";
@@ -77,6 +78,7 @@ fn compare_core(old: Input, new: Input, options: &Options, choice: Choice) -> Ac
         data: data::compare(&shifts, &data_limits),
         diffs,
     };
+    report.declarations.renamed.extend(renaming_of_module(&old, &new));
     report.kinds = comparison.kinds(&report, same_sections);
     report.kind = report.kinds[0];
     Account { report, notes }
@@ -86,6 +88,11 @@ fn read(Input { label, bytes, source_map }: Input<'_>) -> (Module<'_>, Side) {
     let module = Module::read(bytes, source_map);
     let side = Side { problem: module.problem(), ..Side::of(label, bytes) };
     (module, side)
+}
+
+fn renaming_of_module(old: &Module, new: &Module) -> Option<Renaming> {
+    let [old, new] = [old, new].map(|module| module_name(&module.sections).map(|it| format!("module {it}")));
+    old.zip(new).filter(|(old, new)| old != new).map(|(old, new)| Renaming { old, new })
 }
 
 fn core_sections<'a>(module: &'a Module) -> impl Iterator<Item = &'a [u8]> {

@@ -42,13 +42,22 @@ pub fn source_name(name: &str) -> &str {
     }
 }
 
+fn subsections<'a>(sections: &[Section<'a>]) -> impl Iterator<Item = Name<'a>> {
+    let section = sections.iter().find(|section| section.custom_name == Some("name"));
+    section.into_iter().flat_map(|section| NameSectionReader::new(section.reader()).map_while(Result::ok))
+}
+
+/// The module's own name, in which a linker may put the path of its output.
+pub(crate) fn module_name<'a>(sections: &[Section<'a>]) -> Option<&'a str> {
+    subsections(sections).find_map(|subsection| match subsection {
+        Name::Module { name, .. } => Some(name),
+        _ => None,
+    })
+}
+
 /// The entries of the name section, up to the first that is malformed.
 pub fn names<'a>(sections: &[Section<'a>]) -> Vec<(ItemKind, u32, &'a str)> {
-    let Some(section) = sections.iter().find(|section| section.custom_name == Some("name")) else {
-        return Vec::new();
-    };
-    let subsections = NameSectionReader::new(section.reader()).map_while(Result::ok);
-    let entries = subsections.filter_map(names_of_space).flat_map(|(space, map)| {
+    let entries = subsections(sections).filter_map(names_of_space).flat_map(|(space, map)| {
         let entries = map.into_iter().map_while(Result::ok);
         entries.map(move |naming| (space, naming.index, naming.name))
     });
