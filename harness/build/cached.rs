@@ -71,6 +71,7 @@ impl Sandbox {
                 return Ok(None);
             }
             (Code::Wasm(module), _) if session.declared.is_some() => module.digest(),
+            (Code::Command { .. }, _) if session.declared.is_some() => Digest::of(compiler.identity()),
             (Code::Native(native), _) => native.fingerprint(),
             _ => return Ok(None),
         };

@@ -12,7 +12,6 @@ use serde::Serialize;
 
 use super::compiler::Job;
 use super::steps::Call;
-use crate::exec::host::Host;
 use crate::support::bundle::Bundle;
 use crate::support::digest::Digest;
 use crate::support::{files, platform, text};
@@ -43,20 +42,17 @@ pub(super) struct Declared {
 }
 
 impl Declared {
-    /// A file that the runner's words or the calls' name is declared by that.
+    /// `runner` is the host command that does the work. A file that it or a call names is declared by that.
     pub(super) fn of(
         isolation: &Isolation,
         root: &Path,
         job: &Job,
+        runner: &[String],
         calls: &[Call],
         search_path: &str,
     ) -> Result<Declared> {
-        let runner = if let Host::Runner(words) = &job.host { words.clone() } else { Vec::new() };
-        let words = calls
-            .iter()
-            .flat_map(|call| call.args.iter().chain(&call.stdin))
-            .chain(&runner)
-            .chain(&job.input);
+        let words =
+            calls.iter().flat_map(|call| call.args.iter().chain(&call.stdin)).chain(runner).chain(&job.input);
         let named = words.filter(|word| Path::new(word).is_relative() && root.join(word).is_file());
         let names = BTreeSet::from_iter(named.chain(&job.sources).chain(&isolation.files).cloned());
         let is_executable =
@@ -74,7 +70,7 @@ impl Declared {
             files: Bundle::read(root, names)?,
             programs,
             search_path: search_path.to_owned(),
-            runner,
+            runner: runner.to_vec(),
         })
     }
 

@@ -11,4 +11,4 @@ pub mod replica;
 pub mod sandbox;
 mod session;
 pub mod steps;
-mod surroundings;
+pub(crate) mod surroundings;

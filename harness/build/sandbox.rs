@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::compiler::{Compiler, Job};
+use super::compiler::Compiler;
 use super::filters::Filter;
 use super::isolation::Isolation;
 use super::output::Form;
 use crate::exec::conditions::Launch;
 use crate::exec::engine::Engine;
+use crate::exec::host::Host;
 use crate::exec::mounts::Mount;
 
 /// The guest's name for the fresh folder that holds `{output}`.
@@ -40,16 +41,18 @@ pub(crate) struct Habits {
     pub artifacts: Vec<String>,
     /// There is none unless a stage that is a host process works in a copy of the declared files.
     pub isolation: Option<Isolation>,
+    /// The same for stage0's command.
+    pub command_isolation: Option<Isolation>,
+    /// Whether its output may hold the path of the scratch folder, which must then be the same in every build.
+    pub may_hold_scratch: bool,
     /// For its diagnostics.
     pub filters: Vec<Filter>,
 }
 
-impl Sandbox {
-    /// What is declared for `compiler`, if it is isolated as it does `job`. A command never is.
-    pub(super) fn isolation_of(&self, compiler: &Compiler, job: &Job) -> Option<&Isolation> {
-        self.habits
-            .isolation
-            .as_ref()
-            .filter(|_| compiler.module().is_some() && compiler.runs_outside(&job.host))
+impl Habits {
+    /// What is declared for `compiler`, if it is isolated when `host` is what runs modules.
+    pub(crate) fn isolation_of(&self, compiler: &Compiler, host: &Host) -> Option<&Isolation> {
+        let declared = if compiler.module().is_some() { &self.isolation } else { &self.command_isolation };
+        declared.as_ref().filter(|_| compiler.runs_outside(host))
     }
 }

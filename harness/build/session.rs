@@ -46,7 +46,7 @@ impl<'a> Session<'a> {
         conditions: &Conditions,
     ) -> Result<Self> {
         let varied = conditions.varied.with(&job.varied);
-        let isolation = sandbox.isolation_of(compiler, job);
+        let isolation = sandbox.habits.isolation_of(compiler, &job.host);
         let launch = Launch { is_isolated: isolation.is_some(), ..sandbox.habits.launch.clone() };
         let mut conditions = Conditions { portable: true, varied, launch, ..conditions.clone() };
         let surroundings = Surroundings::new(sandbox, compiler, job, &conditions)?;
@@ -56,7 +56,12 @@ impl<'a> Session<'a> {
         session.calls = session.plan_calls()?;
         let search_path =
             session.surroundings.env.iter().find(|(name, _)| name == "PATH").map_or("", |(_, value)| value);
-        let declare = |isolation| Declared::of(isolation, &sandbox.root, job, &session.calls, search_path);
+        let command = match (compiler.module(), &job.host) {
+            (Some(_), Host::Runner(words)) => &words[..],
+            _ => session.calls.first().map_or(&[][..], |call| &call.args),
+        };
+        let declare =
+            |isolation| Declared::of(isolation, &sandbox.root, job, command, &session.calls, search_path);
         session.declared = isolation.map(declare).transpose()?;
         Ok(session)
     }
@@ -174,7 +179,7 @@ impl<'a> Session<'a> {
             stdin.extend(content.with_context(|| format!("cannot read {name} for stdin"))?);
         }
         let invocation = Invocation {
-            args: std::iter::once(self.surroundings.own_path.to_owned()).chain(call.args.clone()).collect(),
+            args: std::iter::once(self.surroundings.own_path.clone()).chain(call.args.clone()).collect(),
             env: self.surroundings.env.clone(),
             mounts: self.surroundings.mounts.clone(),
             streams: Streams::Captured { stdin },
@@ -190,7 +195,8 @@ impl<'a> Session<'a> {
             }
             Code::Native(native) => self.call_native(native.as_ref(), call)?.into(),
             Code::Command { .. } => {
-                let manner = Manner { varied: self.conditions.varied.clone(), ..Manner::default() };
+                let (varied, is_isolated) = (self.conditions.varied.clone(), self.declared.is_some());
+                let manner = Manner { varied, is_isolated, ..Manner::default() };
                 process::run_in(&manner, &call.args, &invocation, folder)?.into()
             }
         };

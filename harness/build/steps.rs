@@ -6,15 +6,13 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use crate::exec::host::runner::ARTIFACTS;
 use crate::support::files;
 use crate::support::text::fill;
 
 /// What a step's words may hold. The last three stand for lists, and are words of their own.
 pub const PLACEHOLDERS: [&str; 7] =
     ["{input}", "{stem}", "{output}", "{scratch}", "{sources}", "{outputs}", "{flags}"];
-
-/// The folder of the further files of the stage that is at work.
-pub(crate) const ARTIFACTS: &str = "{artifacts}";
 
 /// The results of the step before, as a list.
 pub(crate) const PREVIOUS: &str = "{previous}";

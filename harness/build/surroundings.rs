@@ -11,7 +11,7 @@ use super::compiler::{Compiler, Job};
 use super::sandbox::{SCRATCH, Sandbox};
 use super::steps::ARTIFACTS;
 use crate::exec::conditions::Conditions;
-use crate::exec::host::machine;
+use crate::exec::host::{machine, runner};
 use crate::exec::mounts::Mount;
 use crate::exec::variation::{Circumstance, OTHER_FOLDER, OTHER_TEMPORARY_FOLDER};
 use crate::support::digest::Digest;
@@ -19,9 +19,14 @@ use crate::support::files::{self, slash_separated};
 use crate::support::text;
 use crate::support::workplace::Workplace;
 
-/// The last part of a compiler's path stays, since many a compiler chooses its job by that.
-const OWN_PATHS: [&str; 2] = ["compiler", "/opt/elsewhere/bin/compiler"];
-const OTHER_SCRATCH: &str = "/elsewhere/scratch";
+/// A guest's argument 0, unless the manifest has a `name`.
+const USUAL_NAME: &str = "compiler";
+
+/// What a varied build puts before argument 0. The name stays, since many a compiler chooses its job by that.
+pub(crate) const OTHER_HOME: &str = "/opt/elsewhere/bin/";
+
+/// It is longer than [`SCRATCH`], as a user's own may be.
+pub(crate) const OTHER_SCRATCH: &str = "/elsewhere/scratch";
 
 /// Where a guest finds the further files of the stage that it is.
 const GUEST_ARTIFACTS: &str = "/.artifacts";
@@ -41,7 +46,7 @@ pub(super) struct Surroundings {
     pub(super) scratch_name: String,
     /// The folder of the stage's further files, as the compiler sees it.
     pub(super) artifacts_name: String,
-    pub(super) own_path: &'static str,
+    pub(super) own_path: String,
     pub(super) env: Vec<(String, String)>,
     /// Where a host process starts.
     pub(super) working_folder: PathBuf,
@@ -55,19 +60,24 @@ impl Surroundings {
         job: &Job,
         conditions: &Conditions,
     ) -> Result<Self> {
-        let (is_outside, is_isolated) =
-            (compiler.runs_outside(&job.host), sandbox.isolation_of(compiler, job).is_some());
+        let is_outside = compiler.runs_outside(&job.host);
+        let is_isolated = sandbox.habits.isolation_of(compiler, &job.host).is_some();
         let varied = &conditions.varied;
         let moves_scratch = varied.changes(Circumstance::TemporaryFolder);
+        let moved_to = if varied.changes(Circumstance::CompilerPath) { OTHER_HOME } else { "" };
+        let is_settled = match is_isolated {
+            true => !varied.changes(Circumstance::Folder),
+            false => is_outside && sandbox.habits.may_hold_scratch,
+        };
         let mut made = Surroundings {
-            folders: match is_isolated && !varied.changes(Circumstance::Folder) {
+            folders: match is_settled {
                 true => Folders::Settled(Workplace::called(Digest::of_value(&(&job.input, &job.sources)))?),
                 false => Folders::Anywhere(files::scratch_folder()?),
             },
             artifacts_name: GUEST_ARTIFACTS.to_owned(),
             mounts: vec![Mount::read_only(&sandbox.root, ".")?],
             scratch_name: if moves_scratch { OTHER_SCRATCH } else { SCRATCH }.to_owned(),
-            own_path: OWN_PATHS[usize::from(varied.changes(Circumstance::CompilerPath))],
+            own_path: format!("{moved_to}{}", conditions.launch.name.as_deref().unwrap_or(USUAL_NAME)),
             env: sandbox.env.clone(),
             working_folder: conditions.replica.as_ref().unwrap_or(&sandbox.root).clone(),
         };
@@ -78,6 +88,10 @@ impl Surroundings {
         if let Some(module) = compiler.module() {
             module.companions().unpack(&made.home())?;
             module.set_companions_modes(&made.home())?;
+            if is_outside {
+                // No artifact may be run in the stage's place.
+                files::remove_stale(&made.home().join(runner::file_name(module, &conditions.launch)))?;
+            }
         }
         if !is_outside {
             made.mount_the_rest(sandbox, job)?;

@@ -1,10 +1,12 @@
-//! `fixpoint run`: a Mere file or a WASI command in; its own output and status out.
+//! `fixpoint run`: a Mere file or a module in; its own output and status out.
 
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use crate::exec::artifact::Artifact;
+use crate::exec::assembly::read_adapter;
+use crate::exec::conditions::{Conditions, Launch};
 use crate::exec::invocation::{Ending, Invocation, Limits, Outcome, Profile, Streams, World};
 use crate::exec::mounts::Mount;
 use crate::exec::stack::Frame;
@@ -20,7 +22,7 @@ use super::{Global, global, output, timings};
 
 const BACKTRACE_LINES: usize = 16;
 
-/// Run a Mere program, or a .wasm or .wat file that is a WASI command
+/// Run a Mere program, or a .wasm or .wat file
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   fixpoint run hello.mere -- one two
@@ -34,6 +36,12 @@ pub struct Arguments {
     /// Let the program use this folder as well as the current one
     #[arg(long, value_name = "DIR[::NAME]")]
     dir: Vec<String>,
+    /// Call this export in place of `_start`
+    #[arg(long, value_name = "EXPORT")]
+    entry: Option<String>,
+    /// A module, text or binary, that supplies the imports that WASI does not
+    #[arg(long, value_name = "FILE")]
+    adapter: Option<PathBuf>,
     /// The program's stack
     #[arg(long, value_name = "SIZE", default_value_t = Limits::default().stack)]
     stack: Size,
@@ -63,6 +71,8 @@ pub fn run(global: &Global, mut arguments: Arguments) -> Result<ExitCode> {
     let (engine, file) = (global.engine()?, &source.name);
     let invocation = invocation(file, &arguments)?;
     arguments.profile.as_deref().map(files::ensure_writable).transpose()?;
+    let adapter = arguments.adapter.as_deref().map(read_adapter).transpose()?;
+    let launch = Launch { entry: arguments.entry.clone(), adapter, ..Launch::default() };
     let module = if Artifact::is_named_as_module(file) {
         Artifact::read(file)?
     } else {
@@ -75,7 +85,8 @@ pub fn run(global: &Global, mut arguments: Arguments) -> Result<ExitCode> {
         };
         module
     };
-    let outcome = engine.run(&module, invocation)?;
+    let outcome =
+        engine.run_under(&module, invocation, &Conditions { launch, ..Conditions::default() })?.outcome;
     if let (Some(path), Some(profile)) = (&arguments.profile, &outcome.profile) {
         show_profile(profile, path)?;
     }

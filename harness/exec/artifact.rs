@@ -98,12 +98,20 @@ impl Artifact {
     }
 
     /// Writes it at `path`, and its further files in a folder of the same name that ends in `.artifacts`.
+    /// Whatever else that folder holds is removed, since it would be read as part of this artifact.
     pub(crate) fn write(&self, path: &Path) -> Result<()> {
         files::write(path, &self.bytes)?;
-        let folder = path.with_extension("artifacts");
+        let folder = companions_folder(path);
+        self.companions.remove_others(&folder)?;
         self.companions.files().try_for_each(|(name, content)| files::write(&folder.join(name), content))?;
         self.set_companions_modes(&folder)?;
         self.set_mode(path)
+    }
+
+    /// Removes what [`Artifact::write`] put at `path`, and beside it.
+    pub(crate) fn remove(path: &Path) -> Result<()> {
+        Bundle::default().remove_others(&companions_folder(path))?;
+        files::remove_stale(path)
     }
 
     /// The module in the file at `path`, which is text if it is a `.wat`, with its source map.
@@ -139,7 +147,7 @@ impl Artifact {
             false if diff::elf::why_not_executable(&read.bytes).is_none() => Kind::Native,
             false => Kind::Bytes,
         };
-        let companions = Bundle::select(&path.with_extension("artifacts"), &["**".to_owned()])?;
+        let companions = Bundle::select(&companions_folder(path), &["**".to_owned()])?;
         Ok(Artifact { kind, ..read }.with_companions(companions))
     }
 
@@ -225,6 +233,10 @@ impl Artifact {
             names.into_iter().map(|name| (name, sides.each_ref().map(|side| side.get(name).copied())));
         pairs.filter(|(_, [one, other])| one != other).collect()
     }
+}
+
+fn companions_folder(path: &Path) -> PathBuf {
+    path.with_extension("artifacts")
 }
 
 fn whole_digest(bytes: &[u8], companions: &Bundle) -> Digest {

@@ -4,15 +4,18 @@
 //! A guest and its adapter import from each other. Only a function can be imported before it exists,
 //! so whatever else the guest needs of the adapter is split off into a module that comes first.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use wasmparser::{ExternalKind, Import};
 
 use super::artifact::Artifact;
 use super::conditions::Launch;
+use crate::support::text;
 use crate::wasm::interface::{self, DEFERRED_START, Interface, STATE};
+use crate::wasm::validity::Flaw;
 
 pub(crate) const WASI: &str = "wasi_snapshot_preview1";
 pub(crate) const UNSTABLE: &str = "wasi_unstable";
@@ -35,8 +38,11 @@ pub(crate) enum Role {
     /// The adapter's memories, globals, tags and tables.
     State,
     Guest,
+    /// The calls of `wasi_unstable` that differ from preview 1, in the guest's memory.
     Unstable,
     Adapter,
+    /// The same calls, in the adapter's memory.
+    AdapterUnstable,
 }
 
 #[derive(Serialize)]
@@ -79,10 +85,9 @@ impl Assembly {
         let guest = Interface::of(module.bytes())?;
         let adapter = launch.adapter.as_ref().map(|adapter| Interface::of(adapter.bytes())).transpose()?;
         let sources = Vec::from_iter(guest.imports.iter().map(|import| for_guest(import, adapter.as_ref())));
-        let draws_on = |role, source: &Source| matches!(source, Source::Export(from) if from.role == role);
-        let of_state = guest.imports.iter().zip(&sources).filter(|(_, source)| draws_on(Role::State, source));
+        let of_state = guest.imports.iter().zip(&sources).filter(|(_, source)| source.is_from(Role::State));
         let kinds = Vec::from_iter(of_state.map(|(import, _)| interface::kind_of(import)));
-        let is_unstable = sources.iter().any(|source| draws_on(Role::Unstable, source));
+        let is_unstable = sources.iter().any(|source| source.is_from(Role::Unstable));
         let opened = if is_unstable || adapter.is_some() { guest.opened()? } else { None };
         let module = opened.map_or_else(|| module.alone(), Artifact::new);
         let mut parts = vec![Part { role: Role::Guest, module, sources }];
@@ -97,7 +102,12 @@ impl Assembly {
                 bytes = rest;
             }
             let opened = Interface::of(&bytes)?.opened()?;
-            parts.push(Part::helper(Role::Adapter, Artifact::new(opened.unwrap_or(bytes)))?);
+            let part = Part::helper(Role::Adapter, Artifact::new(opened.unwrap_or(bytes)))?;
+            let is_unstable = part.sources.iter().any(|source| source.is_from(Role::AdapterUnstable));
+            parts.push(part);
+            if is_unstable {
+                parts.push(Part::helper(Role::AdapterUnstable, UNSTABLE_MODULE.clone())?);
+            }
         }
         let entry = match adapter.is_some_and(|adapter| adapter.export(USUAL_ENTRY).is_some()) {
             true => Target::new(Role::Adapter, USUAL_ENTRY),
@@ -120,16 +130,22 @@ impl Assembly {
 }
 
 impl Part {
-    /// A part that serves the guest.
+    /// A part that serves the guest, or its adapter.
     fn helper(role: Role, module: Artifact) -> Result<Part> {
+        let served = if role == Role::AdapterUnstable { Role::Adapter } else { Role::Guest };
         let source = |import: &Import| match import.module {
-            GUEST => Source::Export(Target::new(Role::Guest, import.name)),
+            GUEST => Source::Export(Target::new(served, import.name)),
             STATE => Source::Export(Target::new(Role::State, import.name)),
-            WASI => Source::Wasi,
-            _ => Source::Nothing,
+            _ => from_system(import, Role::AdapterUnstable),
         };
         let sources = Interface::of(module.bytes())?.imports.iter().map(source).collect();
         Ok(Part { role, module, sources })
+    }
+}
+
+impl Source {
+    fn is_from(&self, role: Role) -> bool {
+        matches!(self, Source::Export(from) if from.role == role)
     }
 }
 
@@ -143,17 +159,37 @@ impl Target {
 fn for_guest(import: &Import, adapter: Option<&Interface>) -> Source {
     let name = format!("{}.{}", import.module, import.name);
     let export = adapter.and_then(|adapter| adapter.export(&name));
-    match (export.filter(|export| export.kind == interface::kind_of(import)), import.module) {
-        (Some(export), _) if export.kind == ExternalKind::Func => {
+    match export.filter(|export| export.kind == interface::kind_of(import)) {
+        Some(export) if export.kind == ExternalKind::Func => {
             Source::Export(Target::new(Role::Adapter, &name))
         }
-        (Some(export), _) => {
+        Some(export) => {
             Source::Export(Target::new(Role::State, &interface::state_name(export.kind, export.index)))
         }
-        (None, UNSTABLE) if UNSTABLE_CALLS.contains(&import.name) => {
-            Source::Export(Target::new(Role::Unstable, import.name))
+        None => from_system(import, Role::Unstable),
+    }
+}
+
+/// `translator` is the part that makes the importer's calls of `wasi_unstable`.
+fn from_system(import: &Import, translator: Role) -> Source {
+    match import.module {
+        UNSTABLE if UNSTABLE_CALLS.contains(&import.name) => {
+            Source::Export(Target::new(translator, import.name))
         }
-        (None, WASI | UNSTABLE) => Source::Wasi,
-        (None, _) => Source::Nothing,
+        WASI | UNSTABLE => Source::Wasi,
+        _ => Source::Nothing,
+    }
+}
+
+/// The adapter in the file at `path`, which is text or binary, whatever its name.
+pub(crate) fn read_adapter(path: &Path) -> Result<Artifact> {
+    let bytes = text::read_bytes(path)?;
+    let adapter = match bytes.starts_with(b"\0asm") {
+        true => Artifact::new(bytes),
+        false => Artifact::new(wat::Parser::new().parse_str(Some(path), text::read(path)?)?),
+    };
+    match adapter.flaw() {
+        None | Some(Flaw::NoFunctions) => Ok(adapter),
+        Some(flaw) => bail!("the adapter is {flaw}"),
     }
 }

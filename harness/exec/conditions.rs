@@ -45,6 +45,8 @@ pub(crate) struct Launch {
     pub adapter: Option<Artifact>,
     /// What the name of its file ends in for a runner, if its kind does not say.
     pub extension: Option<String>,
+    /// Its own name: argument 0 in the engine, and for a host process the path of its file from its home.
+    pub name: Option<String>,
     /// Whether a host process gets no variables but its invocation's.
     pub is_isolated: bool,
 }

@@ -10,6 +10,7 @@ use super::source::Source;
 use super::tables::{Manifest, Recipe, SuiteTable};
 use crate::build::output::Form;
 use crate::build::steps::{ARTIFACTS, PLACEHOLDERS, PREVIOUS, Step};
+use crate::exec::host::runner::MODULE;
 use crate::exec::variation::{Change, Circumstance};
 
 const FORMAT: u32 = 1;
@@ -38,6 +39,7 @@ pub(super) fn rules(manifest: &Manifest) -> Result<()> {
     rules.mounts()?;
     rules.seed()?;
     rules.artifacts()?;
+    rules.name()?;
     rules.isolation()?;
     rules.same_bytes()?;
     rules.stage_numbers()?;
@@ -72,6 +74,16 @@ impl Rules<'_> {
 
     fn seed(&self) -> Result<()> {
         let table = &self.0.widened.stage0;
+        table.files.iter().try_for_each(|glob| self.glob(glob.get_ref(), glob.span()))?;
+        if let Some(key) = &table.isolate {
+            let message = "this key is for a `command`: a file is run as [compiler] says";
+            self.demand(table.command.is_some(), key.span(), message)?;
+        }
+        self.demand(
+            table.isolates() || table.files.is_empty() && table.tools.is_empty(),
+            self.0.stage0.span(),
+            "`files` and `tools` are for a `command` with `isolate = true`",
+        )?;
         let mut of_file =
             table.sha256.iter().map(Spanned::span).chain(table.artifacts.iter().map(Spanned::span));
         of_file.try_for_each(|span| {
@@ -84,10 +96,20 @@ impl Rules<'_> {
         table.artifacts.iter().try_for_each(|glob| self.inner_glob(glob))?;
         let mut steps = self.0.suites().flat_map(|suite| suite.get_ref().steps()).chain(table.steps());
         let mut hosts = table.mounts.iter().flat_map(|mount| &mount.get_ref().host);
-        let are_used =
-            steps.any(|step| step.mentions(ARTIFACTS)) || hosts.any(|host| host.starts_with(ARTIFACTS));
+        let mut runner = table.runner.iter().flat_map(Spanned::get_ref);
+        let are_used = steps.any(|step| step.mentions(ARTIFACTS))
+            || hosts.any(|host| host.starts_with(ARTIFACTS))
+            || runner.any(|word| word.contains(ARTIFACTS));
         let message = "{artifacts} is used, and this table lists no `artifacts`";
         self.demand(!are_used || !table.artifacts.is_empty(), self.0.compiler.span(), message)
+    }
+
+    fn name(&self) -> Result<()> {
+        self.0.compiler.get_ref().name.iter().try_for_each(|name| {
+            let is_plain = |step: &str| !matches!(step, "" | "." | "..") && !step.contains(['\\', ':', '\0']);
+            let message = "`name` is a file's name, or a path down to one, such as `cc` or `bin/cc`";
+            self.demand(name.get_ref().split('/').all(is_plain), name.span(), message)
+        })
     }
 
     fn isolation(&self) -> Result<()> {
@@ -153,7 +175,7 @@ impl Rules<'_> {
                 "the report comes on stdout, so the module must go to {output}",
             )?;
         }
-        self.runner(&table.runner)
+        self.runner(&table.runner, &[MODULE, ARTIFACTS])
     }
 
     fn suite(&self, suite: &Spanned<SuiteTable>) -> Result<()> {
@@ -166,7 +188,7 @@ impl Rules<'_> {
             table.args.as_ref().map_or(span, Spanned::span),
             "the program to build must appear as {input}, in `args` or `stdin`",
         )?;
-        self.runner(&table.runner)
+        self.runner(&table.runner, &[MODULE])
     }
 
     fn recipe(&self, table: Range<usize>, Recipe { args, stdin, steps }: Recipe) -> Result<()> {
@@ -211,9 +233,10 @@ impl Rules<'_> {
         parsed.map_err(|error| self.0.error_at(span, format!("`{glob}` is not a glob: {}", error.msg)))
     }
 
-    fn runner(&self, runner: &Option<Spanned<Vec<String>>>) -> Result<()> {
+    /// Any of `ways` leads it to the module: a stage's own loader may be among its artifacts.
+    fn runner(&self, runner: &Option<Spanned<Vec<String>>>, ways: &[&str]) -> Result<()> {
         runner.as_ref().map_or(Ok(()), |runner| {
-            let names_module = runner.get_ref().iter().any(|word| word.contains("{module}"));
+            let names_module = runner.get_ref().iter().any(|word| ways.iter().any(|way| word.contains(way)));
             self.demand(names_module, runner.span(), "a runner must be given the module to run, as {module}")
         })
     }

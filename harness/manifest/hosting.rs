@@ -2,17 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use toml::Spanned;
 
 use super::tables::Manifest;
 use crate::build::output::Form;
 use crate::build::steps::Step;
-use crate::exec::artifact::{Artifact, Kind};
+use crate::exec::artifact::Kind;
+use crate::exec::assembly::read_adapter;
 use crate::exec::conditions::Launch;
 use crate::exec::host::Host;
-use crate::support::text;
-use crate::wasm::validity::Flaw;
 
 pub(super) struct Hosting<'a> {
     pub table: std::ops::Range<usize>,
@@ -54,19 +53,8 @@ impl Hosting<'_> {
             adapter: self.adapter.as_ref().map(read).transpose()?,
             extension: output.and_then(|name| Some(name.rsplit_once('.')?.1.to_owned())),
             is_isolated: host.is_system(),
+            name: None,
         };
         Ok((host, launch))
     }
-}
-
-/// It is text or binary, whatever its name.
-fn read_adapter(path: &Path) -> Result<Artifact> {
-    let bytes = text::read_bytes(path)?;
-    let adapter = match bytes.starts_with(b"\0asm") {
-        true => Artifact::new(bytes),
-        false => Artifact::new(wat::Parser::new().parse_str(Some(path), text::read(path)?)?),
-    };
-    let flaw = adapter.flaw().filter(|flaw| *flaw != Flaw::NoFunctions);
-    ensure!(flaw.is_none(), "the adapter is {}", flaw.map(|flaw| flaw.to_string()).unwrap_or_default());
-    Ok(adapter)
 }

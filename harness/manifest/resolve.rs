@@ -18,6 +18,7 @@ use crate::build::steps::ARTIFACTS;
 use crate::exec::conditions::Launch;
 use crate::exec::host::Host;
 use crate::exec::mounts::Mount;
+use crate::exec::variation::Circumstance;
 use crate::support::files;
 use crate::support::quantity::Size;
 
@@ -96,14 +97,12 @@ fn stages(manifest: &Manifest, root: &Path) -> Result<Stages> {
     let (form, steps) = (manifest.widened.compiler.emits, table.steps());
     let hosting = Hosting { table: manifest.compiler.span(), form, runner, entry, adapter, steps: &steps };
     let (host, launch) = hosting.resolve(manifest, root)?;
-    let isolation = Isolation { files: select(manifest, root, &table.files)?, tools: table.tools.clone() };
-    let isolation = manifest.isolates().then_some(isolation);
     Ok(Stages {
         source_globs: texts(table.sources.get_ref()),
         steps,
         form,
         host,
-        habits: Habits { launch, artifacts: texts(&table.artifacts), isolation, filters: Vec::new() },
+        habits: habits(manifest, root, launch)?,
         flags: table.flags.clone(),
         limits: manifest.limits.with_default_stack(COMPILER_STACK),
         env: table.env.clone().into_iter().collect(),
@@ -114,6 +113,23 @@ fn stages(manifest: &Manifest, root: &Path) -> Result<Stages> {
         settle_by: table.settle_by(),
         last_stage: table.last_stage(),
         sources,
+    })
+}
+
+fn habits(manifest: &Manifest, root: &Path, launch: Launch) -> Result<Habits> {
+    let (table, seed) = (manifest.compiler.get_ref(), &manifest.widened.stage0);
+    let isolation = |is_isolated: bool, globs: &[Spanned<String>], tools: &[String]| {
+        select(manifest, root, globs)
+            .map(|files| is_isolated.then(|| Isolation { files, tools: tools.to_vec() }))
+    };
+    let mut allowed = manifest.determinism.allow.iter().map(Spanned::get_ref);
+    Ok(Habits {
+        launch: Launch { name: table.name.clone().map(Spanned::into_inner), ..launch },
+        artifacts: texts(&table.artifacts),
+        isolation: isolation(manifest.isolates(), &table.files, &table.tools)?,
+        command_isolation: isolation(seed.isolates(), &seed.files, &seed.tools)?,
+        may_hold_scratch: allowed.any(|word| word == Circumstance::TemporaryFolder.key()),
+        filters: Vec::new(),
     })
 }
 

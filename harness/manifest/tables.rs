@@ -122,6 +122,7 @@ pub struct CompilerTable {
     pub(super) files: Vec<Spanned<String>>,
     #[serde(default)]
     pub(super) tools: Vec<String>,
+    pub(super) name: Option<Spanned<String>>,
 }
 
 impl CompilerTable {

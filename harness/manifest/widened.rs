@@ -28,6 +28,16 @@ pub(super) struct SeedTable {
     pub artifacts: Option<Spanned<PathBuf>>,
     /// Whether it takes the arguments that are otherwise for later stages only.
     pub same_compiler: bool,
+    /// Whether the command works in a copy of the declared files, and so can be cached.
+    pub isolate: Option<Spanned<bool>>,
+    pub files: Vec<Spanned<String>>,
+    pub tools: Vec<String>,
+}
+
+impl SeedTable {
+    pub(super) fn isolates(&self) -> bool {
+        self.isolate.iter().any(|it| *it.get_ref())
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -8,7 +8,6 @@ use super::Project;
 use crate::build::compiler::{Build, Compiler, Job};
 use crate::exec::artifact::{Artifact, Kind};
 use crate::support::digest::Digest;
-use crate::support::files;
 
 /// A valid artifact that is the compiler's source, compiled.
 #[derive(Clone)]
@@ -100,7 +99,7 @@ impl Chain {
         for (module, path) in modules.iter().zip(&mut paths) {
             module.write(&path)?;
         }
-        paths.take_while(|path| path.exists()).try_for_each(|path| files::remove_stale(&path))
+        paths.take_while(|path| path.exists()).try_for_each(|path| Artifact::remove(&path))
     }
 }
 

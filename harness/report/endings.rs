@@ -103,13 +103,21 @@ impl Build {
     }
 
     fn failure(&self, ended: String) -> String {
-        let call = self.failed_call.as_ref().map(|args| format!("\nin the call: {args}")).unwrap_or_default();
+        let call = self.failed_call.as_deref().map(in_the_call).unwrap_or_default();
         if !self.outcome.ending.is_success() {
             return format!("{ended}{call}");
         }
         let defect = self.defect.as_deref().unwrap_or("wrote nothing");
         let function = self.output.as_ref().and_then(invalid_function).unwrap_or_default();
         format!("{defect}, though it {ended}{function}{call}")
+    }
+}
+
+/// A link may name hundreds of files, and then their length may be why it failed.
+fn in_the_call(args: &str) -> String {
+    match text::clip(args) {
+        shown if shown == args => format!("\nin the call: {args}"),
+        shown => format!("\nin the call: {shown} ({} bytes in all)", text::grouped(args.len() as u64)),
     }
 }
 

@@ -6,7 +6,9 @@ use std::fmt;
 use super::endings::Room;
 use super::faults::both_lines;
 use super::finding::{Breach, Damage, Dependence, Pair, Problem, Unsettled};
-use crate::exec::variation::Change;
+use crate::build::sandbox::SCRATCH;
+use crate::build::surroundings::{OTHER_HOME, OTHER_SCRATCH};
+use crate::exec::variation::{Change, Circumstance};
 use crate::project::lock::LOCK_FILE;
 use crate::support::text::count;
 
@@ -19,7 +21,10 @@ impl fmt::Display for Problem {
             Problem::Unsettled(how, pair) => write!(out, "{how}\n{pair}"),
             Problem::Unrepeatable { cause, name, first, rebuilt } => match rebuilt.module() {
                 Ok(second) => write!(out, "{cause}\n{}", first.contrast(name, second, "rebuilt")),
-                Err(failure) => write!(out, "{cause}\nin the rebuild it {failure}"),
+                Err(failure) => match cause {
+                    Dependence::On(changes) => write!(out, "{}", failed_rebuild(changes, &failure)),
+                    _ => write!(out, "{cause}\nin the rebuild it {failure}"),
+                },
             },
             Problem::UnrepeatableDiagnostics { cause, line: Some(line), .. } => {
                 let [first, second] = both_lines(line);
@@ -123,17 +128,50 @@ impl fmt::Display for Dependence {
             Dependence::Combination => out.write_str(
                 "its output changes when everything is varied at once, though no one thing changes it",
             ),
-            Dependence::ScratchPath => out.write_str(
-                "its output depends on the temporary folder: it holds the path of {module} or {output}",
+            Dependence::ScratchPath => write!(
+                out,
+                "its output depends on the temporary folder: it holds the path of {{module}} or {{output}}\n\
+                 if that is meant, {} accepts it",
+                allowance(&[Change::of(Circumstance::TemporaryFolder)])
             ),
             Dependence::On(changes) => {
-                let names: Vec<String> = changes.iter().map(ToString::to_string).collect();
-                let keys = Vec::from_iter(BTreeSet::from_iter(changes.iter().map(Change::key)));
-                writeln!(out, "its output depends on {}", names.join(" and on "))?;
-                write!(out, "if that is meant, `allow = {keys:?}` under [determinism] accepts it")
+                writeln!(out, "its output depends on {}", named(changes))?;
+                write!(out, "if that is meant, {} accepts it", allowance(changes))
             }
         }
     }
+}
+
+/// For a compiler that builds as it is, and under `changes` ends in `failure`.
+fn failed_rebuild(changes: &[Change], failure: &str) -> String {
+    let particulars: String = changes.iter().filter_map(particulars).map(|line| line + "\n").collect();
+    format!(
+        "whether it builds at all depends on {}\n{particulars}in the rebuild it {failure}\n\
+         to go on regardless, {} leaves that unvaried",
+        named(changes),
+        allowance(changes)
+    )
+}
+
+/// What a change does to a compiler's arguments, which may be all that matters about it.
+fn particulars(change: &Change) -> Option<String> {
+    match (change.circumstance, change.variable) {
+        (Circumstance::TemporaryFolder, None) => Some(format!(
+            "the scratch folder is {OTHER_SCRATCH} in place of {SCRATCH}, so each path in it is {} longer",
+            count(OTHER_SCRATCH.len() - SCRATCH.len(), "byte")
+        )),
+        (Circumstance::CompilerPath, None) => Some(format!("argument 0 starts with {OTHER_HOME}")),
+        _ => None,
+    }
+}
+
+fn named(changes: &[Change]) -> String {
+    Vec::from_iter(changes.iter().map(ToString::to_string)).join(" and on ")
+}
+
+fn allowance(changes: &[Change]) -> String {
+    let keys = Vec::from_iter(BTreeSet::from_iter(changes.iter().map(Change::key)));
+    format!("`allow = {keys:?}` under [determinism]")
 }
 
 impl fmt::Display for Breach {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde::{Serialize, Serializer};
+use walkdir::WalkDir;
 
 use super::digest::Digest;
 use super::{files, text};
@@ -38,6 +39,23 @@ impl Bundle {
 
     pub(crate) fn digests(&self) -> BTreeMap<&str, Digest> {
         self.files().map(|(name, content)| (name, Digest::of(content))).collect()
+    }
+
+    /// Removes from `folder` all that is not one of these files or on the way to one, the folder
+    /// itself included. A link is removed, and not what it leads to.
+    pub(crate) fn remove_others(&self, folder: &Path) -> Result<()> {
+        let paths = Vec::from_iter(self.files().map(|(name, _)| folder.join(name)));
+        for entry in WalkDir::new(folder).follow_root_links(false).contents_first(true).into_iter().flatten()
+        {
+            let (path, is_folder) = (entry.path(), entry.file_type().is_dir());
+            let removed = match is_folder {
+                true if !paths.iter().any(|own| own != path && own.starts_with(path)) => fs::remove_dir(path),
+                false if !paths.iter().any(|own| own == path) => fs::remove_file(path),
+                _ => Ok(()),
+            };
+            removed.with_context(|| format!("cannot remove {}", path.display()))?;
+        }
+        Ok(())
     }
 
     /// Puts the files in a folder of the harness's own.

@@ -76,7 +76,8 @@ impl Gate<'_> {
         let is_command = |compiler: &Compiler| matches!(compiler.code, Code::Command { .. });
         let mut commands: Vec<HostCommand> = Vec::new();
         if is_command(self.project.stage0()) {
-            commands.push(("stage0's command", is_command, Control::default()));
+            let is_isolated = config.compiler.habits.command_isolation.is_some();
+            commands.push(("stage0's command", is_command, Control { is_isolated, ..Control::default() }));
         }
         if let host @ Host::Runner(words) = &config.compiler.host {
             let is_native = config.compiler.form == Form::Native;

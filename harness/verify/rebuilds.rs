@@ -132,8 +132,8 @@ impl<'a> Rebuilder<'a> {
 
     fn replica_for(&self, changes: &[Change]) -> Result<Option<Replica>> {
         // An isolated build makes a copy for itself.
-        let is_isolated =
-            self.project.config().compiler.habits.isolation.is_some() && self.compiler.module().is_some();
+        let stages = &self.project.config().compiler;
+        let is_isolated = stages.habits.isolation_of(&self.compiler, &stages.host).is_some();
         if is_isolated || !self.is_outside || !changes.iter().any(Change::needs_replica) {
             return Ok(None);
         }

@@ -47,8 +47,10 @@ pub(super) fn check(gate: &Gate, chain: &Chain, records: &[StageRecord]) -> Resu
     };
     check.seconds = records.iter().map(|record| record.seconds).sum();
     let stages = &gate.project.config().compiler;
-    if matches!(&chain.end, End::Broken(broken) if broken.build.was_refused())
-        && stages.habits.isolation.is_some()
+    if let End::Broken(broken) = &chain.end
+        && !broken.build.outcome.ending.is_success()
+        && let builder = chain.stages.last().map_or_else(|| gate.project.stage0().clone(), Stage::compiler)
+        && stages.habits.isolation_of(&builder, &stages.host).is_some()
     {
         check.notes.push("a stage is isolated: of the project it sees only `sources`, `files`, and what its arguments name".to_owned());
     }

@@ -117,6 +117,35 @@ fn wasi_unstable_has_its_own_origins_and_layouts() {
 }
 
 #[test]
+fn an_adapter_may_use_wasi_unstable_in_its_own_memory() {
+    let guest = r#"(import "env" "last" (func $last (result i32))) (memory (export "memory") 1)
+        (func (export "_start") (result i32) (call $last))"#;
+    let adapter = r#"
+        (import "wasi_unstable" "path_open" (func $open (param i32 i32 i32 i32 i32 i64 i64 i32 i32) (result i32)))
+        (import "wasi_unstable" "fd_seek" (func $seek (param i32 i64 i32 i32) (result i32)))
+        (memory 1) (data (i32.const 0) "data")
+        (func (export "env.last") (result i32)
+          (drop (call $open (i32.const 3) (i32.const 0) (i32.const 0) (i32.const 4) (i32.const 0)
+            (i64.const 0x200006) (i64.const 0) (i32.const 0) (i32.const 8)))
+          (drop (call $seek (i32.load (i32.const 8)) (i64.const -1) (i32.const 1) (i32.const 16)))
+          (i32.load (i32.const 16)))"#;
+    let folder = with_program(guest, "adapter = 'host.wat'\n");
+    folder.write("host.wat", adapter).write("corpus/hello.files/data", "12345");
+    folder.write("corpus/hello.out", "").write("corpus/hello.expect", "expect-exit: 4").verdict("fixpoint");
+}
+
+#[test]
+fn run_takes_an_entry_and_an_adapter() {
+    let folder = Folder::example("imports");
+    let compile = "fixpoint run seed.wat --entry main --adapter host.wat < corpus/status.rune > status.wat";
+    folder.shell(compile).exits(0);
+    folder.run("run status.wat --entry main --adapter host.wat").exits(7);
+    folder.run("run seed.wat --entry main").exits(1).says("called `env.put`");
+    folder.run("run seed.wat --adapter host.wat").exits(1).says("exports no function `_start`");
+    folder.run("run seed.wat --adapter absent.wat").exits(2).says("absent.wat");
+}
+
+#[test]
 fn init_reads_a_seed_and_writes_an_adapter_that_links() {
     let folder = Folder::new();
     let seed = r#"(module (import "env" "memory" (memory 2)) (import "env" "base" (global i32))

@@ -53,6 +53,11 @@ fn the_sessions_in_the_manual_give_the_output_shown() {
 }
 
 #[test]
+fn the_session_with_an_adapter_gives_the_output_shown() {
+    replay(blocks(&page("docs/hosts.md"), "console").next().unwrap(), &Folder::example("imports"), timeless);
+}
+
+#[test]
 fn the_manifests_in_the_manual_are_valid() {
     let start = "format = 1\n[stage0]\nwasm = 'seed.wasm'\n";
     let compiler = "[compiler]\nsources = ['src/**']\nargs = []\n";

@@ -91,6 +91,74 @@ fn a_node_runner_has_its_clock_and_randomness_pinned_and_varied() {
 }
 
 #[test]
+fn an_exception_that_ends_node_is_a_crash_and_no_refusal() {
+    let compiler = "const text = require('fs').readFileSync(process.argv[2]) + ''\n\
+                    if (process.argv[2] == 'main') process.stdout.write(text); else eval(text)\n";
+    let folder = scripted("node", compiler);
+    folder.append("fixpoint.toml", CORPUS).write("corpus/bad.expect", "expect-error");
+    let refusals = ["process.exit(1)", "process.on('uncaughtException', () => process.exit(1)); null.field"];
+    for refusal in refusals {
+        folder.write("corpus/bad.sh", refusal).verdict("fixpoint");
+    }
+    for crash in ["null.field", "Promise.reject(new TypeError('late'))"] {
+        folder.write("corpus/bad.sh", crash).verdict("misbehaves").says("nothing caught TypeError");
+    }
+}
+
+#[test]
+fn a_stage_has_the_name_that_the_manifest_gives_and_its_runner_may_start_an_artifact() {
+    let compiler = "case $0 in */bin/cc) cp \"$1\" \"$2\"; echo 'exec sh \"${0%/*}/bin/cc\" \"$@\"' > \"$3/start\";; \
+                    *) echo \"called $0\" >&2; exit 1;; esac\n";
+    let folder = scripted("sh", compiler);
+    folder.edit("fixpoint.toml", "args = ['main']", "args = ['main', '{output}', '{scratch}']");
+    folder.run("bootstrap").exits(1).says("module.bin");
+    folder
+        .append("fixpoint.toml", "name = 'bin/cc'\nartifacts = ['start']\n")
+        .run("bootstrap --out-dir out")
+        .exits(0);
+    folder.write("artifacts/start", folder.read("out/stage1.artifacts/start"));
+    folder.edit("fixpoint.toml", "{module}", "{artifacts}/start").verdict("fixpoint");
+    folder.edit("fixpoint.toml", "bin/cc", "../cc").run("bootstrap").exits(2).says("`name` is a file's name");
+}
+
+/// A project whose stage0 is the script `seed`, which writes stage1 to `$1`.
+fn with_command(seed: &str, keys: &str) -> Folder {
+    let folder = scripted("sh", "cat \"$1\"\n");
+    let command = format!("command = ['sh', 'seed', '{{output}}']\n{keys}");
+    folder.edit("fixpoint.toml", "file = 'seed'\n", &command).write("seed", seed);
+    folder
+}
+
+#[test]
+fn an_isolated_command_for_stage0_is_cached_by_what_is_declared() {
+    let elsewhere = Folder::new();
+    let log = elsewhere.outside("log");
+    let seed = format!("echo >> '{}'; test -z \"$SECRET\" && cat main lib > \"$1\"\n", log.display());
+    let folder = with_command(&seed, "isolate = true\n");
+    folder.write("lib", "").verdict("broken").says("isolated");
+    folder.edit("fixpoint.toml", "[stage0]\n", "[stage0]\nfiles = ['lib']\n");
+    folder.shell("SECRET=1 fixpoint bootstrap").exits(0);
+    let runs = || fs::read(&log).unwrap().len();
+    let before = runs();
+    folder.run("diff stage1 stage2").exits(0);
+    assert_eq!(runs(), before);
+    folder.verdict("fixpoint");
+    assert_eq!(runs(), before + 1, "only the check of determinism runs it again");
+    folder.write("lib", "# library\n").run("diff stage1 stage2").exits(1).says("-# library");
+    folder.append("seed", "echo '# script' >> \"$1\"").run("diff stage1 stage2").exits(1).says("-# script");
+    folder.edit("fixpoint.toml", "isolate = true\n[c", "[c");
+    folder.run("bootstrap").exits(2).says("`files` and `tools` are for a `command`");
+}
+
+#[test]
+fn a_command_may_be_allowed_to_keep_the_path_of_its_output() {
+    let folder = with_command("(cat main; echo \"# $1\") > \"$1\"\n", "");
+    folder.verdict("nondeterministic").says("`allow = [\"temporary_folder\"]`");
+    folder.append("fixpoint.toml", "[determinism]\nallow = ['temporary_folder']\n").verdict("fixpoint");
+    folder.append("seed", "echo \"# $$\" >> \"$1\"").verdict("nondeterministic");
+}
+
+#[test]
 fn filters_hide_what_never_repeats_and_a_program_finds_its_fixtures() {
     let folder = scripted("sh", "test \"$1\" = main || echo \"warning: tmp$$\" >&2; cat \"$1\"\n");
     folder.append("fixpoint.toml", CORPUS).append("fixpoint.toml", "fixtures = ['*.txt']\n");

@@ -103,3 +103,67 @@ fn a_stage_that_equals_the_seed_is_still_varied_under_its_flags() {
     folder.write("seed.wat", folder.read("src/a.wat")).verdict("fixpoint");
     folder.append("fixpoint.toml", "flags = ['--mode']\n").verdict("nondeterministic");
 }
+
+#[test]
+fn stages_that_are_written_out_leave_no_outdated_artifacts() {
+    let folder = with_library();
+    folder
+        .write("mine/file", "kept")
+        .write("out/stage1.artifacts/old/lib", "")
+        .link("out/stage1.artifacts/link", "../../mine");
+    folder
+        .write("out/stage4.wasm", "")
+        .write("out/stage4.artifacts/lib", "")
+        .run("bootstrap --out-dir out")
+        .exits(0);
+    folder
+        .shell("ls -d out/*.artifacts/*")
+        .prints("out/stage1.artifacts/lib\nout/stage2.artifacts/lib\nout/stage3.artifacts/lib\n");
+    assert!(!folder.root.join("out/stage4.artifacts").exists());
+    assert_eq!(folder.read("mine/file"), "kept");
+}
+
+/// A toy that traps unless its arguments, with their terminators, are at most `most` bytes.
+fn with_room_for_arguments(most: usize) -> Folder {
+    let before = format!(
+        "(drop (call $arguments (i32.const 1024) (i32.const 1028)))
+         (if (i32.gt_u (i32.load (i32.const 1028)) (i32.const {most})) (then unreachable))"
+    );
+    Toy { before: &before, ..Toy::sound() }.project()
+}
+
+#[test]
+fn a_name_is_argument_0_in_the_engine() {
+    let folder = with_room_for_arguments("cc\0".len());
+    folder.run("bootstrap").exits(1);
+    folder.append("fixpoint.toml", "name = 'cc'\n").run("bootstrap").exits(0);
+    folder.verdict("nondeterministic").says("argument 0 starts with /opt/elsewhere/bin/");
+}
+
+#[test]
+fn a_compiler_that_fails_on_longer_paths_is_told_so_and_can_go_on() {
+    let folder = with_room_for_arguments("compiler\0".len() + 5 * "/.fixpoint\0".len() + 30);
+    folder.edit("fixpoint.toml", "args = []", &format!("args = [{}]", ["'{scratch}'"; 5].join(", ")));
+    folder
+        .verdict("nondeterministic")
+        .says("stage1: whether it builds at all depends on the temporary folder")
+        .says("each path in it is 8 bytes longer")
+        .says("`allow = [\"temporary_folder\"]`");
+    folder.append("fixpoint.toml", "[determinism]\nallow = ['temporary_folder']\n").verdict("fixpoint");
+}
+
+#[test]
+fn a_long_call_that_fails_is_cut_short() {
+    let folder = with_library();
+    let long = format!("args = ['{}']\nstdin = ['src/lib.wat']", "x".repeat(5000));
+    folder.edit("fixpoint.toml", "args = []\nstdin = ['src/lib.wat']", &long);
+    folder.write("seed.wat", "(func (export \"_start\") unreachable)");
+    folder.run("bootstrap").exits(1).says("x... (5,000 bytes in all)").never_says(&"x".repeat(300));
+}
+
+#[test]
+fn a_difference_in_the_name_of_the_module_itself_is_shown() {
+    let folder = Folder::new();
+    folder.write("a.wat", "(module $one (func))").write("b.wat", "(module $two (func))");
+    folder.run("diff a.wat b.wat").exits(1).says("module one -> module two");
+}

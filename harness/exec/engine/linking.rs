@@ -105,7 +105,7 @@ fn stand_in(store: &mut Store<Guest>, signature: FuncType, position: usize) -> E
 fn missing(store: &mut Store<Guest>, import: &ImportType, role: Role) -> Result<Extern> {
     let name = format!("`{}.{}`", import.module(), import.name());
     let (who, lack) = match role {
-        Role::Adapter => ("its adapter", "neither WASI preview 1 nor the guest supplies"),
+        Role::Adapter | Role::AdapterUnstable => ("its adapter", "neither WASI nor the guest supplies"),
         _ => ("it", "neither WASI nor an `adapter` supplies"),
     };
     let ExternType::Func(signature) = import.ty() else {

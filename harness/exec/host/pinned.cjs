@@ -1,9 +1,16 @@
 // Loaded before a Node runner's own script. It replaces the clocks and the random sources, those of
 // node:wasi too, with ones that repeat. `settings.json` beside this file chooses them, and the file
-// `drew` appears there when anything asks for randomness.
+// `drew` appears there when anything asks for randomness. `thrown` names an exception that ended it.
 const crypto = require("node:crypto");
 const fs = require("node:fs");
 const { isVaried, seed, flip } = require("./settings.json");
+
+process.on("uncaughtExceptionMonitor", (error) => {
+  const isHandled = process.listenerCount("uncaughtException") > 0 || process.hasUncaughtExceptionCaptureCallback();
+  if (isHandled || !require("node:worker_threads").isMainThread) return;
+  const words = error instanceof Error ? String(error) : require("node:util").inspect(error);
+  fs.writeFileSync(`${__dirname}/thrown`, words.split("\n")[0].slice(0, 200));
+});
 
 const START = isVaried ? 1893553445678 : 946684800000;
 const STEP = isVaried ? 7 : 1;

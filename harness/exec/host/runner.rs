@@ -9,13 +9,16 @@ use serde_json::json;
 
 use super::process::{self, Manner};
 use crate::exec::artifact::{Artifact, Kind};
-use crate::exec::conditions::{Conditions, Run};
-use crate::exec::invocation::Invocation;
+use crate::exec::conditions::{Conditions, Launch, Run};
+use crate::exec::invocation::{Ending, Invocation};
 use crate::exec::variation::{Circumstance, Stream, Variation};
 use crate::support::files::{self, slash_separated};
 use crate::support::text::fill;
 
 pub(crate) const MODULE: &str = "{module}";
+
+/// The folder of the further files of the stage that is at work.
+pub(crate) const ARTIFACTS: &str = "{artifacts}";
 
 const NODE_OPTIONS: &str = "NODE_OPTIONS";
 
@@ -35,17 +38,18 @@ pub(super) fn run(
     folder: &Path,
 ) -> Result<Run> {
     let scratch = files::scratch_folder()?;
-    let extension = conditions.launch.extension.as_deref().unwrap_or(module.kind().extension());
-    let path = conditions.home.as_deref().unwrap_or(scratch.path()).join("module").with_extension(extension);
+    let home = conditions.home.as_deref().unwrap_or(scratch.path());
+    let path = home.join(file_name(module, &conditions.launch));
     // The calls of one build share a home.
     if !path.exists() {
-        fs::write(&path, module.bytes()).context("cannot write to the scratch folder")?;
+        let made = fs::create_dir_all(path.parent().unwrap_or(home));
+        made.and_then(|()| fs::write(&path, module.bytes())).context("cannot write to the scratch folder")?;
         module.set_mode(&path)?;
     }
     let stack = invocation.limits.stack;
-    let (path, bytes, kib) =
-        (slash_separated(&path), stack.0.to_string(), stack.0.div_ceil(1024).to_string());
-    let values = [(MODULE, path.as_str()), ("{stack}", &bytes), ("{stack_kib}", &kib)];
+    let [path, home] = [&path, home].map(slash_separated);
+    let (bytes, kib) = (stack.0.to_string(), stack.0.div_ceil(1024).to_string());
+    let values = [(MODULE, path.as_str()), (ARTIFACTS, &home), ("{stack}", &bytes), ("{stack_kib}", &kib)];
     let filled = words.iter().map(|word| fill(word, &values));
     let command: Vec<String> = filled.chain(invocation.args.iter().skip(1).cloned()).collect();
     if conditions.portable && is_node(words) {
@@ -57,8 +61,18 @@ pub(super) fn run(
         is_native: module.kind() == Kind::Native && words == [MODULE],
         laps: None,
     };
-    let outcome = process::run_in(&manner, &command, &invocation, folder)?;
+    let mut outcome = process::run_in(&manner, &command, &invocation, folder)?;
+    // Node ends with status 1 after a crash, as a compiler does after a refusal.
+    if let (Ending::Exited(1..), Ok(thrown)) = (&outcome.ending, fs::read(scratch.path().join("thrown"))) {
+        outcome.ending = Ending::Trapped(format!("nothing caught {}", String::from_utf8_lossy(&thrown)));
+    }
     Ok(Run { drew_randomness: scratch.path().join("drew").exists(), ..outcome.into() })
+}
+
+/// The path of `module`'s file from its home.
+pub(crate) fn file_name(module: &Artifact, launch: &Launch) -> String {
+    let extension = launch.extension.as_deref().unwrap_or(module.kind().extension());
+    launch.name.clone().unwrap_or_else(|| format!("module.{extension}"))
 }
 
 /// Has Node load pinned.cjs first, from `folder`.
