@@ -9,6 +9,7 @@ mod compile;
 mod engine_limits;
 mod explain;
 mod growth;
+mod hoist;
 mod imports;
 mod inlining;
 mod ir_check;
