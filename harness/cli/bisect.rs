@@ -7,6 +7,7 @@ use crate::hunt;
 use anyhow::Result;
 
 use super::bisect_commits::Commits;
+use super::progress::Progress;
 use super::{Global, output, status};
 
 /// Find the pass, and then the decision or function, behind a failure
@@ -31,17 +32,18 @@ pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     if let Some(status) = arguments.commits.search(global, arguments.file.as_deref(), arguments.json)? {
         return Ok(status);
     }
-    let say = |text: &str| match arguments.json {
-        true => output::remark(text),
-        false => output::say(text),
-    };
-    let found = hunt::bisect_in_full(&global.project()?, arguments.file.as_deref(), &say)?;
-    match &found {
-        Some(found) => say(&format!("next: {}", found.next)),
-        None => {
-            say("nothing that stage1 builds fails, and stage2 agrees with it: there is nothing to bisect")
+    let (project, file) = (global.project()?, arguments.file.as_deref());
+    let found = Progress::watch(|progress| {
+        let say = |text: &str| if arguments.json { progress.announce(text) } else { progress.report(text) };
+        let found = hunt::bisect_in_full(&project, file, &say, &|what| progress.wait_for(what))?;
+        match &found {
+            Some(found) => say(&format!("next: {}", found.next)),
+            None => {
+                say("nothing that stage1 builds fails, and stage2 agrees with it: there is nothing to bisect")
+            }
         }
-    }
+        anyhow::Ok(found)
+    })?;
     if arguments.json {
         output::emit_json(&found)?;
     }

@@ -24,7 +24,7 @@ pub struct Arguments {
 }
 
 /// The console, on which what is wrong with the seed that is being replaced is no failure.
-struct Blessing<'a>(&'a Console);
+struct Blessing<'a>(&'a Console<'a>);
 
 impl Observer for Blessing<'_> {
     fn activity(&self, what: &str) {

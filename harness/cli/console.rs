@@ -1,51 +1,40 @@
-//! A run of the gate as the user sees it: a line for each stage and check, and on a
-//! terminal a spinner between them.
+//! A run of the gate as the user sees it: a line for each stage and check, and between them
+//! what is being done.
 
 use std::sync::Mutex;
-use std::time::Duration;
 
 use crate::report::{Check, Report, StageRecord, Verdict, terminal};
-use crate::support::text::printable;
 use crate::verify::Observer;
 use anyhow::Result;
-use indicatif::ProgressBar;
 
 use super::output::say;
+use super::progress::Progress;
 use super::timings;
 
-const SPIN_INTERVAL: Duration = Duration::from_millis(100);
-
-pub struct Console {
-    /// It draws nothing unless stderr is a terminal.
-    spinner: ProgressBar,
+pub struct Console<'a> {
+    progress: &'a Progress,
     with_tables: bool,
     /// The worst verdict that a check has called for so far.
     worst: Mutex<Verdict>,
 }
 
-impl Console {
+impl Console<'_> {
     /// Runs `gate` in view of the user. A check that passes shows its table only `with_tables`.
     pub fn watch<T>(with_tables: bool, gate: impl FnOnce(&Console) -> Result<T>) -> Result<T> {
-        let console = Console {
-            spinner: ProgressBar::new_spinner(),
-            with_tables,
-            worst: Mutex::new(Verdict::Fixpoint),
-        };
-        console.spinner.enable_steady_tick(SPIN_INTERVAL);
-        let result = gate(&console);
-        console.spinner.finish_and_clear();
-        result
+        Progress::watch(|progress| {
+            gate(&Console { progress, with_tables, worst: Mutex::new(Verdict::Fixpoint) })
+        })
     }
 
     /// Prints `text` above the spinner.
     pub(super) fn say(&self, text: &str) {
-        self.spinner.suspend(|| say(text));
+        self.progress.report(text);
     }
 }
 
-impl Observer for Console {
+impl Observer for Console<'_> {
     fn activity(&self, what: &str) {
-        self.spinner.set_message(printable(what));
+        self.progress.wait_for(what);
     }
 
     fn stage(&self, stage: &StageRecord) {

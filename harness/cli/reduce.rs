@@ -10,6 +10,7 @@ use anyhow::Result;
 
 use super::Global;
 use super::output::say;
+use super::progress::Progress;
 
 /// How many lines of the case are shown.
 const SHOWN_LINES: usize = 40;
@@ -33,8 +34,10 @@ pub struct Arguments {
 pub fn run(global: &Global, arguments: Arguments) -> Result<ExitCode> {
     let options = ReduceOptions { output: arguments.output, time_limit: Some(arguments.time_limit.0) };
     let project = global.project()?;
-    let (reduction, advice) =
-        hunt::reduce_and_advise(&project, &arguments.file, &options, &|text| say(text))?;
+    let (reduction, advice) = Progress::watch(|progress| {
+        progress.wait_for("reducing");
+        hunt::reduce_and_advise(&project, &arguments.file, &options, &|text| progress.report(text))
+    })?;
     let (before, after) = (reduction.original_lines, count(reduction.text.lines().count(), "line"));
     say(format_args!("\n{}\n", text::indent(&text::excerpt(reduction.text.as_bytes(), SHOWN_LINES), 4)));
     say(format_args!("reduced from {before} to {after} in {}", count(reduction.tests, "test")));

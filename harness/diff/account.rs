@@ -52,6 +52,9 @@ pub(crate) struct Detail {
     pub sizes: [Option<usize>; 2],
     /// For each hunk, the place in the source of its first change on each side.
     pub places: Vec<[Option<String>; 2]>,
+    /// The place of the first instruction that changed on the new side, and the function that was inlined there.
+    #[serde(skip)]
+    pub first_change: Option<(String, Option<String>)>,
     /// The position of its group.
     pub group: Option<usize>,
 }
@@ -74,14 +77,14 @@ impl Account {
     }
 
     /// The functions that have a change of their own, or came or went: each with the place of its
-    /// first change if that is known, and else with its own.
-    pub(crate) fn changed_places(&self) -> Vec<Entry> {
+    /// first change if that is known, and else with its own; and with the function that was inlined there.
+    pub(crate) fn changed_places(&self) -> Vec<(Entry, Option<String>)> {
         let functions = &self.report.functions;
         let placed = |entry: &Entry| {
             let mut diffs = self.report.diffs.iter().zip(&self.notes.details);
             let detail = diffs.find(|(diff, _)| diff.entry.name == entry.name).map(|(_, detail)| detail);
-            let place = detail.and_then(|detail| detail.places.first()?[1].clone());
-            Entry { name: entry.name.clone(), place: place.or(entry.place.clone()) }
+            let (place, inlined) = detail.and_then(|detail| detail.first_change.clone()).unzip();
+            (Entry { name: entry.name.clone(), place: place.or(entry.place.clone()) }, inlined.flatten())
         };
         let own = self.notes.ungrouped(&functions.changed).into_iter();
         let grouped = self

@@ -76,9 +76,14 @@ impl<'a> Chooser<'a> {
             let places = listing
                 .hunks
                 .iter()
-                .map(|hunk| [0, 1].map(|side| place(&lines[side], sides[side]?, hunk, side)));
+                .map(|hunk| [0, 1].map(|side| Some(place(&lines[side], sides[side]?, hunk, side)?.1)));
+            let first_change = fate.new.and_then(|new| first_change(&lines[1], new, &listing));
             let sizes = [0, 1].map(|side| Some(self.modules[side].body(sides[side]?)?.len()));
-            Shown { fate, detail: Detail { sizes, places: places.collect(), group: group_of[at] }, listing }
+            Shown {
+                fate,
+                detail: Detail { sizes, places: places.collect(), first_change, group: group_of[at] },
+                listing,
+            }
         };
         let mut shown: Vec<Shown> = chosen.into_iter().zip(listings).map(show).collect();
         shown.sort_by_key(|it| (it.detail.group, !it.fate.is_changed_pair(), it.listing.changed_lines));
@@ -92,10 +97,22 @@ impl<'a> Chooser<'a> {
     }
 }
 
-/// The place in the source of the first instruction of `item` from where `hunk` changes it.
-fn place(lines: &Lines, item: &Item, hunk: &Hunk, side: usize) -> Option<String> {
+/// The first instruction of `item` with a place in the source, from where `hunk` changes it: its offset and that place.
+fn place(lines: &Lines, item: &Item, hunk: &Hunk, side: usize) -> Option<(usize, String)> {
     let context = hunk.lines.iter().take_while(|line| line.mark == Mark::Context).count();
     let first = [hunk.old_start, hunk.new_start][side] + context - 1;
     let mut offsets = item.offsets.iter().skip(first).take(hunk.lines.len() - context);
-    offsets.find_map(|&offset| lines.at(offset)).map(|place| place.to_string())
+    offsets.find_map(|&offset| Some((offset, lines.at(offset)?.to_string())))
+}
+
+/// See [`Detail::first_change`]. Any edit may change the list of locals, so that counts only if nothing else does.
+fn first_change(lines: &Lines, new: &Item, listing: &Listing) -> Option<(String, Option<String>)> {
+    let changes_code = |hunk: &&Hunk| {
+        hunk.lines
+            .iter()
+            .any(|line| line.mark != Mark::Context && !line.text.trim_start().starts_with("(local "))
+    };
+    let (offset, place) =
+        place(lines, new, listing.hunks.iter().find(changes_code).or(listing.hunks.first())?, 1)?;
+    Some((place, lines.frames(lines.function_at(offset)?, Some(offset)).remove(0).inlined))
 }

@@ -6,6 +6,7 @@
 use anyhow::Result;
 
 use super::failure::Failure;
+use super::patience::Work;
 use super::search::boundary;
 use super::splice::Splicer;
 use super::subject::Subject;
@@ -13,6 +14,7 @@ use super::trace::placed_trace;
 use super::traced::untraced_patterns;
 use crate::diff::{self, Entry, Input, Report};
 use crate::exec::artifact::Artifact;
+use crate::exec::invocation::Ending;
 use crate::report::bisection::{Blame, Step};
 use crate::report::finding::Pair;
 use crate::report::trace::Suspect;
@@ -24,6 +26,8 @@ pub struct Culprit<'a> {
     pub good: &'a Builder,
     pub bad: &'a Builder,
     pub tell: &'a dyn Fn(Step),
+    /// Whether that is how the bad build fails.
+    pub hangs: bool,
 }
 
 impl Culprit<'_> {
@@ -57,8 +61,14 @@ impl Culprit<'_> {
             return Ok(None);
         };
         let is_wanted = |failure: &Failure| failure.is_just_like(&wanted);
-        let found =
-            boundary(splicer.count(), is_wanted, |count| self.subject.failure_of(&splicer.with_bad(count)))?;
+        let attempt = |count: usize| {
+            (self.subject.activity)(&format!(
+                "trying {count} of the {} functions that differ",
+                splicer.count()
+            ));
+            self.subject.failure_of(&splicer.with_bad(count))
+        };
+        let found = boundary(splicer.count(), is_wanted, attempt)?;
         let index = splicer.function_index(found.at);
         let name = function_title(bad.bytes(), index);
         let function =
@@ -93,7 +103,7 @@ impl Culprit<'_> {
     }
 
     fn trace(&self) -> Result<Option<Suspect>> {
-        let project = self.subject.project();
+        let project = self.subject.project;
         let build = |builder: &Builder| match builder.number {
             0 => self.subject.build(builder),
             _ => self.subject.build(&builder.with_flags(&project.config().debug.trace_flags)),
@@ -102,7 +112,17 @@ impl Culprit<'_> {
         let (Some(good), Some(bad)) = (good.product(), bad.product()) else {
             return Ok(None);
         };
-        let run = |module: &Artifact, exchange| self.subject.run_traced(module, exchange);
+        (self.subject.activity)("tracing both builds");
+        let (subject, hangs) = (self.subject, self.hangs);
+        let run = |module: &Artifact, exchange| {
+            let outcome = subject.run_traced(module, exchange)?;
+            // The good build is run first, to its end. Two builds may be far apart in speed, so that is a
+            // bound only for one that is known to hang.
+            if hangs && matches!(outcome.ending, Ending::Exited(_)) {
+                subject.patience.note(Work::TracedRun, &outcome);
+            }
+            Ok(outcome)
+        };
         let modules = [("the good build", good), ("the bad build", bad)];
         Ok(match placed_trace(modules, &untraced_patterns(project)?, &run) {
             Ok(placed) => {
@@ -118,7 +138,7 @@ impl Culprit<'_> {
 
     /// Two builds have one source for a function, unless two compilers each brought their own.
     fn blame(&self, function: &Suspect) -> Blame {
-        let sources = self.subject.project().sources();
+        let sources = self.subject.project.sources();
         let is_compilers = |place: &String| {
             let file = place.rsplit_once(':').map_or(place.as_str(), |(file, _)| file);
             sources.iter().any(|source| std::path::Path::new(source).ends_with(file))

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use super::failure::Failure;
 use super::passes;
-use super::subject::{CompilerTest, Subject, same_result, shorten, stage1};
+use super::subject::{Activity, CompilerTest, Subject, Task, same_result, stage1};
 use crate::build::compiler::Job;
 use crate::exec::invocation::Ending;
 use crate::manifest::Suite;
@@ -14,7 +14,7 @@ use crate::project::Project;
 use crate::project::chain::Broken;
 use crate::report::bisection::Trouble;
 use crate::suite::probes::{self, Batch};
-use crate::suite::{Builder, Program};
+use crate::suite::{Builder, Program, Runs};
 use crate::support::parallel;
 
 /// So many programs for each thread are tried at once, before the search can stop.
@@ -32,8 +32,13 @@ pub struct Failing<'a> {
 ///
 /// Stage1 does what the sources say, since stage0 built it. Where a stage does otherwise than the
 /// one before it, it is that one's build of the compiler that is wrong.
-pub fn find<'a>(project: &'a Project, file: Option<&Path>) -> Result<Option<Failing<'a>>> {
-    let mut finder = Finder { project, stages: vec![stage1(project)?], broken: None };
+pub fn find<'a>(
+    project: &'a Project,
+    file: Option<&Path>,
+    activity: Activity<'a>,
+) -> Result<Option<Failing<'a>>> {
+    activity("building the stages");
+    let mut finder = Finder { project, activity, stages: vec![stage1(project)?], broken: None };
     for number in 2..=project.first_of_equals() + 1 {
         match project.stage(number)? {
             Ok(stage) => finder.stages.push(Builder::plain(stage, number)),
@@ -63,19 +68,24 @@ pub fn find<'a>(project: &'a Project, file: Option<&Path>) -> Result<Option<Fail
 
 struct Finder<'a> {
     project: &'a Project,
+    activity: Activity<'a>,
     /// From stage1 up to the second of the two that must agree, or as far as they can be built.
     stages: Vec<Builder>,
     broken: Option<Broken>,
 }
 
 impl<'a> Finder<'a> {
+    fn subject(&self, task: Task<'a>) -> Subject<'a> {
+        Subject::new(self.project, task, self.activity)
+    }
+
     fn in_bootstrap(&self) -> Result<Option<Failing<'a>>> {
         let job = self.project.compiler_job();
         let (Some(broken), [stage1]) = (&self.broken, &self.stages[..]) else {
             return self.departure(None, job);
         };
         Ok(Some(Failing {
-            subject: Subject::Compiler { project: self.project, test: None },
+            subject: self.subject(Task::Compiler(None)).knowing(stage1, &broken.build),
             builder: stage1.clone(),
             failure: Failure::of_build(&broken.build, &job),
             trouble: Trouble::Broken(broken.clone()),
@@ -83,16 +93,20 @@ impl<'a> Finder<'a> {
     }
 
     /// Whether the last stage does `job`, which builds `input` or else the compiler, otherwise than its builder.
-    fn departure(&self, input: Option<&str>, mut job: Job) -> Result<Option<Failing<'a>>> {
+    fn departure(&self, input: Option<&str>, job: Job) -> Result<Option<Failing<'a>>> {
         let (project, [.., builder, last]) = (self.project, &self.stages[..]) else {
             return Ok(None);
         };
         let expected = project.compile(&builder.compiler, &job)?;
+        (self.activity)(&format!(
+            "having {} compile {}",
+            last.compiler.name,
+            input.unwrap_or("the compiler")
+        ));
         let found = project.compile(&last.compiler, &job)?;
         if same_result(project, &expected, &found) {
             return Ok(None);
         }
-        shorten(&mut job.limits, expected.outcome.elapsed);
         Ok(Some(Failing {
             failure: Failure::of_build(&found, &job),
             trouble: Trouble::Departs {
@@ -100,7 +114,7 @@ impl<'a> Finder<'a> {
                 input: input.map(str::to_owned),
                 builds: Box::new([expected.clone(), found]),
             },
-            subject: Subject::Compiler { project, test: Some(Box::new(CompilerTest { job, expected })) },
+            subject: self.subject(Task::Compiler(Some(Box::new(CompilerTest { job, expected })))),
             builder: builder.clone(),
         }))
     }
@@ -123,7 +137,10 @@ impl<'a> Finder<'a> {
         for (name, program) in &programs {
             for builder in earlier.iter().filter(|stage| !stage.skips(&program.case)).chain(&ways) {
                 let builder = self.first_to_build(builder, program);
-                if let Some(fault) = program.fault(&builder)? {
+                (self.activity)(&format!("trying {name} with {}", builder.command_line()));
+                let attempt = program.attempt(&builder, &mut Runs::new())?;
+                if let Some(fault) = attempt.fault {
+                    let subject = self.subject(Task::Program(Box::new(program.clone())));
                     return Ok(Some(Failing {
                         failure: Failure::of_fault(&fault, &program.job),
                         trouble: Trouble::Program {
@@ -131,7 +148,7 @@ impl<'a> Finder<'a> {
                             builder: builder.command_line(),
                             fault,
                         },
-                        subject: Subject::Program(Box::new(program.clone())),
+                        subject: subject.knowing(&builder, &attempt.build),
                         builder,
                     }));
                 }

@@ -28,6 +28,8 @@ enum Sign {
     Ended(Manner, String),
     Printed(UnequalLine),
     Lacks(String),
+    /// The compiler's IR check complains, in whatever words.
+    Complaint,
 }
 
 impl Failure {
@@ -68,6 +70,19 @@ impl Failure {
             fate => (fate, None),
         };
         Failure { sign: Sign::Built(fate), innermost, words }
+    }
+
+    pub fn of_complaint() -> Failure {
+        Failure { sign: Sign::Complaint, innermost: None, words: "the IR check complains".to_owned() }
+    }
+
+    pub fn is_complaint(&self) -> bool {
+        self.sign == Sign::Complaint
+    }
+
+    pub fn is_hang(&self) -> bool {
+        use Manner::TimedOut;
+        matches!(self.sign, Sign::Ended(TimedOut, _) | Sign::Built(Fate::Crashed(Crash::Ended(TimedOut, _))))
     }
 
     pub fn is_like(&self, other: &Failure) -> bool {

@@ -7,14 +7,19 @@
 mod bisect;
 mod case_files;
 mod culprit;
+mod decisions;
 mod dumps;
 mod edits;
 mod failing;
 mod failure;
+mod guilty_edits;
 mod instrument;
 mod mirror;
 mod outline;
+mod pass_search;
 mod passes;
+mod patches;
+mod patience;
 mod reduce;
 mod search;
 mod shrink;
@@ -35,7 +40,6 @@ pub(crate) use mirror::{CANDIDATE, Mirror};
 pub use reduce::{ReduceOptions, Reduction, reduce};
 pub(crate) use shrink::{Finding, Shrinker};
 pub use subject::same_result;
-pub(crate) use subject::shorten;
 pub use trace::{Run, trace};
 pub use traced::{stage_for_tracing, trace_compilers};
 

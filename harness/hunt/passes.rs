@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::build::compiler::{Build, Compiler, Job};
 use crate::project::Project;
-use crate::suite::Builder;
+use crate::suite::{Builder, IrComplaint};
 use crate::support::tsv::{Row, Tsv};
 
 pub(super) struct Pass {
@@ -76,6 +76,19 @@ pub(super) fn optional(project: &Project, builder: &Builder) -> Result<Vec<Strin
     let can_skip = |pass: &Pass| pass.is_optional && !project.config().debug.skip_pass.is_empty();
     let passes = passes(project, &builder.compiler, &project.compiler_job())?;
     Ok(passes.into_iter().filter(can_skip).map(|pass| pass.name).collect())
+}
+
+/// The first of `builder`'s passes whose name is a word in the first line of `complaint`.
+pub(super) fn named_in(
+    project: &Project,
+    builder: &Builder,
+    complaint: &IrComplaint,
+) -> Result<Option<String>> {
+    let passes = passes(project, &builder.compiler, &project.compiler_job())?;
+    let said = String::from_utf8_lossy(&complaint.outcome.stderr);
+    let words = said.lines().take(1).flat_map(str::split_whitespace);
+    let mut words = words.map(|word| word.trim_matches(|it: char| !it.is_alphanumeric()));
+    Ok(words.find(|word| passes.iter().any(|pass| pass.name == *word)).map(str::to_owned))
 }
 
 pub(super) fn skipping(project: &Project, builder: &Builder, passes: &[String]) -> Builder {

@@ -3,14 +3,14 @@
 
 use std::collections::HashMap;
 use std::sync::Mutex;
-use std::time::Duration;
 
 use anyhow::Result;
 
 use super::failing::references;
 use super::failure::fate;
+use super::patience::{Patience, Work};
 use super::shrink::Finding;
-use super::subject::{same_result, shorten, stage1};
+use super::subject::{once, same_result, stage1};
 use crate::build::compiler::Build;
 use crate::exec::artifact::Artifact;
 use crate::exec::invocation::{Ending, Outcome};
@@ -19,8 +19,15 @@ use crate::suite::{Builder, Program};
 use crate::support::digest::Digest;
 
 /// Sections that cannot change what a module does.
-const INERT_SECTIONS: [&str; 6] =
-    ["name", "fixpoint.lines", ".debug_line", ".debug_info", ".debug_str", "sourceMappingURL"];
+const INERT_SECTIONS: [&str; 7] = [
+    "name",
+    "fixpoint.lines",
+    ".debug_line",
+    ".debug_info",
+    ".debug_abbrev",
+    ".debug_str",
+    "sourceMappingURL",
+];
 
 /// How far two builders must agree.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,8 +45,8 @@ pub struct Symptom {
     pub bad: Builder,
     fates: [Fate; 2],
     evidence: Evidence,
-    /// How long a build and a run take when nothing hangs.
-    usual_time: Duration,
+    /// Builds and runs alike are bounded by the longest that did not hang.
+    patience: Patience,
     /// Many edits leave the module as it was.
     runs: Mutex<HashMap<Digest, Behaviour>>,
 }
@@ -97,8 +104,9 @@ impl Symptom {
             _ => Some(Evidence::Fates),
         };
         let ended = outcomes.iter().filter(|outcome| !matches!(outcome.ending, Ending::TimedOut(_)));
-        let usual_time = ended.map(|outcome| outcome.elapsed).max().unwrap_or_default();
-        Ok(evidence.map(|evidence| Self { good, bad, fates, evidence, usual_time, runs: Mutex::default() }))
+        let patience = Patience::default();
+        ended.for_each(|outcome| patience.note(Work::Run, outcome));
+        Ok(evidence.map(|evidence| Self { good, bad, fates, evidence, patience, runs: Mutex::default() }))
     }
 
     /// What a reader is told of it.
@@ -110,12 +118,14 @@ impl Symptom {
     /// Whether `program` fails in the same way. The cheapest checks come first.
     pub fn look_in(&self, mut program: Program) -> Result<Finding> {
         program.job.cached = false;
-        shorten(&mut program.job.limits, self.usual_time);
-        let good = program.build(&self.good)?;
+        let build = |it: &Builder| {
+            self.patience.compile(&Work::Run, program.project, &it.compiler, &program.job_for(it))
+        };
+        let good = build(&self.good)?;
         if fate(&good, &program.job) != self.fates[0] {
             return Ok(if good.was_refused() { Finding::Malformed } else { Finding::Differs });
         }
-        let bad = program.build(&self.bad)?;
+        let bad = build(&self.bad)?;
         let fails = fate(&bad, &program.job) == self.fates[1] && self.has_evidence(&program, [good, bad])?;
         Ok(if fails { Finding::Fails } else { Finding::Differs })
     }
@@ -136,15 +146,10 @@ impl Symptom {
     }
 
     fn run(&self, program: &Program, module: &Artifact) -> Result<Behaviour> {
-        let key = module.digest_without(&INERT_SECTIONS.map(String::from));
-        let runs = || self.runs.lock().expect("no holder panics");
-        if let Some(known) = runs().get(&key) {
-            return Ok(known.clone());
-        }
-        let outcome = program.run(module, |invocation| shorten(&mut invocation.limits, self.usual_time))?;
-        let behaviour =
-            Behaviour { ending: Manner::of(&outcome.ending), stdout: Digest::of(&outcome.stdout) };
-        Ok(runs().entry(key).or_insert(behaviour).clone())
+        once(&self.runs, module.digest_without(&INERT_SECTIONS.map(String::from)), || {
+            let outcome = self.patience.run(&Work::Run, program, module, None)?;
+            Ok(Behaviour { ending: Manner::of(&outcome.ending), stdout: Digest::of(&outcome.stdout) })
+        })
     }
 }
 

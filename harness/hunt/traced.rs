@@ -56,7 +56,7 @@ pub(crate) fn placed_trace_of_compilers(
 }
 
 /// Has `module`, an instrumented compiler, do `job`.
-pub(super) fn run_traced_compiler(
+fn run_traced_compiler(
     project: &Project,
     module: &Artifact,
     job: &Job,

@@ -1,7 +1,7 @@
 //! A user's Mere file, anywhere on the host, in; its [`Build`] out.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -17,7 +17,7 @@ use crate::exec::host::Host;
 use crate::exec::invocation::Limits;
 use crate::exec::mounts::Mount;
 use crate::support::digest::Digest;
-use crate::support::files::{guest_path, slash_separated, top_of};
+use crate::support::files::{guest_path, slash_separated, top_of, without_dots};
 use crate::support::text;
 
 /// Compiles `file` with `flags` for a user whose shell is in `folder`, with no limit on time. The
@@ -92,15 +92,4 @@ fn run_in(folder: &Path, engine: Arc<Engine>, compiler: &Compiler, job: &Job) ->
         habits: Default::default(),
     };
     Ok(sandbox.compile(compiler, job, &Conditions::default())?.build)
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(plain.pop()),
-            _ => plain.push(component),
-        }
-    }
-    plain
 }

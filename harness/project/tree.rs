@@ -61,20 +61,36 @@ impl Tree {
 
     /// Puts the user's file or folder `real` in its place.
     pub(crate) fn take(&self, real: &Path) -> Result<()> {
-        let place = self.place_of(real);
         let take = || {
-            // A link in the commit may lead anywhere, and nothing is to be written there.
-            let mut way = place.ancestors().take_while(|step| *step != self.scratch.path());
-            if let Some(link) = way.find(|step| step.is_symlink()) {
-                fs::remove_file(link)?;
-            }
-            fs::create_dir_all(place.parent().unwrap_or(&place))?;
+            let place = self.prepared_place(real)?;
             if real.is_dir() {
                 return platform::symlink(real, &place);
             }
             fs::copy(real, &place).map(drop)
         };
         take().with_context(|| format!("cannot copy {}", real.display()))
+    }
+
+    /// Gives the file that stands for `real` this content, or removes it.
+    pub(crate) fn put(&self, real: &Path, content: Option<&[u8]>) -> Result<()> {
+        let put = self.prepared_place(real).and_then(|place| match content {
+            Some(content) => fs::write(place, content),
+            None if place.exists() => fs::remove_file(place),
+            None => Ok(()),
+        });
+        put.with_context(|| format!("cannot copy {}", real.display()))
+    }
+
+    /// The place of `real`, in a folder that exists. A link in the commit may lead anywhere, and
+    /// nothing is to be written there.
+    fn prepared_place(&self, real: &Path) -> std::io::Result<PathBuf> {
+        let place = self.place_of(real);
+        let way = Vec::from_iter(place.ancestors().take_while(|step| *step != self.scratch.path()));
+        if let Some(link) = way.into_iter().rfind(|step| step.is_symlink()) {
+            fs::remove_file(link)?;
+        }
+        fs::create_dir_all(place.parent().unwrap_or(&place))?;
+        Ok(place)
     }
 
     /// Writes the commit `hash` of the git folder `store`, whose working tree is or would be at `top`.

@@ -26,8 +26,12 @@ pub(crate) enum Advice {
 /// What a hunt leaves its user with.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Clue {
-    IrCheck,
-    Pass(String),
+    /// With the pass that it leads to.
+    IrCheck(Option<String>),
+    /// One, or two between which nothing decides.
+    Passes(Vec<String>),
+    /// The places of the edits that bring the failure.
+    EditsAt(Vec<String>),
     /// The compiler's edits since it was blessed are few, and have been listed. With any pass that was named.
     Edits(Option<String>),
     /// With its place.
@@ -95,10 +99,25 @@ impl Advice {
             }
             Advice::MendFile(file) => format!("mend {file}"),
             Advice::MendPrograms(table) => format!("mend `programs` under [{table}] in the manifest"),
-            Advice::LookAt(Clue::IrCheck) => "start from what the IR check says".to_owned(),
-            Advice::LookAt(Clue::Pass(name)) => format!("look in the pass `{}`", one_line(name)),
+            Advice::LookAt(Clue::IrCheck(pass)) => {
+                let pass = pass.as_ref().map(|name| format!(", in {}", the_pass(name)));
+                format!("start from what the IR check says{}", pass.unwrap_or_default())
+            }
+            Advice::LookAt(Clue::Passes(names)) => {
+                format!(
+                    "look in {}",
+                    Vec::from_iter(names.iter().map(|name| the_pass(name))).join(", and then in ")
+                )
+            }
+            Advice::LookAt(Clue::EditsAt(places)) => {
+                format!(
+                    "look at the edit{} at {}",
+                    if places.len() == 1 { "" } else { "s" },
+                    places.join(", ")
+                )
+            }
             Advice::LookAt(Clue::Edits(pass)) => {
-                let pass = pass.as_ref().map(|name| format!(", and then in the pass `{}`", one_line(name)));
+                let pass = pass.as_ref().map(|name| format!(", which first shows in {}", the_pass(name)));
                 format!("look at what has changed since the last bless{}", pass.unwrap_or_default())
             }
             Advice::LookAt(Clue::Function(name)) => format!("look at how {name} is compiled"),
@@ -159,6 +178,10 @@ impl Command {
 fn is_found_unaided(project: &Project) -> bool {
     let nearest = project.users_folder().and_then(|here| dunce::canonicalize(Manifest::find(here)?).ok());
     !project.is_checkout() || nearest.as_deref() == Some(project.manifest_path())
+}
+
+fn the_pass(name: &str) -> String {
+    format!("the pass `{}`", one_line(name))
 }
 
 fn path_word(path: &Path) -> String {

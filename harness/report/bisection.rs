@@ -6,17 +6,15 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::dumps::{DumpDifference, PassComparison};
+use super::edits::{Edited, EditedCode, GuiltyEdits};
 use super::endings::Room;
 use super::finding::Pair;
 use super::trace::{PlacedTrace, Suspect};
 use crate::build::compiler::Build;
-use crate::diff::{Account, DataChange, Entry, Listing, TextReport};
+use crate::diff::{Account, Listing, TextReport};
 use crate::project::chain::Broken;
 use crate::suite::{Fault, IrComplaint};
-use crate::support::text::{counted, grouped, one_line};
-
-/// How many edited functions are named.
-pub(crate) const MOST_EDITS: usize = 6;
+use crate::support::text::{grouped, one_line};
 
 /// What a bisection found.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -41,7 +39,11 @@ pub(crate) struct Bisected {
     /// What the decision at fault does to the code.
     pub change: Option<Listing>,
     /// The compiler's functions that have changed since it was blessed.
-    pub edited: Vec<Entry>,
+    pub edited: Vec<Edited>,
+    /// The edits of the sources that bring the failure, if git has sources that pass.
+    pub edits_at_fault: Option<GuiltyEdits>,
+    /// A pass before the one that was named, after which the blessed compiler's dump already differs.
+    pub earlier_pass: Option<String>,
     pub next: String,
 }
 
@@ -50,6 +52,15 @@ pub(crate) enum Blame {
     Miscompiled,
     /// The compilers may each have their own source for it.
     MiscompiledOrCarried,
+}
+
+/// What it takes to be rid of a failure, besides skipping the pass that is blamed.
+#[derive(Clone, Copy)]
+pub(crate) enum Cure {
+    Alone,
+    WithLaterPasses,
+    /// The IR check led to the pass, and the failure stays without it.
+    OnlyComplaint,
 }
 
 /// The failure that a bisection starts from.
@@ -81,16 +92,23 @@ pub(crate) enum Step<'a> {
         cause: String,
         failure: &'a str,
     },
-    /// `alone` is whether the later optional passes may stay.
+    /// `after` is an earlier pass that does otherwise than the blessed compiler's.
     Pass {
         name: &'a str,
-        alone: bool,
+        cure: Cure,
+        after: Option<&'a str>,
     },
+    /// A pass that cannot be skipped.
+    NamedByIrCheck(&'a str),
+    /// An optional pass that the failure needs, and that does as the blessed compiler's does.
+    OnlyBringsOut(&'a str),
     /// `row` is its (column, value) pairs, and `cure` the flags that stop short of it.
-    /// `cures` is whether it then passes, rather than failing in another way.
+    /// `cures` is whether it then passes, rather than failing in another way; `is_checked`, whether only
+    /// the IR check was asked. There is no `last` if the compiler fails before it lists its decisions.
     Decision {
         id: usize,
-        last: usize,
+        last: Option<usize>,
+        is_checked: bool,
         cure: &'a [String],
         cures: bool,
         row: &'a [(String, String)],
@@ -111,7 +129,12 @@ pub(crate) enum Step<'a> {
     OnlyDifference(&'a Suspect, &'a Account),
     Blame(&'a Suspect, Blame),
     /// How the compiler has changed since it was blessed.
-    Edits(&'a Account),
+    Edits(&'a EditedCode),
+    GuiltyEdits(&'a GuiltyEdits),
+    /// An attempt was taken to hang after so many times the cost of a good one.
+    Stopped {
+        factor: u32,
+    },
     Trace(&'a PlacedTrace),
     NoTrace(&'a anyhow::Error),
     Contrast(Pair),
@@ -158,13 +181,35 @@ impl fmt::Display for Step<'_> {
             Step::Another { cause, failure } => {
                 write!(out, "before that, {} brings another failure: {failure}", one_line(cause))
             }
-            Step::Pass { name, alone } => {
-                let others = if *alone { "" } else { " and the optional passes after it" };
-                write!(out, "pass at fault: {} (skipping it{others} cures the failure)", one_line(name))
+            Step::Pass { name, cure, after } => {
+                let (name, cure) = (one_line(name), match cure {
+                    Cure::Alone => "skipping it cures the failure",
+                    Cure::WithLaterPasses => "skipping it and the optional passes after it cures the failure",
+                    Cure::OnlyComplaint => "the IR check leads to it, but skipping it does not cure the failure",
+                });
+                match after.map(one_line) {
+                    None => write!(out, "pass at fault: {name} ({cure})"),
+                    Some(after) => write!(
+                        out,
+                        "the failure needs the pass {name} ({cure})\n\
+                         the blessed compiler's dump already differs after {after}, so the fault may be there"
+                    ),
+                }
             }
-            Step::Decision { id, last, cure, cures, row } => {
-                let effect = if *cures { "it passes" } else { "it fails in another way" };
-                write!(out, "decision at fault: {id} of {} ({effect} with {})", grouped(*last as u64), cure.join(" "))?;
+            Step::NamedByIrCheck(name) => write!(out, "pass at fault: {} (the IR check names it)", one_line(name)),
+            Step::OnlyBringsOut(name) => write!(
+                out,
+                "the pass {} only brings the failure out: it leaves the same code as in the blessed compiler",
+                one_line(name)
+            ),
+            Step::Decision { id, last, cure, cures, is_checked, row } => {
+                let effect = match (cures, is_checked) {
+                    (_, true) => "the IR check passes",
+                    (true, _) => "it passes",
+                    (false, _) => "it fails in another way",
+                };
+                let last = last.map(|last| format!(" of {}", grouped(last as u64))).unwrap_or_default();
+                write!(out, "decision at fault: {id}{last} ({effect} with {})", cure.join(" "))?;
                 let mut telling = row.iter().filter(|(column, value)| column != "id" && !matches!(&**value, "" | "-"));
                 telling.try_for_each(|(column, value)| write!(out, "\n  {:<10} {}", one_line(column), one_line(value)))
             }
@@ -198,33 +243,14 @@ impl fmt::Display for Step<'_> {
                     Blame::MiscompiledOrCarried => ", unless each compiler brings its own source for it, as for a runtime",
                 })
             }
-            Step::Edits(edits) => write_edits(out, edits),
+            Step::Edits(edits) => edits.fmt(out),
+            Step::GuiltyEdits(edits) => edits.fmt(out),
+            Step::Stopped { factor } => {
+                write!(out, "an attempt counted as hanging once it took {factor} times as long as a good one")
+            }
             Step::Trace(trace) => trace.fmt(out),
             Step::NoTrace(error) => write!(out, "no function is named: {error:#}"),
             Step::Contrast(pair) => pair.fmt(out),
         }
     }
-}
-
-fn write_edits(out: &mut fmt::Formatter, edits: &Account) -> fmt::Result {
-    out.write_str("changed in the compiler since it was blessed:")?;
-    let changed = edits.changed_places();
-    for Entry { name, place } in changed.iter().take(MOST_EDITS).cloned() {
-        write!(out, "\n  {}", Suspect { name, place })?;
-    }
-    if let Some(more @ 1..) = changed.len().checked_sub(MOST_EDITS) {
-        write!(out, "\n  ... and {}", counted(more, "more function"))?;
-    }
-    let texts = edits.changed_texts();
-    for DataChange { old, new } in texts.iter().take(MOST_EDITS) {
-        write!(
-            out,
-            "\n  text that it holds: {}[{} => {}]{}",
-            new.before, old.changed, new.changed, new.after
-        )?;
-    }
-    if changed.is_empty() && texts.is_empty() {
-        write!(out, "\n  its data, in {}", counted(edits.report.data.places, "place"))?;
-    }
-    Ok(())
 }

@@ -21,6 +21,7 @@ pub(crate) mod coverage_page;
 pub(crate) mod culprit;
 pub(crate) mod determinism;
 pub(crate) mod dumps;
+pub(crate) mod edits;
 pub(crate) mod endings;
 mod faults;
 pub(crate) mod finding;

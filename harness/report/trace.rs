@@ -59,7 +59,7 @@ pub struct Next {
 }
 
 /// A function that may be the first to misbehave.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Suspect {
     /// Its name in the source.
     pub name: String,

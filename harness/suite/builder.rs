@@ -47,6 +47,11 @@ impl Builder {
         Builder { flags: [&self.flags, flags].concat(), ..self.clone() }
     }
 
+    /// Another compiler in this one's place.
+    pub(crate) fn with_compiler(&self, compiler: Compiler) -> Builder {
+        Builder { compiler, ..self.clone() }
+    }
+
     /// This stage under each variant of `suite`.
     pub(crate) fn variants(&self, suite: &Suite) -> Vec<Builder> {
         let vary = |(name, flags): (&String, &Vec<String>)| Builder {

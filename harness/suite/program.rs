@@ -75,9 +75,19 @@ impl<'a> Program<'a> {
 
     /// Runs `artifact`, a build of the program. Its native code is kept only if the job is cached.
     pub(crate) fn run(&self, artifact: &Artifact, adjust: impl FnOnce(&mut Invocation)) -> Result<Outcome> {
+        self.run_under(artifact, &Conditions::default(), adjust)
+    }
+
+    /// [`Program::run`], under further conditions.
+    pub(crate) fn run_under(
+        &self,
+        artifact: &Artifact,
+        conditions: &Conditions,
+        adjust: impl FnOnce(&mut Invocation),
+    ) -> Result<Outcome> {
         let mut invocation = self.case.invocation_in(self.suite);
         adjust(&mut invocation);
-        let conditions = self.conditions(&Conditions::default());
+        let conditions = self.conditions(conditions);
         run_in_fresh_folder(
             self.project,
             &self.suite.host,

@@ -30,6 +30,21 @@ pub fn by_function(module: &[u8]) -> Result<BTreeMap<String, Calls>> {
     Ok(functions)
 }
 
+/// The first other function that calls the function `index`, and the offset of that call.
+pub(crate) fn first_call_of(module: &[u8], index: u32) -> Result<Option<(u32, usize)>> {
+    for (caller, body) in Layout::of(module)?.bodies.into_iter().filter(|(caller, _)| *caller != index) {
+        for instruction in body.get_operators_reader()?.into_iter_with_offsets() {
+            if let (Operator::Call { function_index } | Operator::ReturnCall { function_index }, offset) =
+                instruction?
+                && function_index == index
+            {
+                return Ok(Some((caller, offset)));
+            }
+        }
+    }
+    Ok(None)
+}
+
 /// An open block, and how many plain calls run straight on to its end.
 #[derive(Default)]
 struct Block {

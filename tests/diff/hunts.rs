@@ -78,6 +78,58 @@ fn the_ir_check_speaks_first_for_a_stage_and_for_a_program() {
 }
 
 #[test]
+fn the_ir_check_leads_past_the_pass_that_only_trips_over_the_fault() {
+    for bug in ["spoilt\n", "nameless\n"] {
+        let ran = meeting(bug).run("bisect tests/a.x");
+        ran.exits(1).says("pass at fault: early").says("says, in the pass `early`").never_says("late");
+    }
+}
+
+#[test]
+fn a_pass_is_not_blamed_for_bringing_out_the_fault_of_another() {
+    let with_seed = |bug| {
+        let folder = meeting(bug);
+        folder.append("fixpoint.toml", "[lock]\nfolder = 'seed'\n");
+        folder.write("seed/compiler.wasm", wat::parse_str(exporting("SOUND")).unwrap());
+        folder.run("bisect tests/a.x")
+    };
+    let (later, earlier) = (with_seed("emitted\n"), with_seed("unchecked\n"));
+    says_in_order(&later, &["the pass late only brings the failure out", "first pass that differs: emit"]);
+    says_in_order(&earlier, &["the failure needs the pass late", "differs after early", "the pass `early`"]);
+    for ran in [later, earlier] {
+        ran.exits(1).never_says("pass at fault");
+    }
+}
+
+#[test]
+fn an_attempt_that_hangs_is_bounded_by_a_good_one() {
+    let folder = meeting("hangs\n");
+    folder.append("fixpoint.toml", "[corpus.limits]\ntimeout = '3s'\n");
+    let steps = ["the time limit is 3s", "pass at fault: late", "decision at fault: 1 of 2"];
+    says_in_order(folder.run("bisect tests/a.x").exits(1), &steps);
+}
+
+#[test]
+fn the_edit_at_fault_is_found_among_those_since_a_commit_that_passes() {
+    let folder = meeting("traps\n");
+    let compiler = |exports: [&str; 3]| exports.map(|name| exporting(name) + "\n;; kept\n").concat();
+    folder.append("fixpoint.toml", "[lock]\nfolder = 'seed'\n").write("cc.wat", compiler(["a", "b", "c"]));
+    folder.run("bless").exits(0);
+    folder.commit("Bless");
+    folder.write("cc.wat", compiler(["x", "BUGGY", "z"]));
+    let steps = [
+        "\"Bless\", and fails with only 1 of the 3 edits since:",
+        "  cc.wat:3\n    -(func (export \"b\"))\n    +(func (export \"BUGGY\"))\n",
+        "next: the tools can go no further: look at the edit at cc.wat:3\n",
+    ];
+    says_in_order(folder.run("bisect tests/a.x").exits(1), &steps);
+    // Once the fault is committed, the search starts from the seed's commit.
+    folder.commit("Break it");
+    says_in_order(folder.run("bisect tests/a.x").exits(1), &steps);
+    assert_eq!(folder.git("status --porcelain"), "");
+}
+
+#[test]
 fn a_failed_bootstrap_fits_one_screen() {
     let folder = meeting("");
     folder.write("cc.wat", exporting("BUGGY") + "(;\ninvalid\n;)");
@@ -104,7 +156,11 @@ fn a_pass_that_one_side_lacks_is_named() {
 #[test]
 fn the_neighbours_of_a_program_stay_plain_files_while_it_is_reduced() {
     let folder = meeting("include\nidle\ntraps\n");
-    folder.write("tests/header.h", "").write("shared.h", "");
+    folder
+        .write("tests/header.h", "")
+        .write("shared.h", "")
+        .write("tests/parts/part.h", "")
+        .write("library/part.h", "");
     folder.run("reduce tests/a.x").exits(0).says("next: fixpoint bisect tests/a_reduced.x");
     assert_eq!(folder.read("tests/a_reduced.x"), "traps\n");
     folder.run("bisect tests/a_reduced.x").exits(1).says("pass at fault: early");

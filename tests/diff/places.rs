@@ -148,16 +148,16 @@ fn the_gate_shows_where_a_stage_trapped_or_exited() {
 fn a_source_map_beside_the_output_is_read_and_no_other_file_is() {
     let folder = Folder::new();
     let manifest = "format = 1\nstage0.wasm = 'p.wasm'\n[compiler]\nsources = ['p.wasm']\nargs = ['{output}']\n\
-        isolate = true\nfiles = ['cc.sh', 'p.json']\nrunner = ['sh', 'cc.sh']\n\
+        isolate = true\nfiles = ['cc.sh', 'p.json']\nrunner = ['sh', 'cc.sh', '{module}']\n\
         [corpus]\nprograms = ['a.x']\nargs = ['{output}']\n";
     folder.write("fixpoint.toml", manifest).write("a.x", "").write("a.out", "");
     folder.write("p.wasm", program(0)).write("p.json", map_file(&program(0)));
-    folder.write("cc.sh", r#"cp p.wasm "$1"; cp p.json "$1.map""#);
+    folder.write("cc.sh", r#"cp p.wasm "$2"; cp p.json "$2.map""#);
     // The second time, the build comes from the cache.
     for _ in 0..2 {
         folder.run("bisect a.x").exits(1).says(DIVISION);
     }
-    folder.write("cc.sh", r#"cp p.wasm "$1"; ln -s "$PWD/p.json" "$1.map""#);
+    folder.write("cc.sh", r#"cp p.wasm "$2"; ln -s "$PWD/p.json" "$2.map""#);
     folder.run("bisect a.x").exits(1).says("share\n  main").never_says("pay.c");
 }
 

@@ -81,15 +81,20 @@ impl Fault {
     /// A copy of the project that has the fault: in its sources, or else in its seed alone.
     pub fn seeded(&self) -> Folder {
         let copy = self.unedited_copy();
-        for edit in &self.edit {
-            copy.write(&edit.file, edit.apply(&copy.read(&edit.file)));
-        }
+        self.plant(&copy);
         if !self.in_seed {
             return copy;
         }
         let clean = self.unedited_copy();
         clean.write(SEED, stage2(&copy));
         clean
+    }
+
+    /// Makes its edits in `copy`.
+    pub fn plant(&self, copy: &Folder) {
+        for edit in &self.edit {
+            copy.write(&edit.file, edit.apply(&copy.read(&edit.file)));
+        }
     }
 
     /// A copy of the compiler, with only the programs and probes that the fault needs.

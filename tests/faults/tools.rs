@@ -1,8 +1,8 @@
 //! The debugging commands on the healthy compiler, and `reduce` on faulty ones.
 
 use crate::fault::{Fault, add_healthy_seed, healthy};
-use crate::support::Folder;
 use crate::support::manual::{blocks, page, replay};
+use crate::support::{Folder, Ran};
 
 /// One that is left out of this list is dead code, which the lints refuse.
 pub const TESTS: &[(&str, fn())] = &[
@@ -18,6 +18,14 @@ pub const TESTS: &[(&str, fn())] = &[
     ),
     ("the_hunts_in_the_manual_give_the_output_shown", the_hunts_in_the_manual_give_the_output_shown),
     ("the_hunt_in_the_readme_gives_the_output_shown", the_hunt_in_the_readme_gives_the_output_shown),
+    (
+        "an_edit_in_a_lambda_is_put_down_to_the_function_that_holds_it",
+        an_edit_in_a_lambda_is_put_down_to_the_function_that_holds_it,
+    ),
+    (
+        "the_pass_that_spoils_the_ir_is_blamed_and_not_one_that_trips_over_it",
+        the_pass_that_spoils_the_ir_is_blamed_and_not_one_that_trips_over_it,
+    ),
 ];
 
 fn a_copy_without_a_fault_passes_and_gives_the_tools_nothing() {
@@ -84,15 +92,46 @@ fn without_numbers(line: &str) -> String {
 fn the_hunt_in_the_readme_gives_the_output_shown() {
     let copy = healthy();
     add_healthy_seed(&copy);
+    copy.commit("Start");
     replay(blocks(&page("README.md"), "console").last().unwrap(), &copy, without_numbers);
 }
 
 fn the_hunts_in_the_manual_give_the_output_shown() {
-    let (page, faults) = (page("docs/debugging.md"), ["strings_by_identity", "folded_remainder"]);
-    assert_eq!(blocks(&page, "console").count(), faults.len());
-    for (session, fault) in blocks(&page, "console").zip(faults) {
-        let copy = Fault::load(fault).seeded();
-        add_healthy_seed(&copy);
-        replay(session, &copy, without_numbers);
-    }
+    let page = page("docs/debugging.md");
+    let [first, without_git, diff] = Vec::from_iter(blocks(&page, "console"))[..] else {
+        panic!("other sessions")
+    };
+    let copy = healthy();
+    add_healthy_seed(&copy);
+    copy.commit("Start");
+    Fault::load("strings_by_identity").plant(&copy);
+    [first, diff].iter().for_each(|session| replay(session, &copy, without_numbers));
+    let copy = Fault::load("folded_remainder").seeded();
+    add_healthy_seed(&copy);
+    replay(without_git, &copy, without_numbers);
+}
+
+/// What `bisect` says of a program that prints 3, with one edit in the compiler.
+fn bisected(file: &str, old: &str, new: &str, program: &str) -> Ran {
+    let copy = healthy();
+    add_healthy_seed(&copy);
+    copy.edit(file, old, new).write("p.mere", program).write("p.out", "3\n").run("bisect p.mere")
+}
+
+fn an_edit_in_a_lambda_is_put_down_to_the_function_that_holds_it() {
+    let program = "let rec walk = fn (left: int, a: int, b: int) ->
+        if left == 0 then a + b else if left == 1 then walk 0 (a + 1) b else walk (left - 1) a (b + 1);
+        let rec back = fn (left: int, a: int, b: int) ->
+        if left == 0 then a + b else if left > 1 then back (left - 1) a (b + 1) else back 0 (a + 1) b;
+        min (walk 3 0 0) (back 3 0 0)";
+    let ran = bisected("stage1/opt/self_calls.mere", "varied || varies", "varies", program);
+    ran.exits(1).says("since it was blessed:\n  SelfCalls.varying").says(" (opt/self_calls.mere:");
+}
+
+fn the_pass_that_spoils_the_ir_is_blamed_and_not_one_that_trips_over_it() {
+    let program = "let rec count = fn (n: int, step: int) -> if n < 2 then step else count (n - 1) step + count (n - 2) step;
+        count 3 1";
+    let (old, new) = ("deliver (faithful.on_call call results)", "deliver call.arguments");
+    let ran = bisected("stage1/opt/base_cases.mere", old, new, program);
+    ran.exits(1).says("pass at fault: base-cases").says("decision at fault: ").never_says("simplify");
 }

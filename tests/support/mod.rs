@@ -166,11 +166,12 @@ pub fn files_under(folder: &Path) -> Vec<PathBuf> {
 
 pub fn finish(command: &mut Command) -> Ran {
     let output = command.output().unwrap();
-    Ran {
-        status: output.status.code(),
-        stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
-        stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
-    }
+    // These lines come and go with the speed of the host.
+    let timeless = |stream: &[u8]| {
+        let text = String::from_utf8_lossy(stream);
+        text.split_inclusive('\n').filter(|line| !line.starts_with("still at work: ")).collect()
+    };
+    Ran { status: output.status.code(), stdout: timeless(&output.stdout), stderr: timeless(&output.stderr) }
 }
 
 impl Ran {

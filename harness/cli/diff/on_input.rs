@@ -65,7 +65,11 @@ pub fn compare(operands: &Operands, arguments: &Arguments) -> Result<bool> {
         show(&others::of_artifacts([&labels[0], &labels[1]], [one, other], arguments).0);
     }
     if !agree {
-        next::after_disagreement(operands, arguments, pass.map_or(Clue::Differences, Clue::Pass))?;
+        next::after_disagreement(
+            operands,
+            arguments,
+            pass.map_or(Clue::Differences, |pass| Clue::Passes(vec![pass])),
+        )?;
     }
     Ok(agree)
 }

@@ -9,12 +9,13 @@ use tempfile::NamedTempFile;
 
 use super::marks;
 use crate::exec::host::process;
-use crate::exec::invocation::{Ending, Invocation, Outcome};
-use crate::hunt::{CANDIDATE, Mirror, shorten};
+use crate::exec::invocation::{Ending, Invocation, Limits, Outcome};
+use crate::hunt::{CANDIDATE, Mirror};
 use crate::project::Project;
 use crate::report::fuzzing::{Kind, Unanswered};
 use crate::suite::{Builder, Fault, Program, Runs, UnequalLine};
 use crate::support::files::slash_separated;
+use crate::support::quantity::Time;
 use crate::support::text;
 
 /// With these an oracle says that it has no answer. The last two are a shell's, for a command that it cannot run.
@@ -215,4 +216,13 @@ impl Subject<'_> {
             shorten(&mut invocation.limits, usual);
         }
     }
+}
+
+/// Shortens a time limit to what is ample for work that takes `usual`, so that an
+/// attempt that never ends costs little.
+fn shorten(limits: &mut Limits, usual: Duration) {
+    const PATIENCE: u32 = 20;
+    const LEAST_WAIT: Duration = Duration::from_millis(500);
+    let ample = usual * PATIENCE + LEAST_WAIT;
+    limits.timeout = Some(Time(limits.timeout.map_or(ample, |limit| limit.0.min(ample))));
 }
