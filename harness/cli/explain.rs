@@ -9,8 +9,18 @@ use super::compile::{Compile, Purpose};
 use super::source::Source;
 use super::{Global, status};
 
-const KINDS: [&str; 9] =
-    ["inline", "specialise", "base-case", "hoist", "simd", "unroll", "tail", "tail_mod_cons", "stackless"];
+const KINDS: [&str; 10] = [
+    "inline",
+    "specialise",
+    "dispatch",
+    "base-case",
+    "hoist",
+    "simd",
+    "unroll",
+    "tail",
+    "tail_mod_cons",
+    "stackless",
+];
 
 /// List the optimiser's decisions on inlining, unrolling and tail calls
 #[derive(clap::Args)]
