@@ -64,7 +64,7 @@ impl Sandbox {
         let code = match (&compiler.code, &job.host) {
             _ if !job.cached || job.exchange.is_some() => return Ok(None),
             (Code::Wasm(module), host) if matches!(host.for_artifact(module), Host::Wasmtime) => {
-                module.digest()
+                module.code_digest()
             }
             // What a program from outside the root imports is not declared.
             _ if session.declared.is_some() && job.input.iter().any(|input| input.starts_with('/')) => {

@@ -23,6 +23,7 @@ use crate::exec::invocation::{Ending, Invocation, Outcome, Streams, World};
 use crate::exec::reads::Reads;
 use crate::exec::variation::Circumstance;
 use crate::support::bundle::Bundle;
+use crate::support::digest::Digest;
 use crate::support::{files, text};
 
 const LINES_QUOTED: usize = 10;
@@ -51,6 +52,7 @@ impl<'a> Session<'a> {
         let mut conditions = Conditions { portable: true, varied, launch, ..conditions.clone() };
         let surroundings = Surroundings::new(sandbox, compiler, job, &conditions)?;
         conditions.home = Some(surroundings.home());
+        conditions.lineage = Some(Digest::of_value(&(sandbox.root.to_string_lossy(), &compiler.name)));
         let mut session =
             Session { sandbox, compiler, job, conditions, surroundings, calls: Vec::new(), declared: None };
         session.calls = session.plan_calls()?;
@@ -105,7 +107,7 @@ impl<'a> Session<'a> {
         let mut written = None;
         for call in &self.calls {
             let exchange = build.outcome.exchange.take().or_else(|| self.job.exchange.clone());
-            let Run { mut outcome, usage: cost, drew_randomness: drew } =
+            let Run { mut outcome, usage: cost, drew_randomness: drew, .. } =
                 self.make(call, exchange, folder)?;
             drew_randomness |= drew;
             usage = usage.into_iter().chain(cost).reduce(Usage::then);

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use serde::{Serialize, Serializer};
@@ -45,6 +45,8 @@ pub struct Artifact {
     kind: Kind,
     bytes: Arc<[u8]>,
     digest: Digest,
+    /// See [`Artifact::code_digest`]. It is of the bytes alone.
+    code_digest: Arc<OnceLock<Digest>>,
     /// The content of a source map that lay beside its file.
     source_map: Option<Arc<[u8]>>,
     /// The further files of a stage: the manifest's `artifacts`.
@@ -59,7 +61,14 @@ impl Artifact {
 
     pub(crate) fn of_kind(kind: Kind, bytes: impl Into<Arc<[u8]>>) -> Artifact {
         let bytes = bytes.into();
-        Artifact { kind, digest: Digest::of(&bytes), bytes, source_map: None, companions: Bundle::default() }
+        Artifact {
+            kind,
+            digest: Digest::of(&bytes),
+            code_digest: Arc::default(),
+            bytes,
+            source_map: None,
+            companions: Bundle::default(),
+        }
     }
 
     /// This artifact with further files, which its digest then covers.
@@ -193,6 +202,13 @@ impl Artifact {
             Kind::Bytes => None,
         };
         kept.map_or(self.digest, |kept| whole_digest(&kept, &self.companions))
+    }
+
+    /// A digest that stays the same when only the places of its code in the source change, as
+    /// after an edit to a comment. A module cannot see those, so it does the same with any.
+    pub(crate) fn code_digest(&self) -> Digest {
+        let of_bytes = self.code_digest.get_or_init(|| Digest::of(lines::without_places(&self.bytes)));
+        Digest::of_value(&(of_bytes, &self.companions))
     }
 
     /// Why it is not a usable thing of its kind, if it is not.

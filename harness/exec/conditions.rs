@@ -10,6 +10,7 @@ use super::artifact::Artifact;
 use super::invocation::Outcome;
 use super::variation::Variation;
 use crate::support::bundle::Bundle;
+use crate::support::digest::Digest;
 use crate::support::quantity::Time;
 
 /// How a run differs from a plain one. What is not skipped is part of a build's key in the cache.
@@ -34,6 +35,9 @@ pub(crate) struct Conditions {
     /// Where a runner finds the artifact, if not in a scratch folder of its own.
     #[serde(skip)]
     pub home: Option<PathBuf>,
+    /// Is the same for the module's earlier versions, whose native code may serve for most of its functions.
+    #[serde(skip)]
+    pub lineage: Option<Digest>,
 }
 
 /// How an artifact is started.
@@ -59,6 +63,8 @@ pub(crate) struct Run {
     pub usage: Option<Usage>,
     /// Whether it asked a controlled world for random bytes.
     pub drew_randomness: bool,
+    /// Whether the engine saw all that it did, and it learnt nothing that may be different another time.
+    pub is_repeatable: bool,
 }
 
 impl From<Outcome> for Run {

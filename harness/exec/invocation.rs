@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::exec::mounts::Mount;
 use crate::exec::reads::Reads;
 use crate::exec::stack::{Frame, Stack};
+use crate::support::digest::Digest;
 use crate::support::quantity::{Size, Time};
 
 /// Everything that a run is given.
@@ -32,6 +33,19 @@ pub struct Invocation {
     /// Bytes for the start of the exported memory `fixpoint.exchange`, through
     /// which an instrumented module talks to the harness.
     pub exchange: Option<Vec<u8>>,
+}
+
+impl Invocation {
+    /// Changes with all that it gives, but for where its mounts are on the host and what they hold.
+    pub(crate) fn stamp(&self) -> Digest {
+        let Invocation { args, env, mounts, streams, limits, world, effort, profile, exchange } = self;
+        let mounts = Vec::from_iter(mounts.iter().map(|mount| (&mount.guest, mount.writable)));
+        let stdin = match streams {
+            Streams::Captured { stdin } => Some(Digest::of(stdin)),
+            Streams::Inherited => None,
+        };
+        Digest::of_value(&(args, env, mounts, stdin, limits, world, effort, profile, exchange))
+    }
 }
 
 /// Where a program's standard streams lead.

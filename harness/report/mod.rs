@@ -37,3 +37,8 @@ pub mod terminal;
 pub(crate) mod trace;
 
 pub use gate::{Check, Failure, Report, StageRecord, Status, Table, Verdict};
+
+/// The note for a check that took some of its `things` from an earlier run, and did not make them again.
+pub(crate) fn from_cache(taken: usize, all: usize, thing: &str) -> Option<String> {
+    (taken > 0).then(|| format!("{taken} of {} came from the cache", crate::support::text::count(all, thing)))
+}

@@ -9,6 +9,7 @@ mod directives;
 mod fault;
 mod ir_check;
 mod metered;
+mod passes;
 pub mod probes;
 mod program;
 mod record;

@@ -68,7 +68,6 @@ impl Batch {
     }
 
     /// Runs each probe of `module` on `host`, and gives its fault if it has one.
-    /// That they all passed on wasmtime is cached.
     pub(crate) fn faults(
         &self,
         project: &Project,
@@ -76,6 +75,17 @@ impl Batch {
         host: &Host,
         module: &Artifact,
     ) -> Result<Vec<Option<Fault>>> {
+        Ok(self.run_or_recall(project, suite, host, module)?.0)
+    }
+
+    /// [`Batch::faults`], and whether they came from the cache, which keeps that all passed on wasmtime.
+    pub(crate) fn run_or_recall(
+        &self,
+        project: &Project,
+        suite: &Suite,
+        host: &Host,
+        module: &Artifact,
+    ) -> Result<(Vec<Option<Fault>>, bool)> {
         let engine = project.engine();
         let invocations: Vec<_> = self.probes.iter().map(|probe| probe.invocation_in(suite)).collect();
         let limits = limits(suite);
@@ -87,9 +97,10 @@ impl Batch {
             limits,
             &suite.launch,
         ));
-        let is_cached = matches!(host, Host::Wasmtime) && !project.is_interposed();
+        let is_cached =
+            matches!(host, Host::Wasmtime) && engine.cache().is_lasting() && !project.is_interposed();
         if is_cached && engine.cache().get(key).is_some() {
-            return Ok(vec![None; self.probes.len()]);
+            return Ok((vec![None; self.probes.len()], true));
         }
         let outcomes = match host {
             Host::Node(node) => node.run_each_under(module, &invocations, &suite.launch)?,
@@ -100,7 +111,7 @@ impl Batch {
         if is_cached && faults.iter().all(Option::is_none) {
             engine.cache().put(key, b"");
         }
-        Ok(faults)
+        Ok((faults, false))
     }
 }
 

@@ -12,7 +12,7 @@ use crate::manifest::Suite;
 use crate::project::chain::{Chain, End};
 use crate::report::advice::{Advice, Command, Operand};
 use crate::report::finding::{Finding, Pair, Problem};
-use crate::report::{Check, Table};
+use crate::report::{Check, Table, from_cache};
 use crate::suite::{Attempt, Builder, Case, IrComplaint, Program, Runs, UnequalLine};
 use crate::support::digest::Digest;
 use crate::support::parallel;
@@ -27,6 +27,8 @@ const MOST_TIMEOUTS: usize = 3;
 #[derive(Default)]
 struct Row {
     attempts: Vec<Option<Attempt>>,
+    /// How many different modules of it were run.
+    runs: usize,
     finding: Option<Finding>,
 }
 
@@ -61,6 +63,8 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
         rows.iter().filter(|(_, row)| row.finding.is_none()).map(|(path, _)| path.to_string()).collect();
     let summary = format!("{} of {} behave as expected", passed.len(), count(paths.len(), "program"));
     let mut check = Check { passed, table: Some(corpus.table(&rows)), ..gate.ran(NAME, summary, &findings) };
+    let recalled = rows.iter().flat_map(|(_, row)| row.attempts.iter().flatten()).filter(|it| it.is_recalled);
+    check.notes.extend(from_cache(recalled.count(), rows.iter().map(|(_, row)| row.runs).sum(), "run"));
     if rows.len() < paths.len() {
         check.notes.push(format!(
             "{} did not run, after {MOST_TIMEOUTS} time-outs",
@@ -108,7 +112,7 @@ impl Corpus<'_> {
             ir_complaint,
             ..Finding::new(path, problem, advice).in_file(path)
         });
-        Ok(Some(Row { attempts, finding }))
+        Ok(Some(Row { attempts, runs: runs.len(), finding }))
     }
 
     fn load(&self, path: &str) -> Result<Case, Box<Problem>> {

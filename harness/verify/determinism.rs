@@ -1,5 +1,5 @@
 //! Determinism: with all that can be varied changed at once, each compiler builds its successor again,
-//! uncached, and the settled stage builds each corpus program again, to the same bytes and diagnostics.
+//! and the settled stage builds each corpus program again, to the same bytes and diagnostics.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -13,10 +13,10 @@ use crate::build::compiler::{Build, Job};
 use crate::exec::invocation::Ending;
 use crate::exec::variation::Circumstance;
 use crate::project::chain::{Chain, End, Stage};
-use crate::report::Check;
 use crate::report::advice::{Advice, Command, Operand};
 use crate::report::determinism::{Rebuilding, Scrutiny};
 use crate::report::finding::{Finding, Problem};
+use crate::report::{Check, from_cache};
 use crate::suite::{Builder, Case, Program, UnequalLine};
 use crate::support::parallel;
 
@@ -33,6 +33,8 @@ struct Examined {
     finding: Option<Finding>,
     /// The files that it wrote besides its output.
     strays: Vec<String>,
+    /// Whether the rebuild, with just these changes, came from the cache.
+    is_recalled: bool,
 }
 
 /// The check, and what it did.
@@ -71,16 +73,23 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<(Check, Scrutiny)> {
         }
     }
     scrutiny.strays = examined.iter().flat_map(|each| each.strays.clone()).collect();
+    let mut notes = scrutiny.notes();
+    notes.extend(from_cache(
+        examined.iter().filter(|each| each.is_recalled).count(),
+        examined.len(),
+        "rebuild",
+    ));
     let findings: Vec<Finding> = examined.into_iter().filter_map(|each| each.finding).collect();
     let summary =
         if findings.is_empty() { scrutiny.summary() } else { "a rebuild gave another result".to_owned() };
-    Ok((Check { notes: scrutiny.notes(), ..gate.ran(NAME, summary, &findings) }, scrutiny))
+    Ok((Check { notes, ..gate.ran(NAME, summary, &findings) }, scrutiny))
 }
 
 fn examine_stage<'a>(gate: &Gate<'a>, stage: &Stage) -> Result<(Rebuilder<'a>, Rebuilding, Examined)> {
     let mut rebuilder = Rebuilder::new(gate.project, &stage.builder)?;
-    let original =
-        Original { job: Job { cached: false, ..gate.project.compiler_job() }, build: &stage.build };
+    // The engine decides all that a stage sees, so to make the same rebuild once more would teach nothing.
+    let cached = !rebuilder.is_outside && gate.project.engine().cache().is_lasting();
+    let original = Original { job: Job { cached, ..gate.project.compiler_job() }, build: &stage.build };
     let mut rebuilt = rebuilder.rebuild_varied(&original)?;
     let mut failure_in_copy = None;
     if rebuilt.built.build.product().is_none() {
@@ -161,6 +170,7 @@ fn examine(
     stage: Option<usize>,
 ) -> Result<Examined> {
     let cause = rebuilt.differs.then(|| rebuilder.cause(original, &rebuilt)).transpose()?;
+    let is_recalled = rebuilt.built.build.cached;
     let (project, first, second) = (gate.project, original.build, rebuilt.built.build);
     let identity = |build: &Build| build.product().map(|artifact| project.identity(artifact));
     let finding = cause.map(|cause| match first.product().filter(|_| identity(first) != identity(&second)) {
@@ -186,5 +196,5 @@ fn examine(
             )
         }
     });
-    Ok(Examined { finding, strays: rebuilt.built.strays })
+    Ok(Examined { finding, strays: rebuilt.built.strays, is_recalled })
 }

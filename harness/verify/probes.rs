@@ -16,7 +16,7 @@ use crate::exec::invocation::Ending;
 use crate::manifest::Suite;
 use crate::project::chain::Chain;
 use crate::report::finding::{Finding, Problem};
-use crate::report::{Check, Table};
+use crate::report::{Check, Table, from_cache};
 use crate::suite::probes::{self, Batch, Probe};
 use crate::suite::{Builder, Fault, Program};
 use crate::support::digest::Digest;
@@ -35,7 +35,8 @@ pub(super) struct Plan<'a> {
     pub(super) batches: Vec<(String, Batch)>,
     findings: Vec<Finding>,
     /// The faults of each batch's builds so far, so that stages that write the same bytes share them.
-    known: Mutex<HashMap<(String, Digest), Faults>>,
+    /// With each, whether they came from the cache.
+    known: Mutex<HashMap<(String, Digest), (Faults, bool)>>,
 }
 
 /// One builder's results: for each batch that it does not skip, each probe's fault, if any.
@@ -141,11 +142,11 @@ impl<'a> Plan<'a> {
                     ((path.to_string(), artifact.digest()), || self.known.lock().expect("no holder panics"));
                 let earlier = known().get(&key).cloned();
                 let faults = earlier.map_or_else(
-                    || batch.faults(gate.project, program.suite, &program.suite.host, artifact),
+                    || batch.run_or_recall(gate.project, program.suite, &program.suite.host, artifact),
                     Ok,
                 )?;
                 known().insert(key, faults.clone());
-                Ok(faults)
+                Ok(faults.0)
             };
             anyhow::Ok(Some(match build.product() {
                 Some(artifact) => faults(artifact)?,
@@ -260,8 +261,11 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain, by_stage: &[Column]
         count(controls, "control"),
         labels.join(", ")
     );
+    let known = plan.known.lock().expect("no holder panics");
+    let recalled = known.values().filter(|(_, is_recalled)| *is_recalled).count();
     Ok(Check {
         passed,
+        notes: Vec::from_iter(from_cache(recalled, known.len(), "batch run")),
         table: Some(plan.table(&columns)),
         seconds: by_stage.iter().map(|column| column.seconds).sum(),
         ..gate.ran(NAME, summary, &[plan.findings.clone(), findings].concat())

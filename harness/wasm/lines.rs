@@ -16,6 +16,7 @@ use sourcemap::DecodedMap;
 use wasm_encoder::SectionId;
 
 use super::sections::{self, Section};
+use super::validity;
 
 /// How a `sourceMappingURL` starts if it holds the map itself.
 const INLINE: &str = "data:";
@@ -135,6 +136,16 @@ impl<'a> Lines<'a> {
 pub fn places_instructions(module: &[u8]) -> bool {
     let sections = sections::split(module);
     custom(&sections, ".debug_line").is_some() || source_map_url(&sections).is_some()
+}
+
+/// `module` without the sections that say where its code was written.
+pub(crate) fn without_places(module: &[u8]) -> Vec<u8> {
+    let tells_places =
+        |name: &&str| name.starts_with(".debug_") || ["fixpoint.lines", "sourceMappingURL"].contains(name);
+    let names =
+        sections::split(module).into_iter().filter_map(|section| section.custom_name).filter(tells_places);
+    validity::without_sections(module, &Vec::from_iter(names.map(str::to_owned)))
+        .unwrap_or_else(|| module.to_vec())
 }
 
 /// The name of the file that `module` says is its source map.

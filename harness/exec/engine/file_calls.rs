@@ -37,7 +37,7 @@ fn fd_filestat_get(mut caller: Caller<Guest>, file: i32, result: i32) -> Result<
 /// Overwrites the fields that differ between two copies of one file, in a `filestat` that came through `descriptor`.
 pub(super) fn hide_host_details(guest: &mut Guest, descriptor: i32, filestat: &mut [u8]) -> Result<()> {
     let is_own = guest.places.get(&descriptor).is_some_and(|place| guest.mounts[place.mount].writable);
-    let Some(pinned) = &mut guest.pinned else {
+    let Some(pinned) = guest.stand_in() else {
         return Ok(());
     };
     let ([device, inode, kind, links, size, times @ ..], []) = filestat.as_chunks_mut::<8>() else {
@@ -94,7 +94,7 @@ fn fd_readdir(
     let host = &mut guest.wasi;
     let errno =
         in_tokio(wasi::fd_readdir(host, &mut view(memory), folder, buffer, capacity, cookie, result))?;
-    if errno != SUCCESS || !guest.is_controlled() {
+    if errno != SUCCESS || guest.stand_in().is_none() {
         return guest.unless_host_failed(errno);
     }
     let filled = load(memory, result)?;

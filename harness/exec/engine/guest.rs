@@ -38,6 +38,8 @@ pub(super) struct Guest {
     pub(super) wasi: WasiP1Ctx,
     /// There is none in the real world.
     pub(super) pinned: Option<Pinned>,
+    /// Whether it has been told the host's own time, random bytes, or details of a file or a folder.
+    pub(super) has_seen_host: bool,
     pub(super) limits: Limits,
     pub(super) mounts: Vec<Mount>,
     pub(super) started: Instant,
@@ -91,6 +93,7 @@ impl Guest {
                 World::Real => None,
                 World::Controlled(factors) => Some(Pinned::new(varied.with(factors))),
             },
+            has_seen_host: false,
             limits: invocation.limits,
             mounts: invocation.mounts.clone(),
             started: Instant::now(),
@@ -112,6 +115,12 @@ impl Guest {
 
     pub(super) fn is_controlled(&self) -> bool {
         self.pinned.is_some()
+    }
+
+    /// What stands in for the host's clock, randomness and details of files. With none, the guest is about to see those.
+    pub(super) fn stand_in(&mut self) -> Option<&mut Pinned> {
+        self.has_seen_host |= self.pinned.is_none();
+        self.pinned.as_mut()
     }
 
     /// Whether a verdict may rest on this run, as none does on a user's own program.

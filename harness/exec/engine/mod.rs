@@ -46,7 +46,8 @@ pub struct Engine {
     jobs: usize,
     linkers: Mutex<HashMap<Settings, Arc<Linker<Guest>>>>,
     modules: Mutex<HashMap<(Digest, Settings), Slot>>,
-    functions: Arc<Functions>,
+    /// For each [`Effort`], so that the many small modules do not crowd out the few that last.
+    functions: [Arc<Functions>; 2],
     /// The engine that this one stands in for, and the modules that are left to it.
     parent: Option<(Arc<Engine>, HashSet<Digest>)>,
 }
@@ -139,7 +140,7 @@ impl Engine {
             jobs: jobs.get(),
             linkers: Mutex::default(),
             modules: Mutex::default(),
-            functions: Arc::default(),
+            functions: Default::default(),
             parent: None,
         }
     }
@@ -184,7 +185,14 @@ impl Engine {
                 let mut modules = self.modules.lock().expect("no holder panics");
                 modules.entry((part.digest(), settings)).or_default().clone()
             };
-            slot.get_or_init(|| self.load_or_compile(engine, part)).clone()
+            slot.get_or_init(|| {
+                self.load_or_compile(
+                    engine,
+                    part,
+                    conditions.lineage.filter(|_| part.digest() == module.digest()),
+                )
+            })
+            .clone()
         })
     }
 
@@ -247,9 +255,7 @@ impl Engine {
             return Ok(linker.clone());
         }
         let mut config = settings.config();
-        if settings.effort == Effort::Quick || self.parent.is_some() {
-            config.enable_incremental_compilation(self.functions.clone())?;
-        }
+        config.enable_incremental_compilation(self.functions[settings.effort as usize].clone())?;
         let mut linker = Linker::new(&wasmtime::Engine::new(&config)?);
         wasmtime_wasi::p1::add_to_linker_sync(&mut linker, |guest: &mut Guest| &mut guest.wasi)?;
         linker.allow_shadowing(true);
@@ -260,7 +266,12 @@ impl Engine {
         Ok(linkers.entry(settings).or_insert(Arc::new(linker)).clone())
     }
 
-    fn load_or_compile(&self, engine: &wasmtime::Engine, module: &Artifact) -> Compiled {
+    fn load_or_compile(
+        &self,
+        engine: &wasmtime::Engine,
+        module: &Artifact,
+        lineage: Option<Digest>,
+    ) -> Compiled {
         let key = Digest::of_value(&("native code", module.digest(), compatibility(engine)));
         // SAFETY: wasmtime trusts these bytes to be what `serialize` wrote. The cache has
         // checked them against their key and checksum, in a folder that only this user writes.
@@ -268,13 +279,25 @@ impl Engine {
         if let Some(loaded) = self.cache.get(key).and_then(load) {
             return Ok(loaded);
         }
-        let compiled = compile(engine, module)?;
+        let compiled = match lineage.filter(|_| self.cache.is_lasting()) {
+            Some(lineage) => self.compile_successor(engine, module, lineage)?,
+            None => compile(engine, module)?,
+        };
         if self.cache.is_lasting()
             && let Ok(code) = compiled.serialize()
         {
             self.cache.put(key, &code);
         }
         Ok(compiled)
+    }
+
+    /// Compiles `module` with the functions of the last one of its `lineage` at hand, and leaves its own for the next.
+    /// Cranelift takes only those whose keys match, so a wrong lineage costs nothing but time.
+    fn compile_successor(&self, engine: &wasmtime::Engine, module: &Artifact, lineage: Digest) -> Compiled {
+        let key = Digest::of_value(&("native functions", lineage, compatibility(engine)));
+        let functions = &self.functions[Effort::Full as usize];
+        let start = functions.unpack(&self.cache.get(key).unwrap_or_default());
+        compile(engine, module).inspect(|_| self.cache.put(key, &functions.pack(start)))
     }
 }
 

@@ -144,7 +144,7 @@ fn execute(
     outcome.stderr_times = guest.stderr_times;
     outcome.profile = guest.profiler.map(Profiler::finish).transpose()?;
     let drew_randomness = guest.pinned.is_some_and(|pinned| pinned.random_blocks > 0);
-    Ok(Run { outcome, drew_randomness, usage })
+    Ok(Run { outcome, drew_randomness, usage, is_repeatable: !guest.has_seen_host })
 }
 
 /// A heap that grows by small pages spends much of its time in page faults. The start

@@ -39,7 +39,7 @@ fn proc_exit(status: i32) -> Result<()> {
 fn clock_time_get(mut caller: Caller<Guest>, clock: i32, precision: i64, result: i32) -> Result<i32> {
     let (memory, guest) = split(&mut caller)?;
     let errno = wasi::clock_time_get(&mut guest.wasi, &mut view(memory), clock, precision, result)?;
-    if let Some(pinned) = guest.pinned.as_mut().filter(|_| errno == SUCCESS) {
+    if let Some(pinned) = guest.stand_in().filter(|_| errno == SUCCESS) {
         span(memory, result, 8)?.copy_from_slice(&pinned.read_clock().to_le_bytes());
     }
     Ok(errno)
@@ -48,7 +48,7 @@ fn clock_time_get(mut caller: Caller<Guest>, clock: i32, precision: i64, result:
 fn clock_res_get(mut caller: Caller<Guest>, clock: i32, result: i32) -> Result<i32> {
     let (memory, guest) = split(&mut caller)?;
     let errno = wasi::clock_res_get(&mut guest.wasi, &mut view(memory), clock, result)?;
-    if let Some(pinned) = guest.pinned.as_ref().filter(|_| errno == SUCCESS) {
+    if let Some(pinned) = guest.stand_in().filter(|_| errno == SUCCESS) {
         span(memory, result, 8)?.copy_from_slice(&pinned.clock_resolution().to_le_bytes());
     }
     Ok(errno)
@@ -56,7 +56,7 @@ fn clock_res_get(mut caller: Caller<Guest>, clock: i32, result: i32) -> Result<i
 
 fn random_get(mut caller: Caller<Guest>, address: i32, length: i32) -> Result<i32> {
     let (memory, guest) = split(&mut caller)?;
-    match &mut guest.pinned {
+    match guest.stand_in() {
         Some(pinned) => pinned.fill_randomly(span(memory, address, length)?),
         None => return wasi::random_get(&mut guest.wasi, &mut view(memory), address, length),
     }
@@ -67,6 +67,7 @@ fn random_get(mut caller: Caller<Guest>, address: i32, length: i32) -> Result<i3
 /// and the clock is moved on by it. No sleep outlasts the time limit.
 fn poll_oneoff(mut caller: Caller<Guest>, wanted: i32, events: i32, count: i32, result: i32) -> Result<i32> {
     let (memory, guest) = split(&mut caller)?;
+    let now = guest.stand_in().map(|pinned| pinned.now);
     let length =
         count.checked_mul(SUBSCRIPTION_SIZE as i32).filter(|_| (wanted | events) % 8 == 0 && result % 4 == 0);
     let Some(mut copy) = length.and_then(|length| Some(span(memory, wanted, length).ok()?.to_vec())) else {
@@ -79,7 +80,6 @@ fn poll_oneoff(mut caller: Caller<Guest>, wanted: i32, events: i32, count: i32, 
             result,
         ));
     };
-    let now = guest.pinned.as_ref().map(|pinned| pinned.now);
     let waits = copy.as_chunks_mut().0.iter_mut().map(|subscription| relative_wait(subscription, now));
     // `None` is the least: a stream, or a time on the host's clock, may end the wait at once.
     let sleep = waits.min().flatten().unwrap_or(0);
