@@ -3,6 +3,8 @@
 //! gain a field. These can.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +40,9 @@ pub(crate) struct Conditions {
     /// Is the same for the module's earlier versions, whose native code may serve for most of its functions.
     #[serde(skip)]
     pub lineage: Option<Digest>,
+    /// Is set once nobody wants the result, which ends the run as its timeout would.
+    #[serde(skip)]
+    pub is_withdrawn: Option<Arc<AtomicBool>>,
 }
 
 /// How an artifact is started.

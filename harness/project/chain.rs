@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::Project;
 use crate::build::compiler::{Build, Compiler, Job};
 use crate::exec::artifact::{Artifact, Kind};
+use crate::exec::conditions::Conditions;
 use crate::support::digest::Digest;
 
 /// A valid artifact that is the compiler's source, compiled.
@@ -119,10 +120,17 @@ impl Project {
 
     /// Has `builder` build stage `number`.
     pub fn next_stage(&self, builder: &Compiler, number: usize) -> Result<Result<Stage, Broken>> {
+        Ok(self.stage_of(self.build_stage(builder, &Conditions::default())?, builder, number))
+    }
+
+    pub(super) fn build_stage(&self, builder: &Compiler, conditions: &Conditions) -> Result<Build> {
         // Without a lasting cache every stage is really built, even by a compiler equal to the last.
         let cached = self.engine().cache().is_lasting();
-        let build = self.compile(builder, &Job { cached, ..self.compiler_job() })?;
-        Ok(match build.product().cloned() {
+        Ok(self.compile_under(builder, &Job { cached, ..self.compiler_job() }, conditions)?.build)
+    }
+
+    fn stage_of(&self, build: Build, builder: &Compiler, number: usize) -> Result<Stage, Broken> {
+        match build.product().cloned() {
             Some(module) => Ok(Stage {
                 number,
                 identity: self.identity(&module),
@@ -131,7 +139,7 @@ impl Project {
                 build,
             }),
             None => Err(Broken { number, builder: builder.name.clone(), build: Box::new(build) }),
-        })
+        }
     }
 
     /// The first stage that must compile everything just as its successor does.
@@ -146,11 +154,22 @@ impl Project {
 
     /// Builds stages from `first` until they repeat or break, or up to stage `last`,
     /// and shows each one to `on_stage` as soon as it exists.
-    pub fn chain(&self, first: &Compiler, last: usize, mut on_stage: impl FnMut(&Stage)) -> Result<Chain> {
+    pub fn chain(&self, first: &Compiler, last: usize, on_stage: impl FnMut(&Stage)) -> Result<Chain> {
+        self.chain_by(first, last, on_stage, |builder, _| self.build_stage(builder, &Conditions::default()))
+    }
+
+    /// [`Project::chain`], in which `build` has a compiler build the stage of some number.
+    pub(super) fn chain_by(
+        &self,
+        first: &Compiler,
+        last: usize,
+        mut on_stage: impl FnMut(&Stage),
+        build: impl Fn(&Compiler, usize) -> Result<Build>,
+    ) -> Result<Chain> {
         let mut stages: Vec<Stage> = Vec::new();
         for number in 1..=last {
             let builder = stages.last().map_or_else(|| first.clone(), Stage::compiler);
-            match self.next_stage(&builder, number)? {
+            match self.stage_of(build(&builder, number)?, &builder, number) {
                 Ok(stage) => on_stage(stages.push_mut(stage)),
                 Err(broken) => {
                     return Ok(Chain { stages, end: End::Broken(broken) });

@@ -2,6 +2,7 @@
 //! Nothing here knows what is expected of a program.
 
 pub(crate) mod chain;
+mod forerunner;
 pub(crate) mod git;
 pub(crate) mod interposer;
 mod jobs;

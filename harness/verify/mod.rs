@@ -142,7 +142,7 @@ impl Gate<'_> {
                 let _ = sender.send(Builder::stage0(project));
             }
             self.observer.activity("building stage1");
-            let chain = project.chain(project.stage0(), last, |stage| {
+            let chain = project.chain_with_forerunner(last, |stage| {
                 self.observer.stage(records.push_mut(stages::record(project, stage, since.elapsed())));
                 self.observer.activity(&format!("building stage{}", stage.number + 1));
                 since = Instant::now();

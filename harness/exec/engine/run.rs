@@ -5,6 +5,7 @@
 //! engine's epoch.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -46,6 +47,7 @@ pub(super) fn supervise(
     let (limits, started) = (invocation.limits, guest.started);
     let looks = conditions.processor_time.map(|limit| limit.0 / LOOKS_AT_PROCESSOR_TIME);
     let interval = invocation.profile.then_some(profiler::INTERVAL).or(looks);
+    let interval = interval.or(conditions.is_withdrawn.as_ref().map(|_| OVERDUE_INTERVAL));
     let (sender, receiver) = mpsc::channel();
     thread::Builder::new()
         .stack_size(limits.stack.bytes() + HOST_STACK)
@@ -95,6 +97,12 @@ fn execute(
     if let Some(limit) = conditions.processor_time {
         store.epoch_deadline_callback(move |store| match processor_time(store.data()) > limit.0 {
             true => Err(Stop::Ended(Ending::TimedOut(limit)).into()),
+            false => on_wake(store),
+        });
+    }
+    if let Some(is_withdrawn) = conditions.is_withdrawn.clone() {
+        store.epoch_deadline_callback(move |store| match is_withdrawn.load(Ordering::Relaxed) {
+            true => Err(Trap::Interrupt.into()),
             false => on_wake(store),
         });
     }
