@@ -31,19 +31,17 @@ struct Forerunner<'a> {
 impl Project {
     /// [`Project::chain`] from stage0.
     pub(crate) fn chain_with_forerunner(&self, last: usize, on_stage: impl FnMut(&Stage)) -> Result<Chain> {
-        if last <= self.settle_by() || !self.can_run_ahead() {
+        if last <= self.settle_by() || !self.can_have_forerunner() {
             return self.chain(self.stage0(), last, on_stage);
         }
         let key = Digest::of_value(&("last fixpoint", self.manifest_path().to_string_lossy()));
         let remembered = self.engine().cache().get(key).map(Artifact::new);
-        // What is wrong with a seed is for the check of trust to say.
-        let guess = remembered.clone().or_else(|| self.blessed().ok()??.module().cloned());
         let is_not_stage0 =
             |guess: &Artifact| self.stage0().module().map(Artifact::digest) != Some(guess.digest());
         let forerunner =
             &Forerunner { project: self, builds: Mutex::default(), is_withdrawn: Arc::default() };
         let chain = thread::scope(|scope| {
-            if let Some(guess) = guess.filter(is_not_stage0) {
+            if let Some(guess) = remembered.clone().filter(is_not_stage0) {
                 scope.spawn(move || forerunner.run_ahead(guess));
             }
             let chain = self
@@ -59,16 +57,21 @@ impl Project {
         Ok(chain)
     }
 
-    /// Whether a build that nobody asked for can leave no trace, and can be stopped.
-    fn can_run_ahead(&self) -> bool {
+    /// Whether there is a core for a build that is made before its turn, and no other build could notice it.
+    pub(crate) fn can_work_ahead(&self) -> bool {
+        let is_harmless =
+            self.config().is_sealed() && self.config().compiler.mounts.iter().all(|mount| !mount.writable);
+        is_harmless && self.engine().jobs() > 1 && !self.is_interposed()
+    }
+
+    /// A stage must be one module, to be remembered, and have a time limit, to be stopped.
+    fn can_have_forerunner(&self) -> bool {
         let stages = &self.config().compiler;
         let is_one_module = stages.form.kind() == Kind::Wasm && stages.habits.artifacts.is_empty();
-        let is_harmless = self.config().is_sealed() && stages.mounts.iter().all(|mount| !mount.writable);
         is_one_module
-            && is_harmless
             && stages.limits.timeout.is_some()
-            && self.engine().jobs() > 1
-            && !self.is_interposed()
+            && self.engine().cache().is_lasting()
+            && self.can_work_ahead()
     }
 }
 

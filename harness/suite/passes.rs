@@ -26,36 +26,27 @@ struct Header {
 impl Program<'_> {
     /// A run of `artifact`, a build of the program, and whether it came from the cache.
     pub(super) fn run_or_recall(&self, artifact: &Artifact) -> Result<(Outcome, bool)> {
-        let Some(key) = self.key_of_run(artifact)? else {
+        if !matches!(self.suite.host, Host::Wasmtime) || self.project.is_interposed() {
             return Ok((self.run(artifact, |_| ())?, false));
-        };
-        let (cache, passes) =
-            (self.project.engine().cache(), |run: &Outcome| self.case.judge_run(run).is_none());
-        if let Some(outcome) = cache.get(key).and_then(|entry| from_entry(&entry)).filter(passes) {
+        }
+        let (engine, invocation) = (self.project.engine(), self.case.invocation_in(self.suite));
+        let conditions = self.conditions(&Conditions::default());
+        let given = (&self.job.input, artifact.digest(), invocation.stamp(), &conditions);
+        let key = Some(Digest::of_value(&("run", engine.fingerprint()?, given)));
+        let key = key.filter(|_| self.job.cached && engine.cache().is_lasting());
+        let passes = |run: &Outcome| self.case.judge_run(run).is_none();
+        if let Some(outcome) = key.and_then(|key| from_entry(&engine.cache().get(key)?)).filter(passes) {
             return Ok((outcome, true));
         }
-        let (_folder, invocation) = in_fresh_folder(self.case.invocation_in(self.suite), &self.fixtures)?;
-        let run = self.project.run_under(
-            &Host::Wasmtime,
-            artifact,
-            invocation,
-            &self.conditions(&Conditions::default()),
-        );
-        let run = run.context("cannot run a corpus program")?;
-        if run.is_repeatable && passes(&run.outcome) {
-            cache.put(key, &to_entry(&run.outcome)?);
+        let (_folder, invocation) = in_fresh_folder(invocation, &self.fixtures)?;
+        // Its native code is many times the size of its result, and seldom wanted again.
+        let run = engine
+            .run_once_under(artifact, invocation, &conditions)
+            .context("cannot run a corpus program")?;
+        if let Some(key) = key.filter(|_| run.is_repeatable && passes(&run.outcome)) {
+            engine.cache().put(key, &to_entry(&run.outcome)?);
         }
         Ok((run.outcome, false))
-    }
-
-    fn key_of_run(&self, artifact: &Artifact) -> Result<Option<Digest>> {
-        let engine = self.project.engine();
-        let is_kept = self.job.cached && engine.cache().is_lasting() && !self.project.is_interposed();
-        if !is_kept || !matches!(self.suite.host, Host::Wasmtime) {
-            return Ok(None);
-        }
-        let given = (self.case.invocation_in(self.suite).stamp(), self.conditions(&Conditions::default()));
-        Ok(Some(Digest::of_value(&("run", engine.fingerprint()?, &self.job.input, artifact.digest(), given))))
     }
 }
 

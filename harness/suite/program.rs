@@ -141,11 +141,11 @@ pub(crate) fn run_in_fresh_folder(
     keeps_code: bool,
 ) -> Result<Outcome> {
     let (_folder, invocation) = in_fresh_folder(invocation, &conditions.fixtures)?;
-    let outcome = match host {
+    let run = match host {
         Host::Wasmtime if !keeps_code => project.engine().run_once_under(artifact, invocation, conditions),
-        _ => project.run_under(host, artifact, invocation, conditions).map(|run| run.outcome),
+        _ => project.run_under(host, artifact, invocation, conditions),
     };
-    outcome.context("cannot run a corpus program")
+    Ok(run.context("cannot run a corpus program")?.outcome)
 }
 
 /// `invocation` with a fresh and writable `.`, which lasts as long as the folder that comes with it.

@@ -56,10 +56,7 @@ pub fn verify(project: &Project, options: &Options, observer: &dyn Observer) -> 
     let mut checks = Vec::new();
     let mut run = |name: &str, check: &dyn Fn() -> Result<Check>| {
         observer.activity(name);
-        let started = Instant::now();
-        let mut check = check()?;
-        check.seconds += started.elapsed().as_secs_f64();
-        observer.check(checks.push_mut(check));
+        observer.check(checks.push_mut(timed(check)?));
         anyhow::Ok(())
     };
     let scrutiny = Cell::default();
@@ -78,9 +75,18 @@ pub fn verify(project: &Project, options: &Options, observer: &dyn Observer) -> 
     }
     run("running the probes", &|| probes::check(&gate, &plan, &chain, &probed))?;
     if is_whole {
-        run("running the corpus", &|| corpus::check(&gate, &chain))?;
-        run("checking the reported tail calls", &|| tail_calls::check(&gate, &plan, &chain))?;
-        run("bootstrapping from the blessed seed", &|| trust::check(&gate, &chain))?;
+        // These two are mostly one long build each, and would leave a core idle.
+        let check_tail_calls = || tail_calls::check(&gate, &plan, &chain);
+        let check_trust = || trust::check(&gate, &chain);
+        let early = thread::scope(|scope| {
+            let work = || [timed(&check_tail_calls), timed(&check_trust)].map(Some);
+            let helper = project.can_work_ahead().then(|| scope.spawn(work));
+            run("running the corpus", &|| corpus::check(&gate, &chain))?;
+            anyhow::Ok(helper.map(parallel::join).unwrap_or_default())
+        })?;
+        let [tail_calls, trust] = early.map(Cell::new);
+        run("checking the reported tail calls", &|| tail_calls.take().unwrap_or_else(check_tail_calls))?;
+        run("bootstrapping from the blessed seed", &|| trust.take().unwrap_or_else(check_trust))?;
         run("running on V8", &|| second_engine::check(&gate, &plan, &chain))?;
     }
     // Stages that were built from different sources say nothing about each other.
@@ -89,6 +95,12 @@ pub fn verify(project: &Project, options: &Options, observer: &dyn Observer) -> 
     let uncontrolled = gate.uncontrolled(&scrutiny.take(), &touched);
     let report = Report { uncontrolled, ..gate.conclude(&chain, stages, checks, started) };
     Ok(Verified { report, chain })
+}
+
+fn timed(check: &dyn Fn() -> Result<Check>) -> Result<Check> {
+    let started = Instant::now();
+    let check = check()?;
+    Ok(Check { seconds: check.seconds + started.elapsed().as_secs_f64(), ..check })
 }
 
 /// Runs the whole gate and, unless something worse than an untrusted seed is found,

@@ -43,7 +43,10 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain) -> Result<Check> {
         plan.programs(gate)?.into_iter().map(|(path, _, program)| (path.clone(), program.job_for(&settled))),
     );
     let results = parallel::map(project.engine().jobs(), &jobs, |(_, job)| {
-        examine(gate, &settled.compiler, job, flags)
+        let successor = chain.stage(settled.number + 1).filter(|_| job.input.is_none());
+        let plain =
+            successor.map_or_else(|| project.compile(&settled.compiler, job), |it| Ok(it.build.clone()))?;
+        examine(gate, &settled.compiler, job, &plain, flags)
     });
     let (mut confirmed, mut passed, mut findings) = (0, Vec::new(), Vec::new());
     let finding = |subject: &str, program: Option<&str>, breach| {
@@ -71,14 +74,19 @@ pub(super) fn check(gate: &Gate, plan: &Plan, chain: &Chain) -> Result<Check> {
     Ok(Check { passed, ..gate.ran(NAME, summary, &findings) })
 }
 
-/// How many tail calls the report of one job promises and keeps, or why it fails.
-fn examine(gate: &Gate, compiler: &Compiler, job: &Job, flags: &[String]) -> Result<Result<usize, Breach>> {
-    let plain = gate.project.compile(compiler, job)?;
+/// How many tail calls the report of one job, whose `plain` build is given, promises and keeps, or why it fails.
+fn examine(
+    gate: &Gate,
+    compiler: &Compiler,
+    job: &Job,
+    plain: &Build,
+    flags: &[String],
+) -> Result<Result<usize, Breach>> {
     let reporting = gate.project.compile(compiler, &job.clone().with_flags(flags))?;
     let identity = |build: &Build| build.product().map(|module| gate.project.identity(module));
     Ok(match reporting.product() {
         None => Err(Breach::NoReport(Box::new(reporting))),
-        Some(_) if identity(&plain) != identity(&reporting) => Err(Breach::ReportChangesModule),
+        Some(_) if identity(plain) != identity(&reporting) => Err(Breach::ReportChangesModule),
         Some(module) => confirm(&String::from_utf8_lossy(&reporting.outcome.stdout), module.bytes()),
     })
 }

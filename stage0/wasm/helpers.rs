@@ -11,6 +11,8 @@ use super::{Generator, Target};
 use crate::stage0::support::diagnostic::Outcome;
 
 const MOST_PAGES: i64 = 1 << 16;
+/// In pages. A host can back a part of memory with one only if all of that part is there.
+const HUGE_PAGE: i64 = 32;
 const THE_TABLE: u32 = 0;
 const THE_TAG: u32 = 0;
 
@@ -165,14 +167,15 @@ impl Generator<'_> {
         Ok(())
     }
 
-    /// Asks for twice the pages that the heap needs, and failing that for just enough.
+    /// Asks for twice the pages that the heap needs, in whole huge pages, and failing that for just enough.
     fn emit_grow(&mut self) -> Outcome<()> {
         self.code.op().global_get(HEAP).i64_const(SLACK).i64_add().i64_const(PAGE_SHIFT).i64_shr_u();
         self.code.constant(1).op().i64_add();
         let needed = self.code.stash();
         let grown = self.code.block();
-        for factor in [2, 1] {
-            self.code.get(needed).constant(factor).op().i64_mul().i32_wrap_i64().memory_size(0).i32_sub();
+        for (factor, unit) in [(2, HUGE_PAGE), (1, 1)] {
+            self.code.get(needed).constant(factor).op().i64_mul().i64_const(unit - 1).i64_add();
+            self.code.constant(-unit).op().i64_and().i32_wrap_i64().memory_size(0).i32_sub();
             self.code.op().memory_grow(0).i32_const(-1).i32_ne();
             self.code.branch_if(grown);
         }

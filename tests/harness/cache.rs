@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use crate::support::{Folder, files_under, finish};
-use crate::toy::{LOCK, Toy};
+use crate::toy::{self, LOCK, PRINT, Toy, program};
 
 const TRAPS: Toy = Toy { next: "src/a.wat", before: "unreachable", after: "", program: "", text: "" };
 
@@ -47,6 +47,100 @@ fn a_new_file_in_a_folder_that_a_stage_listed_is_noticed() {
     assert_eq!(stage2(), before);
     folder.write("another", "");
     assert_ne!(stage2(), before);
+}
+
+const RECALLED: &str = "1 of 1 run came from the cache";
+
+fn with_corpus() -> Folder {
+    let folder = Toy::sound().project();
+    toy::add_corpus(&folder);
+    folder
+}
+
+#[test]
+fn a_passing_run_is_not_made_again_and_the_report_says_so() {
+    let folder = with_corpus();
+    folder.run("verify").exits(0).never_says("came from the cache");
+    folder.run("verify").exits(0).says(RECALLED).says("rebuilds came from the cache");
+    folder.run("verify --no-cache").exits(0).never_says("cache");
+    folder.write("corpus/hello.out", "goodbye\n").run("verify").exits(1).never_says(RECALLED);
+}
+
+#[test]
+fn a_run_is_made_again_when_anything_that_it_is_given_changes() {
+    let changes = [
+        ("corpus/hello.in", "input"),
+        ("corpus/hello.expect", "run-args: one"),
+        ("corpus/hello.expect", "run-stack: 1MiB"),
+        ("corpus/hello.files/data", "one"),
+        ("corpus/hello.files/data", "two"),
+    ];
+    let folder = with_corpus();
+    folder.run("verify").exits(0);
+    for (file, content) in changes {
+        folder.write(file, content).run("verify").exits(0).never_says(RECALLED);
+        folder.run("verify").exits(0).says(RECALLED);
+    }
+    folder
+        .append("fixpoint.toml", "limits = { output = '2 B' }\n")
+        .run("verify")
+        .exits(1)
+        .says("passed the output limit");
+}
+
+#[test]
+fn a_run_that_saw_the_host_is_always_made_again() {
+    let calls: [(&str, &[&str]); 7] = [
+        ("clock_time_get", &["i32 0", "i64 0", "i32 512"]),
+        ("clock_res_get", &["i32 0", "i32 512"]),
+        ("random_get", &["i32 512", "i32 8"]),
+        ("poll_oneoff", &["i32 512", "i32 1024", "i32 1", "i32 2048"]),
+        ("fd_filestat_get", &["i32 3", "i32 512"]),
+        ("path_filestat_get", &["i32 3", "i32 0", "i32 400", "i32 1", "i32 512"]),
+        ("fd_readdir", &["i32 3", "i32 512", "i32 256", "i64 0", "i32 1024"]),
+    ];
+    let folder = with_corpus();
+    for (name, operands) in calls {
+        let types = String::from_iter(operands.iter().map(|operand| &operand[..4]));
+        let values = String::from_iter(
+            operands.iter().map(|operand| format!("({})", operand.replace(' ', ".const "))),
+        );
+        let import =
+            format!(r#"(import "wasi_snapshot_preview1" "{name}" (func $ask (param {types}) (result i32)))"#);
+        let body = format!("(if (call $ask {values}) (then unreachable)) {PRINT}");
+        folder
+            .write("corpus/hello.wat", import + &program("hello\n", &body) + r#"(data (i32.const 400) ".")"#);
+        folder.run("verify").exits(0);
+        folder.run("verify").exits(0).never_says(RECALLED);
+    }
+}
+
+#[test]
+fn a_compiler_whose_lines_have_only_moved_is_not_asked_again() {
+    let with_section =
+        |name: &str, content: &str| format!("{}\n(@custom \"{name}\" \"{content}\")", Toy::sound().wat());
+    let folder = Toy::sound().project();
+    folder.write("seed.wat", with_section(".debug_line", "one")).run("bootstrap").exits(0);
+    folder.write("seed.wat", with_section(".debug_line", "two")).run("bootstrap").says("by stage0  cached");
+    folder
+        .write("seed.wat", with_section("other", "two"))
+        .run("bootstrap")
+        .exits(0)
+        .never_says("by stage0  cached");
+}
+
+#[test]
+fn the_last_fixpoint_neither_speaks_for_the_new_stages_nor_holds_them_up() {
+    let folder = Toy::building("src/b.wat").project();
+    folder.append("fixpoint.toml", "[limits]\ntimeout = '1h'\n");
+    folder.write("src/b.wat", Toy::building("src/b.wat").wat()).run("bootstrap -j 2").exits(0);
+    // The last fixpoint builds src/b.wat, which now never ends, and which the new stages do not use.
+    folder.write("src/b.wat", Toy { before: "(loop (br 0))", ..Toy::sound() }.wat());
+    folder.write("src/a.wat", Toy { text: "new", ..Toy::sound() }.wat()).run("bootstrap -j 2").exits(0);
+    // Here the guess is right, and what it does is the stage's own doing.
+    let then_traps = Toy::building("src/b.wat").wat();
+    folder.write("src/b.wat", TRAPS.wat()).write("src/a.wat", then_traps);
+    folder.run("bootstrap -j 2").exits(1).says("stage3 could not be built");
 }
 
 #[test]

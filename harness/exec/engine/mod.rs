@@ -38,6 +38,8 @@ use guest::Guest;
 use linking::Linked;
 
 const BACKTRACE_FRAMES: Option<NonZeroUsize> = NonZeroUsize::new(64);
+/// Brief runs of such modules come many at once, so the cores are busy without handing functions about.
+const SMALL_MODULE: Size = Size::kib(128);
 const LARGEST_STACK: Size = Size::mib(64 << 10);
 
 /// Runs wasm modules. It can be shared among threads, but not used from a rayon job.
@@ -75,6 +77,8 @@ struct Settings {
     effort: Effort,
     /// Whether a frame is to know its instruction. That takes a table beside the code, and no time in it.
     mapped: bool,
+    /// Whether Cranelift shares the module's functions among threads.
+    parallel: bool,
 }
 
 impl Settings {
@@ -86,13 +90,15 @@ impl Settings {
             portable: conditions.portable,
             effort: invocation.effort,
             mapped: false,
+            parallel: true,
         }
     }
 
     /// An instrumented module has no places of its own, but the original may.
     fn for_module(module: &Artifact, invocation: &Invocation, conditions: &Conditions) -> Settings {
         let mapped = module.places_instructions() || invocation.exchange.is_some();
-        Settings { mapped, ..Settings::of(invocation, conditions) }
+        let parallel = invocation.effort == Effort::Full || module.bytes().len() > SMALL_MODULE.bytes();
+        Settings { mapped, parallel, ..Settings::of(invocation, conditions) }
     }
 
     fn config(self) -> Config {
@@ -109,6 +115,7 @@ impl Settings {
             .relaxed_simd_deterministic(true)
             .wasm_backtrace_max_frames(BACKTRACE_FRAMES)
             .generate_address_map(self.mapped)
+            .parallel_compilation(self.parallel)
             // Wasmtime walks its own frames.
             .native_unwind_info(!crate::support::platform::IS_UNIX)
             // Filling a table at the start spares every indirect call a test.
@@ -199,7 +206,7 @@ impl Engine {
     #[doc(hidden)]
     /// Runs a module that will not be seen again, and keeps nothing.
     pub fn run_once(&self, module: &Artifact, invocation: Invocation) -> Result<Outcome> {
-        self.run_once_under(module, invocation, &Conditions::default())
+        Ok(self.run_once_under(module, invocation, &Conditions::default())?.outcome)
     }
 
     /// [`Engine::run_once`], under further conditions.
@@ -208,8 +215,8 @@ impl Engine {
         module: &Artifact,
         invocation: Invocation,
         conditions: &Conditions,
-    ) -> Result<Outcome> {
-        Ok(self.start(module, invocation, conditions, |engine, part, _| compile(engine, part))?.outcome)
+    ) -> Result<Run> {
+        self.start(module, invocation, conditions, |engine, part, _| compile(engine, part))
     }
 
     /// Runs `module` and whatever it is linked to, with the native code that `code_of` gives for each.
