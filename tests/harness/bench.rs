@@ -70,6 +70,20 @@ fn a_scaling_row_compiles_both_sizes() {
 }
 
 #[test]
+fn the_gate_is_timed_beside_a_baseline_whose_failure_is_only_reported() {
+    let folder = Folder::for_mere();
+    let ran = bench(&folder, "gate --filter 'blessed compiler' --baseline /bin/false");
+    ran.exits(0).says("build stage1/, blessed compiler: baseline exited with status 1");
+    let report = report(&folder);
+    assert_eq!(report["gate"]["columns"], serde_json::json!(["baseline", "this build"]));
+    assert!(report["gate"]["rows"][0]["cells"][1]["measured"]["seconds"].is_f64(), "{report}");
+    assert!(report["programs"].is_null());
+    bench(&folder, "gate --baseline /bin/false").exits(2).says("the baseline gave no report");
+    bench(&folder, "gate --baseline absent").exits(2).says("cannot read absent");
+    bench(&folder, "programs --baseline /bin/false").exits(2).says("is for the part `gate`");
+}
+
+#[test]
 fn bad_requests_are_named() {
     let folder = Folder::for_mere();
     folder.write("lonely.mere", "1");

@@ -6,6 +6,7 @@
 mod chart;
 mod compiling;
 mod context;
+mod gate;
 mod plan;
 mod programs;
 mod recursion;
@@ -14,7 +15,9 @@ mod scaling;
 mod shapes;
 mod stopwatch;
 mod tables;
+mod workbench;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -25,6 +28,7 @@ use crate::project::Project;
 
 use context::Bench;
 pub use plan::{Part, Peer, Plan};
+pub(crate) use report::WithGate;
 pub use report::{Cell, Comparison, Figure, Growth, Report, Row, Summary, Throughput};
 pub use stopwatch::{STOPWATCH_OPTION, stopwatch};
 
@@ -53,4 +57,19 @@ pub fn run(
         report.scaling = bench.scaling()?;
     }
     Ok(report)
+}
+
+/// Adds to `report` the times of the gate on `project`, beside those of `baseline`, another build of the command.
+pub(crate) fn add_gate(
+    report: &mut WithGate,
+    project: &Project,
+    stage2: &Compiler,
+    plan: &Plan,
+    baseline: Option<&Path>,
+    announce: &dyn Fn(&str),
+) -> Result<()> {
+    let (engine, scratch) = (project.shared_engine(), crate::support::files::scratch_folder()?);
+    report.gate =
+        Bench { project, engine, stage2, plan, scratch, announce }.gate(baseline, &mut report.rest.notes)?;
+    Ok(())
 }

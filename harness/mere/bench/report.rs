@@ -26,6 +26,15 @@ pub struct Report {
     pub notes: Vec<String>,
 }
 
+/// A [`Report`], and what that cannot gain a field for.
+#[derive(Debug, Serialize)]
+pub(crate) struct WithGate {
+    #[serde(flatten)]
+    pub rest: Report,
+    /// The gate: the baseline first if there is one, then this build of the command.
+    pub gate: Option<Comparison>,
+}
+
 /// The cost of doing something once.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Figure {
@@ -198,6 +207,29 @@ impl Report {
             }
         }
         failures
+    }
+}
+
+impl WithGate {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.rest.is_empty() && self.gate.is_none()
+    }
+
+    pub(crate) fn holds(&self) -> bool {
+        self.rest.holds() && self.failures_of_gate().iter().all(|failure| failure.is_of_peer)
+    }
+
+    /// The baseline counts as a peer.
+    pub(super) fn failures_of_gate(&self) -> Vec<Failure> {
+        let ours = self.gate.as_ref().and_then(|table| table.columns.last());
+        let failure = |(row, column, cell): (&str, &String, &Cell)| match cell {
+            Cell::Failed(reason) => Some(Failure {
+                account: format!("{row}: {column} {reason}"),
+                is_of_peer: Some(column) != ours,
+            }),
+            Cell::Measured(_) | Cell::Absent => None,
+        };
+        self.gate.iter().flat_map(Comparison::cells).filter_map(failure).collect()
     }
 }
 

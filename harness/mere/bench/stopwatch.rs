@@ -49,11 +49,19 @@ pub(super) fn execute(words: &[String], folder: &Path) -> Result<Outcome> {
 impl Bench<'_> {
     /// One run in the scratch folder: its figure and what it printed, or how it failed.
     pub(super) fn time_once(&self, words: &[String]) -> Result<Result<(Figure, Vec<u8>), String>> {
+        self.time_in(self.scratch.path(), words)
+    }
+
+    pub(super) fn time_in(
+        &self,
+        folder: &Path,
+        words: &[String],
+    ) -> Result<Result<(Figure, Vec<u8>), String>> {
         let file = self.scratch_file("figure.json");
         let mut timed =
             self.fixpoint(&["bench", &format!("--{STOPWATCH_OPTION}"), &file.to_string_lossy(), "--"]);
         timed.extend_from_slice(words);
-        let outcome = execute(&timed, self.scratch.path())?;
+        let outcome = execute(&timed, folder)?;
         if !outcome.ending.is_success() {
             return Ok(Err(outcome.describe()));
         }

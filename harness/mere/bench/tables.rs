@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::report::{Cell, Comparison, Growth, Report, Row, Throughput};
+use super::report::{Cell, Comparison, Growth, Report, Row, Throughput, WithGate};
 use crate::report::{Table, terminal};
 use crate::support::text;
 
@@ -26,10 +26,24 @@ impl fmt::Display for Report {
     }
 }
 
-fn write_comparison(out: &mut fmt::Formatter, table: &Comparison) -> fmt::Result {
+impl fmt::Display for WithGate {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.gate.iter().try_for_each(|table| write_rows(out, table))?;
+        for failure in self.failures_of_gate() {
+            writeln!(out, "{}", text::printable(&failure.account))?;
+        }
+        self.rest.fmt(out)
+    }
+}
+
+fn write_rows(out: &mut fmt::Formatter, table: &Comparison) -> fmt::Result {
     let mut headings = vec![&*table.title, &table.columns[0], "peak"];
     headings.extend(table.columns[1..].iter().flat_map(|column| [column, "ratio", "peak"]));
-    write_table(out, &headings, table.rows.iter().map(comparison_line))?;
+    write_table(out, &headings, table.rows.iter().map(comparison_line))
+}
+
+fn write_comparison(out: &mut fmt::Formatter, table: &Comparison) -> fmt::Result {
+    write_rows(out, table)?;
     for summary in &table.summaries {
         let (first, other, mean) = (&table.columns[0], &summary.column, summary.geometric_mean);
         let (least, greatest, rows) = (summary.least, summary.greatest, text::count(summary.rows, "row"));
