@@ -109,7 +109,7 @@ impl Inference {
 
     fn declare_intrinsic(&mut self, word: &Word, annotation: &AstType) -> Outcome<()> {
         let ty = self.deeper(|inference| inference.annotation(annotation))?;
-        if matches!(&*word.name, "__write" | "__compare" | "__hash") {
+        if matches!(&*word.name, "__write" | "__hash") {
             self.store.observe(ty).map_err(|large| large.at(word.span))?;
         }
         let scheme = self.generalise(ty, word.span)?;

@@ -40,7 +40,6 @@ fn plain(name: &str) -> Option<(&'static [Operand], Instructions)> {
         "__shift_right" => (&[Word, Word], |op| op.i64_shr_s()),
         "__shift_right_unsigned" => (&[Word, Word], |op| op.i64_shr_u()),
         "__divide_unsigned" => (&[Word, Word], |op| op.i64_div_u()),
-        "__remainder_unsigned" => (&[Word, Word], |op| op.i64_rem_u()),
         "__below" => (&[Word, Word], |op| op.i64_lt_u().i64_extend_i32_u()),
         "__leading_zeros" => (&[Word], |op| op.i64_clz()),
         "__str_len" | "__array_len" | "__load32" => (&[Low], |op| op.i64_load32_u(at(0))),
@@ -79,7 +78,6 @@ impl Generator<'_> {
                 self.helper_on(Helper::Throw, &[], position)
             }
             ("__write", [_, _]) => self.structural(Operation::Write, ty, arguments, position),
-            ("__compare", [_, _]) => self.structural(Operation::Compare, ty, arguments, position),
             ("__hash", [_]) => {
                 self.code.constant(0);
                 self.structural(Operation::Hash, ty, arguments, position)
