@@ -103,6 +103,8 @@ fn the_programs_use_each_pragma_and_the_risky_constructs() {
         "let second",
         "let churn",
         "type Wide",
+        "float_of_int",
+        "let shelf",
     ];
     let pragmas = pragmas.map(|pragma| format!("//@{pragma}\n"));
     for wanted in pragmas.into_iter().chain(constructs.map(str::to_owned)) {

@@ -18,9 +18,11 @@ mod scope;
 mod shapes;
 mod site;
 mod steps;
+mod stored;
 mod traits;
 mod types;
 mod values;
+mod vectors;
 
 use std::ops::Range;
 

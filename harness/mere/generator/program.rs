@@ -150,6 +150,8 @@ impl Generator {
             14..=18 => self.guarded_loop(),
             19..=26 => self.deep_recursion(),
             27 => self.large_heap(),
+            28 | 29 => self.vector_loops(),
+            30 | 31 => self.stored_closures(),
             _ => Section::default(),
         };
         uses.extend(section.uses.iter().cloned());
