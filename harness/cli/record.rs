@@ -11,7 +11,7 @@ use super::output::say;
 use super::progress::Progress;
 use super::{Global, status};
 use crate::project::Project;
-use crate::suite::{Builder, Case, Program, Recorded};
+use crate::suite::{Builder, Case, Fault, Program, Recorded};
 use crate::support::parallel;
 use crate::support::text::{count, printable};
 
@@ -80,7 +80,7 @@ fn select(mut paths: Vec<String>, filters: &[String]) -> Result<Vec<String>> {
     for path in &paths {
         let shared = Path::new(path).with_extension("out");
         ensure!(
-            shared != Path::new(path) && !path.ends_with(".expect"),
+            shared != Path::new(path) && !path.ends_with(".expect") && !path.ends_with(".transcript"),
             "{path} is an expectation, and [corpus] takes it for a program"
         );
         ensure!(stems.insert(shared.clone()), "{path} and another program would share {}", shared.display());
@@ -129,6 +129,10 @@ fn words(file: &Path, recorded: &Recorded) -> String {
         Recorded::Contradicts { fault, in_source: false } => {
             format!("left as it is, short of --update: {fault}")
         }
+        Recorded::Contradicts {
+            fault: fault @ (Fault::OtherTextThanTranscript(_) | Fault::OtherStatusThanTranscript { .. }),
+            ..
+        } => format!("left as it is, since the call leaves out some of what is printed: {fault}"),
         Recorded::Contradicts { fault, in_source: true } => {
             format!("not recorded, since a directive of its own does not hold: {fault}")
         }

@@ -41,12 +41,15 @@ impl Failure {
         };
         let (sign, innermost) = match fault {
             Fault::NotBuilt(build) => (Sign::Built(fate(build, job)), None),
-            Fault::WrongOutput(line, _) => (Sign::Printed(line.clone()), None),
+            Fault::WrongOutput(line, _) | Fault::OtherTextThanTranscript(line) => {
+                (Sign::Printed(line.clone()), None)
+            }
             Fault::DiagnosticsLack { wanted, .. } | Fault::StderrLacks { wanted, .. } => {
                 (Sign::Lacks(wanted.clone()), None)
             }
             Fault::Overflowed(overflow) => ended(&overflow.run),
             Fault::NotRefused(run)
+            | Fault::OtherStatusThanTranscript { outcome: run, .. }
             | Fault::WrongEnding { run, .. }
             | Fault::ControlHeld(run)
             | Fault::WrongAnswer { run, .. }

@@ -42,6 +42,35 @@ impl fmt::Display for Fault {
                     run.quoted_stdout(Room::TIGHT)
                 )
             }
+            Fault::OtherStatusThanTranscript { line, status, outcome } => write!(
+                out,
+                "the call on line {line} of its transcript must end with status {status}, but the compiler {}",
+                outcome.account(Room::AMPLE)
+            ),
+            Fault::OtherTextThanTranscript(line @ UnequalLine { number, lines }) => {
+                let [wanted, found] = both_lines(line);
+                match lines {
+                    [Some(_), Some(_)] => {
+                        write!(
+                            out,
+                            "the compiler prints {found} where line {number} of its transcript has {wanted}"
+                        )
+                    }
+                    [Some(_), None] => {
+                        write!(
+                            out,
+                            "the compiler does not go on with {wanted}, as line {number} of its transcript does"
+                        )
+                    }
+                    [None, _] => {
+                        write!(
+                            out,
+                            "the compiler also prints {found} after line {} of its transcript",
+                            number - 1
+                        )
+                    }
+                }
+            }
             Fault::ControlHeld(run) => write!(
                 out,
                 "this control must overflow the stack, or the probes prove nothing, but it {}",

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::directives::Directives;
+use super::directives::{self, Directives};
 use crate::build::compiler::Job;
 use crate::exec::invocation::{Effort, Invocation, Limits, Streams, World};
 use crate::manifest::Suite;
@@ -41,6 +41,7 @@ impl Case {
             let path = path.with_extension(extension);
             path.exists().then(|| text::read_bytes(&path)).transpose()
         };
+        environment(path)?;
         Ok(Case {
             directives: Directives::parse(&text::read_bytes(path)?)?
                 .with_file(&beside("expect")?.unwrap_or_default())
@@ -82,6 +83,18 @@ impl Case {
             false => job.with_flags(&suite.flags).with_flags(&self.directives.build_args),
         }
     }
+}
+
+/// The variables that the program at `path` is run with.
+pub(super) fn environment(path: &Path) -> Result<Vec<(String, String)>> {
+    let mut variables = directives::environment(&text::read_bytes(path)?, true)?;
+    let beside = path.with_extension("expect");
+    if beside.exists() {
+        variables.extend(
+            directives::environment(&text::read_bytes(&beside)?, false).context("in its .expect file")?,
+        );
+    }
+    Ok(variables)
 }
 
 /// The files that the program at `path` finds in its folder: all in NAME.files, and those beside it

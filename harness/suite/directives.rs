@@ -78,6 +78,21 @@ impl Directives {
     }
 }
 
+/// The variables of the `run-env` directives in `content`. [`Directives`] is built by literal, and has no place for them.
+pub(super) fn environment(content: &[u8], needs_marker: bool) -> Result<Vec<(String, String)>> {
+    let mut variables = Vec::new();
+    for (number, line) in (1..).zip(String::from_utf8_lossy(&text::normalise(content)).lines()) {
+        let Some(("run-env", value)) = key_and_value(line, needs_marker) else { continue };
+        let wrong = || format!("line {number}: `run-env` takes NAME=VALUE, quoted as in a shell");
+        for word in shlex::split(value).with_context(wrong)? {
+            let (name, value) =
+                word.split_once('=').filter(|(name, _)| !name.is_empty()).with_context(wrong)?;
+            variables.push((name.to_owned(), value.to_owned()));
+        }
+    }
+    Ok(variables)
+}
+
 fn key_and_value(line: &str, needs_marker: bool) -> Option<(&str, &str)> {
     let line = line.trim();
     let rest = line.trim_start_matches(|c: char| c.is_ascii_punctuation() && !matches!(c, '"' | '`'));
@@ -102,6 +117,16 @@ mod tests {
         assert_eq!(found.exit, Some(3));
         assert_eq!(found.stderr, ["a: b"]);
         assert_eq!(found.run_args, ["x y", "z"]);
+        Ok(())
+    }
+
+    #[test]
+    fn a_variable_needs_a_name_and_a_value() -> Result<()> {
+        let found = environment(b"# run-env: A= 'B=x =y'\nrun-env: C=1", true)?;
+        assert_eq!(found, [("A".into(), String::new()), ("B".into(), "x =y".into())]);
+        for words in ["A", "=1", "'A=1"] {
+            assert!(environment(format!("run-env: {words}").as_bytes(), false).is_err(), "{words}");
+        }
         Ok(())
     }
 

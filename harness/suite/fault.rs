@@ -25,6 +25,14 @@ pub(crate) enum Fault {
         wanted: String,
         run: Box<Outcome>,
     },
+    /// The call on this line of the transcript must end with `status`.
+    OtherStatusThanTranscript {
+        line: usize,
+        status: i32,
+        outcome: Box<Outcome>,
+    },
+    /// The transcript's line is the first of the two. The second is absent too if several could have been meant.
+    OtherTextThanTranscript(UnequalLine),
     /// A control did this, and did not overflow.
     ControlHeld(Box<Outcome>),
     WrongAnswer {

@@ -29,8 +29,7 @@ impl Program<'_> {
     ) -> Result<Run> {
         let (engine, host, conditions) =
             (self.project.engine(), &self.suite.host, &self.conditions(conditions));
-        let invocation =
-            Invocation { world: World::default(), exchange, ..self.case.invocation_in(self.suite) };
+        let invocation = Invocation { world: World::default(), exchange, ..self.invocation() };
         let given = (&invocation.args, &invocation.env, Digest::of(&self.case.stdin), invocation.limits);
         let versions = (env!("CARGO_PKG_VERSION"), engine.fingerprint()?);
         let key = Digest::of_value(&("run", versions, artifact.digest(), given, conditions));

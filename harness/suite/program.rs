@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::builder::Builder;
-use super::case::{Case, fixtures};
+use super::case::{Case, environment, fixtures};
 use super::fault::Fault;
 use crate::build::compiler::{Build, Job};
 use crate::exec::artifact::Artifact;
@@ -31,6 +31,7 @@ pub(crate) struct Program<'a> {
     pub job: Job,
     pub case: Case,
     pub fixtures: Bundle,
+    pub environment: Vec<(String, String)>,
 }
 
 /// What one builder made of one program.
@@ -49,8 +50,9 @@ pub(crate) type Runs = HashMap<Digest, Outcome>;
 impl<'a> Program<'a> {
     /// The program of `suite` at `path`, from the root.
     pub(crate) fn listed(project: &'a Project, suite: &'a Suite, path: &str, case: Case) -> Result<Self> {
-        let fixtures = fixtures(&project.root().join(path), suite)?;
-        Ok(Program { project, suite, job: project.job_in(suite, path)?, case, fixtures })
+        let file = project.root().join(path);
+        let (fixtures, environment) = (fixtures(&file, suite)?, environment(&file)?);
+        Ok(Program { project, suite, job: project.job_in(suite, path)?, case, fixtures, environment })
     }
 
     /// The program at `path`, which may be anywhere and need expect nothing, as one of the corpus.
@@ -58,7 +60,14 @@ impl<'a> Program<'a> {
         let job = project.program_job(path)?;
         let suite = project.config().suite_for_programs()?;
         let case = Case::read(path).with_context(|| format!("in {}", path.display()))?;
-        Ok(Program { project, suite, job, case, fixtures: fixtures(path, suite)? })
+        Ok(Program {
+            project,
+            suite,
+            job,
+            case,
+            fixtures: fixtures(path, suite)?,
+            environment: environment(path)?,
+        })
     }
 
     pub(crate) fn job_for(&self, builder: &Builder) -> Job {
@@ -75,6 +84,11 @@ impl<'a> Program<'a> {
         variants.filter(|variant| !variant.is_idle_variant(&self.case)).collect()
     }
 
+    /// How it is run, short of its folder.
+    pub(crate) fn invocation(&self) -> Invocation {
+        Invocation { env: self.environment.clone(), ..self.case.invocation_in(self.suite) }
+    }
+
     /// Runs `artifact`, a build of the program. Its native code is kept only if the job is cached.
     pub(crate) fn run(&self, artifact: &Artifact, adjust: impl FnOnce(&mut Invocation)) -> Result<Outcome> {
         self.run_under(artifact, &Conditions::default(), adjust)
@@ -87,7 +101,7 @@ impl<'a> Program<'a> {
         conditions: &Conditions,
         adjust: impl FnOnce(&mut Invocation),
     ) -> Result<Outcome> {
-        let mut invocation = self.case.invocation_in(self.suite);
+        let mut invocation = self.invocation();
         adjust(&mut invocation);
         let conditions = self.conditions(conditions);
         run_in_fresh_folder(

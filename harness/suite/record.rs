@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::builder::Builder;
 use super::case::Case;
 use super::directives::Directives;
 use super::fault::Fault;
 use super::program::{Attempt, Program, Runs};
+use super::transcript::Transcript;
 use crate::exec::host::Host;
 use crate::exec::invocation::Ending;
 use crate::support::files::{self, SCRATCH_PREFIX};
@@ -46,6 +47,21 @@ type Behaviour<'a> = (i32, Option<&'a [u8]>);
 impl Program<'_> {
     /// Writes what is missing beside `path`, the program's file; with `update`, also what no longer holds.
     pub(crate) fn record(&self, path: &Path, builders: &[Builder], update: bool) -> Result<Recorded> {
+        let transcript = Transcript::beside(path).with_context(|| format!("in {}", path.display()))?;
+        let behaviour = self.record_behaviour(path, builders, update)?;
+        let (Recorded::Already | Recorded::Wrote(..), Some(settled)) = (&behaviour, builders.last()) else {
+            return Ok(behaviour);
+        };
+        Ok(match (behaviour, transcript.record(self, path, settled, update)?) {
+            (behaviour, Recorded::Already) => behaviour,
+            (Recorded::Wrote(files, directives), Recorded::Wrote(more, _)) => {
+                Recorded::Wrote([files, more].concat(), directives)
+            }
+            (_, said) => said,
+        })
+    }
+
+    fn record_behaviour(&self, path: &Path, builders: &[Builder], update: bool) -> Result<Recorded> {
         let directives = Directives { errors: Vec::new(), exit: None, ..self.case.directives.clone() };
         let open = Program { case: Case { directives, stdout: None, ..self.case.clone() }, ..self.clone() };
         let (mut runs, mut attempts) = (Runs::new(), Vec::new());

@@ -13,7 +13,7 @@ use crate::project::chain::{Chain, End};
 use crate::report::advice::{Advice, Command, Operand};
 use crate::report::finding::{Finding, Pair, Problem};
 use crate::report::{Check, Table, from_cache};
-use crate::suite::{Attempt, Builder, Case, IrComplaint, Program, Runs, UnequalLine};
+use crate::suite::{Attempt, Builder, Case, IrComplaint, Program, Runs, Transcript, UnequalLine};
 use crate::support::digest::Digest;
 use crate::support::parallel;
 use crate::support::text::count;
@@ -96,8 +96,8 @@ impl Corpus<'_> {
             return Ok(None);
         }
         self.gate.observer.activity(path);
-        let case = match self.load(path) {
-            Ok(case) => case,
+        let (case, transcript) = match self.load(path) {
+            Ok(loaded) => loaded,
             Err(problem) => {
                 return Ok(Some(Row { finding: Some(Finding::of_file(path, *problem)), ..Row::default() }));
             }
@@ -106,7 +106,10 @@ impl Corpus<'_> {
         let mut runs = Runs::new();
         let attempts = self.builders.iter().map(|builder| self.attempt(&program, builder, &mut runs));
         let attempts = attempts.collect::<Result<Vec<_>>>()?;
-        let found = self.first_fault(path, &attempts).or_else(|| self.disagreement(path, &attempts));
+        let found = match self.first_fault(path, &attempts).or_else(|| self.disagreement(path, &attempts)) {
+            None => self.departure(&program, &transcript, &mut runs)?,
+            found => found,
+        };
         let ir_complaint = self.ir_complaint(&program, &attempts)?;
         let finding = found.map(|(problem, advice)| Finding {
             ir_complaint,
@@ -115,11 +118,16 @@ impl Corpus<'_> {
         Ok(Some(Row { attempts, runs: runs.len(), finding }))
     }
 
-    fn load(&self, path: &str) -> Result<Case, Box<Problem>> {
-        let case = Case::load(&self.gate.project.root().join(path));
-        let case = case.map_err(|error| Problem::Unreadable(format!("{error:#}")))?;
+    fn load(&self, path: &str) -> Result<(Case, Transcript), Box<Problem>> {
+        let file = self.gate.project.root().join(path);
+        let loaded = Case::load(&file).and_then(|case| Ok((case, Transcript::beside(&file)?)));
+        let (case, transcript) = loaded.map_err(|error| Problem::Unreadable(format!("{error:#}")))?;
         let (first_stage, last) = (case.directives.first_stage, self.gate.project.settle_by());
-        if first_stage > last { Err(Box::new(Problem::NeverBuilt { first_stage, last })) } else { Ok(case) }
+        if first_stage > last {
+            Err(Box::new(Problem::NeverBuilt { first_stage, last }))
+        } else {
+            Ok((case, transcript))
+        }
     }
 
     fn attempt(&self, program: &Program, builder: &Builder, runs: &mut Runs) -> Result<Option<Attempt>> {
@@ -160,6 +168,22 @@ impl Corpus<'_> {
         let &(_, fault) = faults.first()?;
         let builders = faults.iter().map(|(builder, _)| builder.label()).collect();
         Some((Problem::Program { builders, fault: fault.clone() }, next::after_program(path, &faults)))
+    }
+
+    /// How the settled stage departs from the program's transcript.
+    fn departure(
+        &self,
+        program: &Program,
+        transcript: &Transcript,
+        runs: &mut Runs,
+    ) -> Result<Option<(Problem, Advice)>> {
+        let Some(settled) = self.builders.get(self.gate.project.settle_by()) else {
+            return Ok(None);
+        };
+        Ok(transcript.fault(program, settled, runs)?.map(|(builder, fault)| {
+            let problem = Problem::Program { builders: vec![builder.command_line()], fault };
+            (problem, Advice::MendThen(Command::Verify))
+        }))
     }
 
     /// How a stage that must build a program as its successor does, fails to.

@@ -72,3 +72,25 @@ fn a_corpus_of_nothing_but_refusals_draws_a_note() {
     folder.run("record").exits(0).says("2 recorded").says("refuses every one of them");
     folder.write("new/c.tiny", "(fed)").run("record").exits(0).never_says("refuses every");
 }
+
+#[test]
+fn a_transcript_is_filled_in_and_then_holds_the_compiler_to_its_words() {
+    let folder = Folder::tiny();
+    folder.write("corpus/bad.tiny", "(fed)").write("corpus/bad.transcript", "# Why.\n$\n\n$ --loud\n");
+    folder.run("record bad").exits(0).says("wrote bad.expect, wrote bad.transcript");
+    let answer = "  error: expected `def`\n[1]\n";
+    assert_eq!(folder.read("corpus/bad.transcript"), format!("# Why.\n$\n{answer}\n$ --loud\n{answer}"));
+    folder.verdict("fixpoint");
+
+    let departs = |transcript: &str| folder.write("corpus/bad.transcript", transcript).verdict("misbehaves");
+    departs("$ --loud\n...\n")
+        .says("stage2 --loud, the call on line 1 of its transcript must end with status 0");
+    departs("$\n[1]\n").says("also prints \"error: expected `def`\" after line 1");
+    departs("error\n").says("in its .transcript file: line 1: a call is");
+    departs("$\n  error: [..] `fed`\n[1]\n").says("where line 2 of its transcript has");
+    folder.run("record bad --update").exits(1).says("the call leaves out");
+    departs("$\n  error: other\n[1]\n");
+    folder.run("record bad").exits(1).says("short of --update");
+    folder.run("record bad --update").exits(0);
+    assert_eq!(folder.read("corpus/bad.transcript"), format!("$\n{answer}"));
+}

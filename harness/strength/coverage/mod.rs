@@ -23,7 +23,7 @@ use crate::project::Project;
 use crate::project::chain::Broken;
 use crate::report::coverage::{COMPILER, Coverage, Reach, Visits};
 use crate::suite::probes::{Batch, Probe};
-use crate::suite::{Builder, Case, Program};
+use crate::suite::{Builder, Case, Program, Transcript};
 use crate::support::{parallel, text};
 use crate::wasm::counting::Counting;
 use instructions::Instructions;
@@ -151,6 +151,16 @@ impl Survey<'_> {
                 let run = |counting: &Artifact| subject.exchanges(counting);
                 let run = is_in_engine(program.suite).then_some(&run as &dyn Fn(&Artifact) -> _);
                 self.instructions.add(path, module, run)?;
+            }
+        }
+        if probes.is_none() {
+            let transcript = Transcript::beside(&self.project.root().join(path))?;
+            for (call, builder) in transcript.builders(&self.stage).iter().enumerate() {
+                let (build, reached) = self.build(&program.job_for(builder))?;
+                all.push(reached);
+                if !transcript.holds(call, &build) {
+                    self.failing.lock().expect("no holder panics").push(path.clone());
+                }
             }
         }
         for (block, visits) in self.visits.lock().expect("no holder panics").iter_mut().enumerate() {

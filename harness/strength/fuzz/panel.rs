@@ -148,7 +148,7 @@ impl<'a> Panel<'a> {
         if command == words {
             command.push(path);
         }
-        let mut invocation = subject.program.case.invocation_in(subject.program.suite);
+        let mut invocation = subject.program.invocation();
         command.extend(invocation.args.iter().skip(1).cloned());
         subject.hasten(&mut invocation);
         process::run(&command, &invocation, self.project.root()).context("the oracle does not run")

@@ -18,7 +18,7 @@ use crate::report::Report;
 use crate::report::mutation::Fate;
 use crate::strength::edits::Site;
 use crate::suite::probes::Batch;
-use crate::suite::{Builder, Case};
+use crate::suite::{Builder, Case, Transcript};
 use crate::support::digest::Digest;
 use crate::support::text;
 use crate::verify::{Observer, Options, verify};
@@ -58,7 +58,9 @@ impl<'a> Campaign<'a> {
             return Ok(Err(report));
         }
         let (baseline, corpus) = (recorder.finish(), corpus(&unedited)?);
-        let cases = Vec::from_iter(corpus.iter().map(|program| format!("{:?}", program.case)));
+        let cases = Vec::from_iter(
+            corpus.iter().map(|program| format!("{:?}", (&program.case, &program.transcript))),
+        );
         // What a host process reads is not known, so then every file counts.
         let files = (!project.config().is_sealed()).then(|| copies[0].stamp());
         let seed = Builder::blessed(&unedited)?.and_then(|seed| seed.compiler.module().map(Artifact::digest));
@@ -115,7 +117,8 @@ impl<'a> Campaign<'a> {
 fn corpus(project: &Project) -> Result<Vec<Listed>> {
     let load = |path: String| {
         let file = project.root().join(&path);
-        Ok(Listed { path, case: Case::load(&file)?, size: file.metadata()?.len() })
+        let (case, transcript) = (Case::load(&file)?, Transcript::beside(&file)?);
+        Ok(Listed { path, case, transcript, size: file.metadata()?.len() })
     };
     let suite = project.config().corpus.as_ref();
     suite.map_or(Ok(Vec::new()), |suite| suite.select(project.root())?.files.into_iter().map(load).collect())

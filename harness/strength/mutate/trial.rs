@@ -14,7 +14,7 @@ use crate::build::compiler::Build;
 use crate::project::Project;
 use crate::report::Check;
 use crate::report::mutation::{Fate, Outcome};
-use crate::suite::{Builder, Case, Program};
+use crate::suite::{Builder, Case, Program, Runs, Transcript};
 use crate::support::digest::Digest;
 use crate::support::files::slash_separated;
 use crate::verify::{Observer, Options, verify};
@@ -23,6 +23,7 @@ use crate::verify::{Observer, Options, verify};
 pub(super) struct Listed {
     pub path: String,
     pub case: Case,
+    pub transcript: Transcript,
     pub size: u64,
 }
 
@@ -79,12 +80,15 @@ impl Trial<'_> {
             .sort_by_cached_key(|it| (!it.path.contains(stem.trim_end_matches('s')), Digest::of(&it.path)));
         let variants = if with_variants { stage.variants(suite) } else { Vec::new() };
         let builders = Vec::from_iter(variants.iter().chain([stage]));
-        for Listed { path, case, .. } in programs {
+        for Listed { path, case, transcript, .. } in programs {
             let program = Program::listed(self.project, suite, path, case.clone())?;
             for builder in builders.iter().filter(|builder| !builder.skips(case)) {
                 if program.fault(builder)?.is_some() {
                     return Ok(Some(path.clone()));
                 }
+            }
+            if with_variants && transcript.fault(&program, stage, &mut Runs::new())?.is_some() {
+                return Ok(Some(path.clone()));
             }
         }
         Ok(None)
