@@ -1,5 +1,6 @@
-//! Compiles each program in `cases/`, and each one of the corpus that the front end refuses, with
-//! stage2 and with stage0, and holds all that they say against its file in `snapshots/`.
+//! Holds all that stage0 says of a program against its file in `snapshots/`: for each one of the corpus that it
+//! refuses with a message of its own, and for those in `cases/`, on which it and stage2 disagree by design.
+//! What stage2 says of a corpus program is in the transcript beside that, which `verify` checks.
 //!
 //! Each program is a test. `SNAPSHOTS=overwrite` writes the snapshots again.
 
@@ -7,12 +8,11 @@
 mod support;
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use fixpoint::compiler::Compiler;
-use fixpoint::corpus::Directives;
+use fixpoint::corpus::Case;
 use fixpoint::invocation::Ending;
 use fixpoint::mere;
 use libtest_mimic::{Arguments, Trial};
@@ -23,13 +23,16 @@ use support::files_under;
 use support::manual::page;
 
 /// Cargo runs a test in the package's folder, so the diagnostics name files by these paths.
-const FOLDERS: [&str; 3] = ["tests/diagnostics/cases", "corpus/reject/core", "corpus/reject/language"];
+const FOLDERS: [&str; 4] = [CASES, "corpus/reject/core", "corpus/reject/language", "corpus/reject/messages"];
+const CASES: &str = "tests/diagnostics/cases";
 const SNAPSHOTS: &str = "tests/diagnostics/snapshots";
 
 /// Each program, by a name such as `core/import_cycle`. Those in folders below are only imported.
 fn programs() -> Vec<(String, PathBuf)> {
     let in_folder = |folder: &'static Path| {
-        let files = files_under(folder).into_iter().filter(move |file| file.parent() == Some(folder));
+        let files = files_under(folder)
+            .into_iter()
+            .filter(move |file| file.parent() == Some(folder) && is_for_stage0(file));
         files.map(move |file| {
             (
                 format!("{}/{}", folder.file_name().unwrap().display(), file.file_stem().unwrap().display()),
@@ -40,13 +43,17 @@ fn programs() -> Vec<(String, PathBuf)> {
     FOLDERS.into_iter().map(Path::new).flat_map(in_folder).collect()
 }
 
+fn is_for_stage0(file: &Path) -> bool {
+    file.extension().is_some_and(|it| it == "mere") && Case::read(file).unwrap().directives.first_stage == 0
+}
+
 fn snapshot_of(name: &str) -> PathBuf {
     Path::new(SNAPSHOTS).join(format!("{name}.txt"))
 }
 
 /// A crash is never written down as the expected answer.
-fn answer(compiler: &Compiler, program: &Path, flags: &[String]) -> String {
-    let outcome = mere::compile(ENGINE.clone(), compiler, program, flags, false).unwrap().outcome;
+fn answer(compiler: &Compiler, program: &Path) -> String {
+    let outcome = mere::compile(ENGINE.clone(), compiler, program, &[], false).unwrap().outcome;
     let Ending::Exited(status @ (0 | 1)) = outcome.ending else {
         panic!("{} {}", compiler.name, outcome.describe());
     };
@@ -56,11 +63,8 @@ fn answer(compiler: &Compiler, program: &Path, flags: &[String]) -> String {
 }
 
 fn check(name: &str, program: &Path) {
-    let directives = Directives::parse(&fs::read(program).unwrap()).unwrap();
-    let mut answers = answer(&STAGE2, program, &directives.build_args);
-    if directives.first_stage == 0 && directives.build_args.is_empty() {
-        answers += &answer(&STAGE0, program, &[]);
-    }
+    let later = if program.starts_with(CASES) { answer(&STAGE2, program) } else { String::new() };
+    let answers = later + &answer(&STAGE0, program);
     assert_data_eq!(answers, Data::read_from(&snapshot_of(name), None).raw());
 }
 
