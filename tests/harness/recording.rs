@@ -78,8 +78,10 @@ fn a_transcript_is_filled_in_and_then_holds_the_compiler_to_its_words() {
     let folder = Folder::tiny();
     folder.write("corpus/bad.tiny", "(fed)").write("corpus/bad.transcript", "# Why.\n$\n\n$ --loud\n");
     folder.run("record bad").exits(0).says("wrote bad.expect, wrote bad.transcript");
-    let answer = "  error: expected `def`\n[1]\n";
-    assert_eq!(folder.read("corpus/bad.transcript"), format!("# Why.\n$\n{answer}\n$ --loud\n{answer}"));
+    let recorded = folder.read("corpus/bad.transcript");
+    let answer = recorded.split_once("--loud\n").unwrap().1;
+    assert!(answer.starts_with("  error: expected `def`\n  (module\n") && answer.ends_with(")\n[1]\n"));
+    assert_eq!(recorded, format!("# Why.\n$\n{answer}\n$ --loud\n{answer}"));
     folder.verdict("fixpoint");
 
     let departs = |transcript: &str| folder.write("corpus/bad.transcript", transcript).verdict("misbehaves");
