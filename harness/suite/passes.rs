@@ -29,7 +29,7 @@ impl Program<'_> {
         if !matches!(self.suite.host, Host::Wasmtime) || self.project.is_interposed() {
             return Ok((self.run(artifact, |_| ())?, false));
         }
-        let (engine, invocation) = (self.project.engine(), self.case.invocation_in(self.suite));
+        let (engine, invocation) = (self.project.engine(), self.invocation());
         let conditions = self.conditions(&Conditions::default());
         let given = (&self.job.input, artifact.digest(), invocation.stamp(), &conditions);
         let key = Some(Digest::of_value(&("run", engine.fingerprint()?, given)));
