@@ -17,7 +17,6 @@ pub const TESTS: &[(&str, fn())] = &[
         a_program_with_an_import_is_reduced_beside_the_original,
     ),
     ("the_hunts_in_the_manual_give_the_output_shown", the_hunts_in_the_manual_give_the_output_shown),
-    ("the_hunt_in_the_readme_gives_the_output_shown", the_hunt_in_the_readme_gives_the_output_shown),
     (
         "an_edit_in_a_lambda_is_put_down_to_the_function_that_holds_it",
         an_edit_in_a_lambda_is_put_down_to_the_function_that_holds_it,
@@ -87,13 +86,6 @@ fn a_program_with_an_import_is_reduced_beside_the_original() {
 /// Counts, lines and addresses change with every edit of the compiler.
 fn without_numbers(line: &str) -> String {
     line.trim().replace(|it: char| it.is_ascii_digit() || it == ',', "")
-}
-
-fn the_hunt_in_the_readme_gives_the_output_shown() {
-    let copy = healthy();
-    add_healthy_seed(&copy);
-    copy.commit("Start");
-    replay(blocks(&page("README.md"), "console").last().unwrap(), &copy, without_numbers);
 }
 
 fn the_hunts_in_the_manual_give_the_output_shown() {

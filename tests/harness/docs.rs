@@ -34,12 +34,13 @@ fn the_readme_shows_what_its_first_commands_print() {
     replay(blocks(&readme, "console").next().unwrap(), &Folder::for_mere(), timeless);
 }
 
-/// Its last session plants a fault in stage1/, and is replayed in tests/faults/.
 #[test]
 fn the_readmes_walk_through_gives_the_output_shown() {
     let (readme, folder) = (page("README.md"), Folder::tiny());
-    let [_, walk @ .., _] = &Vec::from_iter(blocks(&readme, "console"))[..] else { panic!("no sessions") };
-    walk.iter().for_each(|session| replay(session, &folder, timeless));
+    folder.git("init");
+    folder.git("config user.name A");
+    folder.git("config user.email a@example.org");
+    blocks(&readme, "console").skip(1).for_each(|session| replay(session, &folder, timeless));
     assert!(folder.read("change.html").contains("+24.61%"), "docs/compare.png shows this page");
 }
 
