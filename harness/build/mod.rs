@@ -9,6 +9,6 @@ pub(crate) mod isolation;
 pub mod output;
 pub mod replica;
 pub mod sandbox;
-mod session;
+pub(crate) mod session;
 pub mod steps;
 pub(crate) mod surroundings;

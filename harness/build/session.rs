@@ -28,6 +28,19 @@ use crate::support::{files, text};
 
 const LINES_QUOTED: usize = 10;
 
+/// A status with which a shell reports the host's failures, and which a broken compiler may give as well.
+#[derive(Debug)]
+pub(crate) struct ShellTrouble {
+    pub compiler: String,
+    message: String,
+}
+
+impl std::fmt::Display for ShellTrouble {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
 pub(super) struct Session<'a> {
     sandbox: &'a Sandbox,
     compiler: &'a Compiler,
@@ -225,7 +238,7 @@ impl<'a> Session<'a> {
         let message = format!(
             "the host command for {name} {ending}, which a shell gives for a program that {meaning}\n{said}"
         );
-        bail!(message.trim_end().to_owned())
+        bail!(ShellTrouble { compiler: name.clone(), message: message.trim_end().to_owned() })
     }
 
     /// Reads a file on the compiler's behalf, by the name that the compiler would use.

@@ -11,7 +11,7 @@ use super::progress::Progress;
 use super::{Global, status};
 use crate::manifest::Place;
 use crate::project::Project;
-use crate::report::mutation::Tally;
+use crate::report::mutation::{Mutant, Outcome, Tally};
 use crate::report::terminal;
 use crate::strength::mutate::{self, Choice, Sample, Watcher};
 use crate::support::text::counted;
@@ -110,12 +110,18 @@ impl Observer for Progress {
     }
 }
 
+/// With so many mutants to try, each that gets through is shown as soon as it is found.
+const LONG_RUN: usize = 100;
+
 impl Watcher for Progress {
     fn start(&self, wanted: usize) {
         self.announce(&format!("the gate passes with no edit; trying {}", counted(wanted, "mutant")));
     }
 
-    fn progress(&self, done: usize, wanted: usize, tally: Tally) {
+    fn progress(&self, latest: &Mutant, done: usize, wanted: usize, tally: Tally) {
+        if wanted >= LONG_RUN && latest.fate.outcome < Outcome::Caught {
+            self.announce(&latest.to_string());
+        }
         self.count(done, wanted, &format!("mutants: {tally}"));
     }
 }

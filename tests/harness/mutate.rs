@@ -189,6 +189,14 @@ fn a_host_that_fails_gives_no_outcome() {
 }
 
 #[test]
+fn a_shells_status_that_follows_the_edit_is_the_mutants_own() {
+    let script = "cp src/a.wat \"$0\"; grep -q \"exit (i32.const 0)\" src/a.wat || exit 137";
+    let folder = toy_built_by(&format!("['sh', '-c', '{script}', '{{output}}']"));
+    let (_, mutants) = mutate(&folder, &last_line(&folder));
+    assert_eq!(mutants.iter().find(|mutant| mutant["old"] == "0").unwrap()["outcome"], "unviable");
+}
+
+#[test]
 fn an_edit_reaches_programs_through_a_file_that_stage0_makes() {
     let folder = Toy::sound().project();
     add_corpus(&folder);

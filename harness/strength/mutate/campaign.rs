@@ -12,10 +12,11 @@ use super::copy::Copy;
 use super::replay::Replay;
 use super::trial::{Listed, Trial};
 use crate::build::compiler::Code;
+use crate::build::session::ShellTrouble;
 use crate::exec::artifact::Artifact;
 use crate::project::Project;
 use crate::report::Report;
-use crate::report::mutation::Fate;
+use crate::report::mutation::{Fate, Outcome};
 use crate::strength::edits::Site;
 use crate::suite::probes::Batch;
 use crate::suite::{Builder, Case, Transcript};
@@ -93,15 +94,30 @@ impl<'a> Campaign<'a> {
             return Ok((fate, true));
         }
         let copy = self.idle.lock().expect("no holder panics").pop().expect("each worker has a copy");
-        copy.write(&site.source.name, &site.edited())?;
-        let fate = self.try_in(&copy, site)?;
+        let fate = match self.try_in(&copy, site, &site.edited()) {
+            Err(error) if error.is::<ShellTrouble>() => self.after_trouble(&copy, site)?,
+            fate => fate?,
+        };
         copy.write(&site.source.name, &site.source.bytes)?;
         self.idle.lock().expect("no holder panics").push(copy);
         cache.put(key, &serde_json::to_vec(&fate)?);
         Ok((fate, false))
     }
 
-    fn try_in(&self, copy: &Copy, site: &Site) -> Result<Fate> {
+    /// The trouble is the mutant's own if it goes away without the edit, and comes back with it.
+    fn after_trouble(&self, copy: &Copy, site: &Site) -> Result<Fate> {
+        self.try_in(copy, site, &site.source.bytes)?;
+        self.try_in(copy, site, &site.edited()).or_else(|error| {
+            let ShellTrouble { compiler, .. } = error.downcast()?;
+            Ok(match compiler == self.project.stage0().name {
+                true => Fate::of(Outcome::Unviable),
+                false => Fate { caught_by: Some(compiler), ..Fate::of(Outcome::Caught) },
+            })
+        })
+    }
+
+    fn try_in(&self, copy: &Copy, site: &Site, source: &[u8]) -> Result<Fate> {
+        copy.write(&site.source.name, source)?;
         let replay =
             Arc::new(Replay::new(self.baseline.clone(), Digest::of(&site.source.bytes), self.is_patient));
         let engine = self.project.shared_engine().for_a_while(self.lasting.clone())?;

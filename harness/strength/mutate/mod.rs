@@ -32,8 +32,8 @@ pub(crate) trait Watcher: Observer {
     /// The gate has passed.
     fn start(&self, wanted: usize);
 
-    /// `done` of `wanted` are judged, with these outcomes.
-    fn progress(&self, done: usize, wanted: usize, tally: Tally);
+    /// With `latest`, `done` of `wanted` are judged, with these outcomes.
+    fn progress(&self, latest: &Mutant, done: usize, wanted: usize, tally: Tally);
 }
 
 /// The edits that `choice` leaves, in the order in which they would be tried.
@@ -124,8 +124,9 @@ fn judge(
         let mut so_far = mutation.lock().expect("no holder panics");
         so_far.tally.add(fate.outcome);
         so_far.resumed += usize::from(is_resumed);
-        so_far.mutants.push(Mutant { edit: site.edit.clone(), fate });
-        watcher.progress(done(&so_far), wanted, so_far.tally);
+        let mutant = Mutant { edit: site.edit.clone(), fate };
+        so_far.mutants.push(mutant.clone());
+        watcher.progress(&mutant, done(&so_far), wanted, so_far.tally);
         Ok(())
     };
     loop {
