@@ -61,6 +61,17 @@ fn an_instruction_that_is_emitted_for_one_signedness_only_is_named() {
     assert_eq!(is_named(&format!("{unsigned} {signed}")), [false; 3]);
 }
 
+#[test]
+fn a_function_does_not_hide_behind_a_reached_one_with_a_like_name() {
+    let folder = Toy::sound().project();
+    add_corpus(&folder);
+    let names = ["main$2", "main$helper", "write"]
+        .map(|name| format!("(func (@name \"{name}\") (drop (i32.const 0)))"));
+    let (_, report) = coverage(folder.append("src/a.wat", &names.concat()));
+    let is_unreached = |name: &str| report["unreached_functions"].as_array().unwrap().contains(&json!(name));
+    assert_eq!(["main", "main$2", "main$helper", "write"].map(is_unreached), [false, false, true, true]);
+}
+
 /// A toy whose source map puts each function on a line of `src/notes.x`, except that
 /// the last instructions of `main`, which only a program reaches, are on the line after.
 fn toy_with_places() -> Folder {
@@ -108,6 +119,8 @@ fn lines_are_reported_and_the_self_compile_is_counted_apart() {
 #[test]
 fn what_cannot_be_measured_is_said() {
     Toy::sound().project().run("coverage").exits(2).says("no [corpus] or [probes]");
+    let folder = Folder::tiny();
+    folder.edit("fixpoint.toml", "corpus/*", "corpse/*").run("coverage").exits(2).says("matches no file");
     let folder = Folder::tiny();
     folder.write("corpus/bad.tiny", "(def").write("corpus/bad.out", "");
     folder.run("coverage").exits(1).says("corpus/bad.tiny does not build as expected");

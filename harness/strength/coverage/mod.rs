@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::reach::{Counted, Reached};
 use crate::build::compiler::{Build, Job};
@@ -94,7 +94,11 @@ fn subjects(project: &Project) -> Result<Vec<Subject<'_>>> {
     let mut subjects = Vec::new();
     for (suite, is_probes) in [(&config.corpus, false), (&config.probes, true)] {
         let Some(suite) = suite else { continue };
-        for path in suite.select(project.root())?.files {
+        let found = suite.select(project.root())?;
+        if let Some(&position) = found.unmatched.first() {
+            bail!("`{}` in `programs` matches no file", suite.programs[position]);
+        }
+        for path in found.files {
             let file = project.root().join(&path);
             let loaded = match is_probes {
                 true => Batch::load(&file).map(|batch| (batch.case, Some(batch.probes))),

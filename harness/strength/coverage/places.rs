@@ -9,6 +9,7 @@ use crate::exec::artifact::Artifact;
 use crate::report::coverage::{File, Function, Line, Reach, Visits};
 use crate::wasm::blocks::Block;
 use crate::wasm::lines::SourcePlace;
+use crate::wasm::names::FunctionName;
 use crate::wasm::{hints, names};
 
 /// A file of the project, as far as it is known, and a line of it.
@@ -30,23 +31,29 @@ pub(super) fn place(
 ) -> Result<Placed> {
     let (table, hinted, mut unlikely) = (stage.lines(), hints::unlikely(stage.bytes())?, Reach::default());
     let named = names::function_names(stage.bytes());
-    let names: HashMap<u32, &str> =
-        named.iter().map(|function| (function.index, function.source_name)).collect();
+    let names: HashMap<u32, &FunctionName> =
+        named.iter().map(|function| (function.index, function)).collect();
+    let mut namesakes: HashMap<&str, usize> = HashMap::new();
     let mut known: HashMap<String, String> = HashMap::new();
     let mut spot = |place: SourcePlace| -> Spot {
         let file = known.entry(place.file.to_owned()).or_insert_with(|| source_called(place.file, sources));
         (file.clone(), place.line)
     };
-    let mut functions: BTreeMap<(Option<Spot>, String), Function> = BTreeMap::new();
+    let mut functions: BTreeMap<(Option<Spot>, String, usize), Function> = BTreeMap::new();
     let mut lines: BTreeMap<Spot, Line> = BTreeMap::new();
     let counted = Vec::from_iter(blocks.iter().zip(visits.iter().copied()));
     for body in counted.chunk_by(|(one, _), (other, _)| one.function == other.function) {
         let index = body[0].0.function;
-        let name = names.get(&index).map_or_else(|| format!("function {index}"), |name| name.to_string());
         let start = table.of_function(index).map(&mut spot);
+        // With no place to tell them apart, two of one name are two functions, and only `$2` marks a copy.
+        let (name, namesake) = match names.get(&index) {
+            None => (format!("function {index}"), 0),
+            Some(it) if start.is_some() || is_numbered_copy(it) => (it.source_name.to_owned(), 0),
+            Some(it) => (it.name.to_owned(), *namesakes.entry(it.name).and_modify(|n| *n += 1).or_default()),
+        };
         let (file, line) = start.clone().unzip();
         let unvisited = Function { name: name.clone(), index, file, line, ..Function::default() };
-        let function = functions.entry((start.clone(), name)).or_insert(unvisited);
+        let function = functions.entry((start.clone(), name, namesake)).or_insert(unvisited);
         function.visits = function.visits.or(body[0].1);
         for &(block, visits) in body.iter().filter(|(block, _)| block.instructions > 0) {
             let offsets = block.range.clone().filter(|_| stage.places_instructions());
@@ -70,6 +77,10 @@ pub(super) fn place(
         }
     }
     Ok(Placed { functions: functions.into_values().collect(), files: by_file(lines), unlikely })
+}
+
+fn is_numbered_copy(function: &FunctionName) -> bool {
+    function.name[function.source_name.len()..].strip_prefix('$').is_some_and(|it| it.parse::<u32>().is_ok())
 }
 
 fn line_at(lines: &mut BTreeMap<Spot, Line>, spot: Spot, visits: Visits) -> &mut Line {
