@@ -11,6 +11,9 @@ use crate::support::text::{count, excerpt, indent, printable};
 /// How much is shown of what went wrong.
 const LINES_QUOTED: usize = 6;
 
+const NOTHING_TO_DIFFER: &str = "note: every stage wrote the same bytes as stage0, so no run could differ: \
+    to find a fault that they share, give [fuzz] an `oracle`";
+
 /// Each program is counted once: it agreed, differed, was refused, was skipped or was repeated.
 #[derive(Default, Serialize)]
 pub(crate) struct Fuzzing {
@@ -20,6 +23,8 @@ pub(crate) struct Fuzzing {
     pub last_seed: u64,
     pub programs: u64,
     pub agreed: u64,
+    /// Of those that agreed, how many every stage built to the same bytes as stage0, the reference.
+    pub same_bytes: u64,
     pub differed: u64,
     /// No stage ran it, since all refused it as the generator foresaw.
     pub refused: u64,
@@ -169,6 +174,9 @@ impl fmt::Display for Fuzzing {
         }
         let each =
             self.agreements.iter().map(|Agreement { builder, programs }| format!("{builder} {programs}"));
+        if self.same_bytes == self.agreed && self.agreed > 0 && self.differed == 0 {
+            writeln!(out, "{NOTHING_TO_DIFFER}")?;
+        }
         if self.agreed > 0 {
             writeln!(out, "agreed: {}", printable(&Vec::from_iter(each).join(", ")))?;
         }

@@ -34,6 +34,13 @@ fn a_sound_compiler_passes_and_nothing_is_written() {
     let (ran, _) = fuzz(&folder, "--seed 3 --count 5", 0);
     ran.says("agreed: stage1 5, stage2 5\n5 programs, seeds 3 to 7, against stage0: 0 differed, 5 agreed\n");
     assert_eq!(files_under(&folder.root), before);
+    ran.says("the same bytes as stage0, so no run could differ");
+    folder.edit(
+        "src/compiler.tiny",
+        r#"" (i32.const " at ")""#,
+        r#"" (i32.add (i32.const " at ") (i32.const 0))""#,
+    );
+    fuzz(&folder, "--count 1", 0).0.never_says("no run could differ");
 }
 
 #[test]
@@ -163,4 +170,34 @@ fn a_case_that_the_corpus_does_not_take_is_said_to_be_outside_it() {
     fuzz(&folder, "--count 1 --reduce-time 1ms", 1).0.never_says("will not run it");
     folder.edit("fixpoint.toml", "corpus/*.tiny", "corpus/[sn]*.tiny");
     fuzz(&folder, "--count 1 --reduce-time 1ms", 1).0.says("`verify` will not run it");
+}
+
+#[test]
+fn programs_are_built_and_run_through_an_adapter_or_natively() {
+    let with_program_command = "program_command = ['sh', 'seed.sh', '{input}', '{output}']\ncommand =";
+    let (imports, native) = (Folder::example("imports"), Folder::example("native"));
+    imports.edit("src/wasm.rune", "i32.lt_s", "i32.lt_u");
+    native.edit("fixpoint.toml", "command =", with_program_command);
+    for folder in [&imports, &native] {
+        folder
+            .append("fixpoint.toml", GENERATOR)
+            .write("generate.sh", "echo ':main 0 1 minus 3 less 48 plus put 0 ;'");
+    }
+    fuzz(&imports, "--count 1 --reduce-time 1ms", 1).0.says(r#"is "0", and must be "1""#);
+    fuzz(&native, "--count 1", 0).0.says("agreed: stage1 1, stage2 1");
+}
+
+#[test]
+fn a_trap_of_the_compiler_is_found_though_the_reference_has_no_answer() {
+    let folder = tiny_with("printf '(def one () 1)\\n(def two () 2)\\n(fed)\\n'");
+    fuzz(&folder, "--count 1", 2).0.says("1 skipped");
+    folder.edit(
+        "src/compiler.tiny",
+        "(def refuse (message)",
+        "(def refuse (message) (/ 1 0))\n(def unused (message)",
+    );
+    let (_, report) = fuzz(&folder, "--count 1", 1);
+    assert_eq!(report["findings"][0]["kind"], "crash");
+    assert!(!folder.read("corpus/fuzz_0.tiny").contains("two"));
+    assert!(!folder.root.join("corpus/fuzz_0.out").exists());
 }

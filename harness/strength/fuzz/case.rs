@@ -19,7 +19,7 @@ const USUAL_FILLERS: [&str; 2] = ["0", "1"];
 
 /// What a text shows of a difference.
 enum Look {
-    Same(Answer, Box<Fault>),
+    Same(Option<Answer>, Box<Fault>),
     Other(Finding),
 }
 
@@ -32,7 +32,8 @@ impl Panel<'_> {
         on_progress: &dyn Fn(&str),
     ) -> Result<bool> {
         // Only the generator can tell what a program should draw from the compiler, or why it must be refused.
-        if difference.answer.is_none() || difference.sign().kind == Kind::WrongDiagnostics {
+        let kind = difference.sign().kind;
+        if kind == Kind::WrongDiagnostics || difference.answer.is_none() && kind != Kind::Crash {
             return Ok(false);
         }
         let test = |text: &str| {
@@ -49,7 +50,7 @@ impl Panel<'_> {
             Shrinker { test: &test, fillers, jobs, deadline, on_progress }.shrink(&difference.text)?;
         // The search had little patience, so its result is tried once more within the real limits.
         if let Look::Same(answer, fault) = self.look_for(difference, &shrunk.text, None)? {
-            (difference.text, difference.answer, difference.fault) = (shrunk.text, Some(answer), *fault);
+            (difference.text, difference.answer, difference.fault) = (shrunk.text, answer, *fault);
         }
         Ok(shrunk.ran_out_of_time)
     }
@@ -63,6 +64,11 @@ impl Panel<'_> {
         if builder.skips(&subject.program.case) || subject.program.case.must_be_refused() {
             return Ok(Look::Other(Finding::Differs));
         }
+        if difference.answer.is_none() {
+            let fault = subject.trap_of(builder)?.map(|build| Box::new(Fault::NotBuilt(Box::new(build))));
+            let same = fault.filter(|fault| Sign::of(fault) == difference.sign());
+            return Ok(same.map_or(Look::Other(Finding::Differs), |fault| Look::Same(None, fault)));
+        }
         let Ok((answer, _)) = self.answer(&mut subject)? else {
             return Ok(Look::Other(Finding::Malformed));
         };
@@ -73,7 +79,7 @@ impl Panel<'_> {
         }
         Ok(match self.conduct(builder, &mut subject, Some(&answer))?.0 {
             Conduct::Differs(fault) if Sign::of(&fault) == difference.sign() => {
-                Look::Same(answer, Box::new(fault))
+                Look::Same(Some(answer), Box::new(fault))
             }
             _ => Look::Other(Finding::Differs),
         })

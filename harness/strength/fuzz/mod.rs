@@ -171,9 +171,10 @@ impl Tally {
         report.last_seed = report.last_seed.max(seed);
         match trial {
             None => report.repeated += 1,
-            Some(Trial::Agreed(builders)) => {
+            Some(Trial::Agreed { builders, is_trivial }) => {
                 builders.iter().for_each(|&position| report.agreements[position].programs += 1);
                 report.agreed += 1;
+                report.same_bytes += u64::from(is_trivial);
             }
             Some(Trial::Refused) => report.refused += 1,
             Some(Trial::Differed(difference)) => {

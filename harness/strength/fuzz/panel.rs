@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
 use super::marks;
+use crate::build::compiler::Build;
 use crate::exec::host::process;
 use crate::exec::invocation::{Ending, Invocation, Limits, Outcome};
 use crate::hunt::{CANDIDATE, Mirror};
@@ -211,6 +212,18 @@ impl<'a> Panel<'a> {
 }
 
 impl Subject<'_> {
+    /// Whether all that built it wrote the same bytes, so that one run stood for them all.
+    pub fn had_one_run(&self) -> bool {
+        self.runs.len() == 1
+    }
+
+    /// The build in which `builder`, a stage after stage0, traps on it, if it does.
+    pub fn trap_of(&self, builder: &Builder) -> Result<Option<Build>> {
+        let is_asked = builder.number > 0 && !builder.skips(&self.program.case);
+        let build = is_asked.then(|| self.program.build(builder)).transpose()?;
+        Ok(build.filter(|build| matches!(build.outcome.ending, Ending::Trapped(_))))
+    }
+
     fn hasten(&self, invocation: &mut Invocation) {
         if let Some(usual) = self.usual_time {
             shorten(&mut invocation.limits, usual);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::panel::{Answer, Conduct, Panel, Sign};
+use super::panel::{Answer, Conduct, Panel, Sign, Subject};
 use crate::exec::invocation::Ending;
 use crate::report::fuzzing::Unanswered;
 use crate::suite::Fault;
@@ -15,8 +15,12 @@ const STOPPED_BY_TIMEOUT: i32 = 124;
 const ENDED_BY_SIGNAL: RangeInclusive<i32> = 129..=159;
 
 pub(super) enum Trial {
-    /// The builders at these positions did as the reference did, and any others rightly refused.
-    Agreed(Vec<usize>),
+    /// The `builders` at these positions did as the reference did, and any others rightly refused.
+    /// That is trivial if they wrote the very bytes that the reference did.
+    Agreed {
+        builders: Vec<usize>,
+        is_trivial: bool,
+    },
     /// No stage after stage0 ran it, and none was at fault.
     Refused,
     Differed(Box<Difference>),
@@ -27,7 +31,7 @@ pub(super) enum Trial {
 pub(super) struct Difference {
     pub seed: u64,
     pub text: String,
-    /// There is none for a program that must be refused.
+    /// There is none for a program that must be refused, or on which the reference fails too.
     pub answer: Option<Answer>,
     /// The positions of the builders at fault. The fault is the first one's.
     pub builders: Vec<usize>,
@@ -63,7 +67,7 @@ impl Panel<'_> {
             true => (None, Duration::ZERO),
             false => match self.answer(&mut subject)? {
                 Ok((answer, took)) => (Some(answer), took),
-                Err(why) => return Ok(Trial::Skipped(why)),
+                Err(why) => return self.try_unanswered(seed, &subject, why),
             },
         };
         let (mut agreeing, mut found) = (Vec::new(), None::<Box<Difference>>);
@@ -89,7 +93,12 @@ impl Panel<'_> {
         let Some(difference) = found else {
             // That stage0 agrees with an oracle says nothing of the compiler.
             let was_compared = agreeing.iter().any(|&position| self.builders[position].number > 0);
-            return Ok(if was_compared { Trial::Agreed(agreeing) } else { Trial::Refused });
+            let is_trivial = self.oracle.is_none() && subject.had_one_run();
+            return Ok(if was_compared {
+                Trial::Agreed { builders: agreeing, is_trivial }
+            } else {
+                Trial::Refused
+            });
         };
         // It may be the program's own status, so it is good enough to agree with, but not to blame by.
         if let Some(&Answer { status, .. }) = answer.as_ref().filter(|_| self.oracle.is_some())
@@ -102,5 +111,22 @@ impl Panel<'_> {
             return Ok(Trial::Skipped(Unanswered::Unsteady));
         }
         Ok(Trial::Differed(difference))
+    }
+
+    /// Whatever a program means, a compiler must not trap on it.
+    fn try_unanswered(&self, seed: u64, subject: &Subject, why: Unanswered) -> Result<Trial> {
+        let (mut builders, mut first) = (Vec::new(), None);
+        for (position, builder) in self.builders.iter().enumerate() {
+            if let Some(build) = subject.trap_of(builder)? {
+                builders.push(position);
+                first.get_or_insert(build);
+            }
+        }
+        let Some(build) = first else {
+            return Ok(Trial::Skipped(why));
+        };
+        let (text, usual_time) = (subject.text.to_owned(), build.outcome.elapsed);
+        let fault = Fault::NotBuilt(Box::new(build));
+        Ok(Trial::Differed(Box::new(Difference { seed, text, answer: None, builders, fault, usual_time })))
     }
 }
