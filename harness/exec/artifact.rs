@@ -89,6 +89,15 @@ impl Artifact {
         }
     }
 
+    /// This stage with the libraries of `other`, if those are not its own already. Further files
+    /// that are executables are passes of the compiler, and stay.
+    pub(crate) fn with_libraries_of(&self, other: &Artifact) -> Option<Artifact> {
+        let own = self.companions.files().filter(|(_, content)| is_program(content));
+        let lent = other.companions.files().filter(|(_, content)| !is_program(content));
+        let files = own.chain(lent).map(|(name, content)| (name.to_owned(), content.to_vec()));
+        Some(self.clone().with_companions(files.collect())).filter(|it| it.digest != self.digest)
+    }
+
     /// The module `bytes`, which stands in for this one and so has its further files.
     pub(crate) fn altered(&self, bytes: impl Into<Arc<[u8]>>) -> Artifact {
         Artifact::new(bytes).with_companions(self.companions.clone())
@@ -101,8 +110,7 @@ impl Artifact {
 
     /// Lets those of its further files in `folder` be run that are executables, such as a driver's passes.
     pub(crate) fn set_companions_modes(&self, folder: &Path) -> Result<()> {
-        let mut programs =
-            self.companions.files().filter(|(_, content)| diff::elf::why_not_executable(content).is_none());
+        let mut programs = self.companions.files().filter(|(_, content)| is_program(content));
         programs.try_for_each(|(name, _)| files::make_executable(&folder.join(name)))
     }
 
@@ -188,6 +196,16 @@ impl Artifact {
         &self.bytes
     }
 
+    /// How many bytes it has, with those of its further files.
+    pub(crate) fn whole_size(&self) -> u64 {
+        self.companions
+            .files()
+            .map(|(_, content)| content)
+            .chain([self.bytes()])
+            .map(|it| it.len() as u64)
+            .sum()
+    }
+
     /// The SHA-256 of the bytes; for a stage with `artifacts`, that of a list of all its files' digests.
     pub fn digest(&self) -> Digest {
         self.digest
@@ -249,6 +267,10 @@ impl Artifact {
             names.into_iter().map(|name| (name, sides.each_ref().map(|side| side.get(name).copied())));
         pairs.filter(|(_, [one, other])| one != other).collect()
     }
+}
+
+fn is_program(content: &[u8]) -> bool {
+    diff::elf::why_not_executable(content).is_none()
 }
 
 fn companions_folder(path: &Path) -> PathBuf {

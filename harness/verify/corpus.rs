@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::gate::Gate;
 use super::{next, selection};
+use crate::build::compiler::{Build, Code};
 use crate::exec::invocation::Ending;
 use crate::manifest::Suite;
 use crate::project::chain::{Chain, End};
@@ -37,6 +38,8 @@ struct Corpus<'a> {
     suite: &'a Suite,
     builders: Vec<Builder>,
     timeouts: AtomicUsize,
+    /// How many programs two stages built alike only with the same artifacts.
+    excused: AtomicUsize,
 }
 
 pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
@@ -52,8 +55,8 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
     if paths.is_empty() && findings.is_empty() {
         return Ok(Check::skipped(NAME, "no program is selected"));
     }
-    let corpus =
-        Corpus { gate, suite, builders: builders(gate, chain, suite), timeouts: AtomicUsize::new(0) };
+    let (timeouts, excused) = Default::default();
+    let corpus = Corpus { gate, suite, builders: builders(gate, chain, suite), timeouts, excused };
     let rows = parallel::map(gate.project.engine().jobs(), &paths, |path| corpus.row(path));
     let rows: Vec<Option<Row>> = rows.into_iter().collect::<Result<_>>()?;
     let rows: Vec<(&String, Row)> =
@@ -65,6 +68,12 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
     let mut check = Check { passed, table: Some(corpus.table(&rows)), ..gate.ran(NAME, summary, &findings) };
     let recalled = rows.iter().flat_map(|(_, row)| row.attempts.iter().flatten()).filter(|it| it.is_recalled);
     check.notes.extend(from_cache(recalled.count(), rows.iter().map(|(_, row)| row.runs).sum(), "run"));
+    if let excused @ 1.. = corpus.excused.into_inner() {
+        check.notes.push(format!(
+            "the last two stages build {} to the same bytes only when both use the later one's artifacts",
+            count(excused, "program")
+        ));
+    }
     if rows.len() < paths.len() {
         check.notes.push(format!(
             "{} did not run, after {MOST_TIMEOUTS} time-outs",
@@ -106,10 +115,17 @@ impl Corpus<'_> {
         let mut runs = Runs::new();
         let attempts = self.builders.iter().map(|builder| self.attempt(&program, builder, &mut runs));
         let attempts = attempts.collect::<Result<Vec<_>>>()?;
-        let found = match self.first_fault(path, &attempts).or_else(|| self.disagreement(path, &attempts)) {
-            None => self.departure(&program, &transcript, &mut runs)?,
-            found => found,
-        };
+        let mut found = self.first_fault(path, &attempts);
+        if found.is_none() {
+            found = self.disagreement(path, &attempts);
+            if found.is_some() && self.differs_only_by_artifacts(&program, &attempts)? {
+                self.excused.fetch_add(1, Ordering::Relaxed);
+                found = None;
+            }
+        }
+        if found.is_none() {
+            found = self.departure(&program, &transcript, &mut runs)?;
+        }
         let ir_complaint = self.ir_complaint(&program, &attempts)?;
         let finding = found.map(|(problem, advice)| Finding {
             ir_complaint,
@@ -192,6 +208,26 @@ impl Corpus<'_> {
         let (usual, last) = (project.first_of_equals(), project.settle_by());
         let first = self.suite.same_bytes_from.unwrap_or(usual);
         (first..last).find_map(|number| self.difference(path, attempts, number, number >= usual))
+    }
+
+    /// A stage's library was built by the stage before, so the two last stages may rightly link a
+    /// program with different ones. A manifest that sets `same_bytes_from` gets no such excuse.
+    fn differs_only_by_artifacts(&self, program: &Program, attempts: &[Option<Attempt>]) -> Result<bool> {
+        let project = self.gate.project;
+        let (first, last) = (project.first_of_equals(), project.settle_by());
+        let (Some([earlier, later]), Some(Some(Attempt { build: wanted, .. })), None) =
+            (self.builders.get(first..=last), attempts.get(last), self.suite.same_bytes_from)
+        else {
+            return Ok(false);
+        };
+        let modules = earlier.compiler.module().zip(later.compiler.module());
+        let Some(module) = modules.and_then(|(earlier, later)| earlier.with_libraries_of(later)) else {
+            return Ok(false);
+        };
+        let mut lent = earlier.clone();
+        lent.compiler.code = Code::Wasm(module);
+        let result = |build: &Build| (build.product().map(|it| project.identity(it)), build.diagnostics());
+        Ok(result(&program.build(&lent)?) == result(wanted))
     }
 
     /// How stage `number` and the next differ on a program. An older compiler may word its diagnostics otherwise.

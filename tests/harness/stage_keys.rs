@@ -41,6 +41,26 @@ fn artifacts_are_given_to_programs_and_blessed_with_the_stage() {
 }
 
 #[test]
+fn stages_may_link_a_program_with_the_libraries_that_their_builders_made() {
+    let folder = with_library();
+    toy::add_corpus(&folder);
+    folder.edit("fixpoint.toml", "[\"{input}\"]", "['{artifacts}/lib', '{input}']");
+    folder.write("corpus/hello.wat", "(func $go (call $say (i32.const 1))) (start $go)");
+    let older =
+        "command = ['sh', '-c', '(cat src/lib.wat; echo \"(func)\") > $0/lib; cat src/a.wat', '{scratch}']";
+    folder.edit("fixpoint.toml", "wasm = \"seed.wat\"", older);
+    folder
+        .verdict("fixpoint")
+        .says("1 program to the same bytes only when both use the later one's artifacts");
+    let library = folder.read("src/lib.wat").len();
+    let program = &format!("(if (i32.gt_u (local.get $length) (i32.const {library})) (then (call $stamp)))");
+    folder.write("stamping.wat", Toy { program, ..Toy::sound() }.wat());
+    folder.edit("fixpoint.toml", "cat src/a.wat", "cat stamping.wat").verdict("misbehaves");
+    folder.edit("fixpoint.toml", "cat stamping.wat", "cat src/a.wat");
+    folder.append("fixpoint.toml", "same_bytes_from = 1\n").verdict("misbehaves").says("different bytes");
+}
+
+#[test]
 fn a_mount_may_be_a_stages_artifacts_or_be_made_by_stage0() {
     let opening = |number| format!("(drop (call $open (i32.const {number}) (i32.const 500) (i32.const 0)))");
     let folder = with_library();
