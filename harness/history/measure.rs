@@ -124,7 +124,7 @@ impl<'a> Measurement<'a> {
             behaviour: self.departure().as_ref().map(Departure::to_string),
             not_built: failed.map(|(side, build)| not_built(side, build)),
             unfinished: self.is_unfinished(),
-            size: self.products().map(|product| product.map(|it| it.bytes().len() as u64)),
+            size: self.products().map(|product| product.map(Artifact::whole_size)),
             compile_fuel: compiling.map(|usage| usage.map(|it| it.fuel)),
             compile_memory: compiling.map(|usage| usage.map(|it| it.memory)),
             run_fuel: running.map(|usage| usage.map(|it| it.fuel)),

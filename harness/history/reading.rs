@@ -6,6 +6,7 @@ use super::input::metered;
 use super::measure::exact;
 use super::{Progress, totals};
 use crate::build::built::Built;
+use crate::exec::artifact::Artifact;
 use crate::manifest::Figure;
 use crate::project::Project;
 use crate::project::chain::{Broken, End};
@@ -103,9 +104,7 @@ pub(super) fn figure(
     let reading =
         |value| Reading { value: Value::Figure(value), words: Seen::Figure(figure, value).to_string() };
     if figure == Figure::CompilerSize {
-        return Ok(
-            reading(settled.compiler.module().context("a stage is an artifact")?.bytes().len() as u64),
-        );
+        return Ok(reading(settled.compiler.module().context("a stage is an artifact")?.whole_size()));
     }
     let inputs = if programs.is_empty() { vec![None] } else { programs.iter().map(Some).collect() };
     let mut total = None;
@@ -125,7 +124,7 @@ pub(super) fn figure(
                 }
                 run.usage.map(|usage| usage.fuel)
             }
-            (_, product, _) => product.map(|product| product.bytes().len() as u64),
+            (_, product, _) => product.map(Artifact::whole_size),
         };
         let Some(value) = value else {
             bail!("{figure} is counted only for a module that ends by itself in the harness's own engine");

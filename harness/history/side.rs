@@ -86,7 +86,7 @@ impl Side {
             name: self.name.clone(),
             commit: self.project.revision().map(|revision| revision.commit.hash.clone()),
             sha256: self.module.digest(),
-            size: self.module.bytes().len() as u64,
+            size: self.module.whole_size(),
         }
     }
 }

@@ -9,6 +9,7 @@ use super::measure::Measurement;
 use super::side::Side;
 use super::{Progress, instructions, totals};
 use crate::diff;
+use crate::exec::artifact::Artifact;
 use crate::manifest::Figure;
 use crate::project::past::Past;
 use crate::report::advice::{Command, Operand};
@@ -109,9 +110,11 @@ impl Summary<'_> {
             .collect()
     }
 
-    /// The compiler's sources that have changed, and that programs read too, such as a library.
+    /// What has changed, and is the head's on both sides: a source of the compiler that programs read
+    /// too, a file that is declared for every isolated build, or an adapter.
     pub(super) fn shared_sources(&self) -> Result<Vec<String>> {
-        let mut read = BTreeSet::new();
+        let isolation = &self.sides.head.project.config().compiler.habits.isolation;
+        let mut read = BTreeSet::from_iter(isolation.iter().flat_map(|it| &it.files));
         for measured in &self.measured[1..] {
             read.extend(self.sides.head.project.listed_reads(&measured.built.head.build)?);
         }
@@ -119,7 +122,13 @@ impl Summary<'_> {
             let contents = self.sides.map(|side| text::read_bytes(&side.project.root().join(name)).ok());
             contents.base != contents.head
         };
-        Ok(read.into_iter().filter(differs).cloned().collect())
+        let adapters = self.sides.map(|side| {
+            let config = side.project.config();
+            let of_corpus = config.corpus.as_ref().and_then(|corpus| corpus.launch.adapter.as_ref());
+            [config.compiler.habits.launch.adapter.as_ref(), of_corpus].map(|it| it.map(Artifact::digest))
+        });
+        let adapter = (adapters.base != adapters.head).then(|| "adapter".to_owned());
+        Ok(read.into_iter().filter(differs).cloned().chain(adapter).collect())
     }
 
     /// The command that shows how the sides part on one program. Its file must be the working tree's.

@@ -9,6 +9,7 @@ mod action;
 mod audit;
 mod clones;
 mod compare;
+mod hosts;
 mod manual;
 mod operands;
 mod reports;

@@ -47,11 +47,20 @@ pub(super) fn sections(comparison: &Comparison, room: Room) -> Vec<Section> {
     };
     let built_by = |side| inputs(&|input| input.not_built.clone().filter(|_| input.built_by == side));
     let worded = |input: &Measured| (input.diagnostics_changed && !input.code_changed).then(String::new);
+    let is_unranked = |input: &Measured| {
+        let has_figures = input.run_fuel.head.is_some() || input.size.base != input.size.head;
+        input.code_changed
+            && input.built_by == BuiltBy::Both
+            && input.behaviour.is_none()
+            && !input.unfinished
+            && !has_figures
+    };
     let lists = [
         ("Only the base builds", built_by(BuiltBy::Base)),
         ("Only the head builds", built_by(BuiltBy::Head)),
         ("Neither side builds", built_by(BuiltBy::Neither)),
         ("Neither side finishes", inputs(&|input| input.unfinished.then(String::new))),
+        ("Changed, at the same size", inputs(&|input| is_unranked(input).then(String::new))),
         ("Only the diagnostics changed", inputs(&worded)),
     ];
     let totals = Vec::from_iter(comparison.totals.iter().map(|total| (total.label(), total.values)));
