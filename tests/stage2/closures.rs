@@ -76,7 +76,7 @@ let next = fn (n: int) -> { print \"next\"; n + 1 };
 let combine = fn (f: int -> int -> int, n: int) -> f n (next n);
 combine (\\a b -> a + b) 1 + combine (\\a b -> a * b) 2";
     let code = code(source, &[]);
-    assert_eq!(code.calls("combine"), ["next"]);
+    assert_eq!(code.calls("combine"), ["Call next"]);
 }
 
 #[test]

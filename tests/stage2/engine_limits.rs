@@ -66,12 +66,13 @@ fn the_locals_of_a_function() {
     // The self-hosted compiler cuts that chain up, but not an arm that two patterns share.
     assert_reaches(&STAGE2, &["-O0"], LOCALS, locals, |padding| {
         let fields = joined(24_900, |i| format!("f{i}: int"), ", ");
-        let name = |i: usize| if i < padding { format!("a{i} as b{i}") } else { format!("a{i}") };
-        let names = joined(24_900, |i| format!("f{i} = {}", name(i)), ", ");
+        let names = joined(24_900, |i| format!("f{i} = a{i}"), ", ");
+        let unread = joined(padding, |i| format!(", p{i}: int"), "");
         format!(
             "type R = {{ {fields} }}; type t = A of R | B of R;
-            let f = fn (x: t) -> match x with A (R {{ {names} }}) | B (R {{ {names} }}) -> a0;
-            f (vec_get (vec_new ()) 0)"
+            let f = fn (x: t{unread}) -> match x with A (R {{ {names} }}) | B (R {{ {names} }}) -> a0;
+            f (vec_get (vec_new ()) 0){}",
+            " 0".repeat(padding)
         )
     });
 }

@@ -55,7 +55,8 @@ fn required_emits_it_in_the_helpers_that_a_marked_call_passes_through() {
 let marked = fn (continuation: int -> int, n: int) ->
   //@musttail
   continuation n;
-(marked ping depth, marked down depth, resume pong depth)"
+// With fewer closures, the switch would stand in `marked` itself.
+(list_map [ping, pong, down, (\\n -> down n + 1)] (\\f -> marked f depth), resume pong depth)"
     );
     let code = code(&source, &[POLICIES[1]]);
     let (helpers, written): (Vec<&str>, Vec<&str>) =
