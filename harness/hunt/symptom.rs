@@ -11,7 +11,6 @@ use super::failure::fate;
 use super::patience::{Patience, Work};
 use super::shrink::Finding;
 use super::subject::{once, same_result, stage1};
-use crate::build::compiler::Build;
 use crate::exec::artifact::Artifact;
 use crate::exec::invocation::{Ending, Outcome};
 use crate::report::symptom::{Disagreement, Evidence, Fate, Manner};
@@ -115,34 +114,33 @@ impl Symptom {
         Disagreement { good, bad, fate: &self.fates[1], evidence: &self.evidence }
     }
 
-    /// Whether `program` fails in the same way. The cheapest checks come first.
+    /// Whether `program` fails in the same way. Most candidates do not, so the cheapest checks come first:
+    /// stage0, which need not be quick, is asked only about those that a later stage has not ruled out.
     pub fn look_in(&self, mut program: Program) -> Result<Finding> {
         program.job.cached = false;
-        let build = |it: &Builder| {
-            self.patience.compile(&Work::Run, program.project, &it.compiler, &program.job_for(it))
-        };
-        let good = build(&self.good)?;
-        if fate(&good, &program.job) != self.fates[0] {
-            return Ok(if good.was_refused() { Finding::Malformed } else { Finding::Differs });
-        }
-        let bad = build(&self.bad)?;
-        let fails = fate(&bad, &program.job) == self.fates[1] && self.has_evidence(&program, [good, bad])?;
-        Ok(if fails { Finding::Fails } else { Finding::Differs })
-    }
-
-    fn has_evidence(&self, program: &Program, builds: [Build; 2]) -> Result<bool> {
-        match (&self.evidence, builds[0].product(), builds[1].product()) {
-            (Evidence::Runs([good_ending, bad_ending]), Some(good), Some(bad)) => {
-                let bad = self.run(program, bad)?;
-                if bad.ending != *bad_ending {
-                    return Ok(false);
-                }
-                let good = self.run(program, good)?;
-                Ok(good.ending == *good_ending && good != bad)
+        let order = if self.good.number == 0 { [1, 0] } else { [0, 1] };
+        let (mut builds, mut runs) = (Vec::new(), Vec::new());
+        for side in order {
+            let builder = [&self.good, &self.bad][side];
+            let job = program.job_for(builder);
+            let build = self.patience.compile(&Work::Run, program.project, &builder.compiler, &job)?;
+            if fate(&build, &program.job) != self.fates[side] {
+                let is_malformed = build.was_refused() && (side == 0 || builds.is_empty());
+                return Ok(if is_malformed { Finding::Malformed } else { Finding::Differs });
             }
-            (Evidence::Output, ..) => Ok(!same_result(program.project, &builds[0], &builds[1])),
-            _ => Ok(true),
+            if let (Evidence::Runs(endings), Some(module)) = (&self.evidence, build.product())
+                && runs.push_mut(self.run(&program, module)?).ending != endings[side]
+            {
+                return Ok(Finding::Differs);
+            }
+            builds.push(build);
         }
+        let fails = match self.evidence {
+            Evidence::Runs(_) => runs.first() != runs.last(),
+            Evidence::Output => !same_result(program.project, &builds[0], &builds[1]),
+            Evidence::Fates => true,
+        };
+        Ok(if fails { Finding::Fails } else { Finding::Differs })
     }
 
     fn run(&self, program: &Program, module: &Artifact) -> Result<Behaviour> {

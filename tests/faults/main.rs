@@ -75,9 +75,10 @@ fn main() -> ExitCode {
     let faults = files.iter().filter(|file| file.extension().is_some_and(|extension| extension == "toml"));
     let names: Vec<String> = faults.map(|file| file.file_stem().unwrap().display().to_string()).collect();
     assert!(!names.is_empty(), "corpus/faults/ holds no fault");
-    let mut trials: Vec<Trial> =
-        names.into_iter().map(|name| trial(name.clone(), move || check(&name))).collect();
-    trials.extend(tools::TESTS.iter().map(|(name, test)| trial(format!("tools::{name}"), *test)));
+    // The longest come first, so that none is left to run alone at the end.
+    let tools = tools::TESTS.iter().map(|(name, test)| trial(format!("tools::{name}"), *test));
+    let trials =
+        tools.chain(names.into_iter().map(|name| trial(name.clone(), move || check(&name)))).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
