@@ -149,7 +149,7 @@ fn a_source_map_beside_the_output_is_read_and_no_other_file_is() {
     let folder = Folder::new();
     let manifest = "format = 1\nstage0.wasm = 'p.wasm'\n[compiler]\nsources = ['p.wasm']\nargs = ['{output}']\n\
         isolate = true\nfiles = ['cc.sh', 'p.json']\nrunner = ['sh', 'cc.sh', '{module}']\n\
-        [corpus]\nprograms = ['a.x']\nargs = ['{output}']\n";
+        [corpus]\nprograms = ['a.x']\nargs = ['{output}', '{input}']\n";
     folder.write("fixpoint.toml", manifest).write("a.x", "").write("a.out", "");
     folder.write("p.wasm", program(0)).write("p.json", map_file(&program(0)));
     folder.write("cc.sh", r#"cp p.wasm "$2"; cp p.json "$2.map""#);

@@ -85,14 +85,13 @@ fn the_profile_names_the_function_that_took_the_time() {
 
 #[test]
 fn a_profile_of_deep_recursion_names_the_function_and_leaves_the_result_alone() {
-    let deep = "(func $deep (param $left i32) (result i32) (if (result i32) (local.get $left)
-        (then (i32.add (call $deep (i32.sub (local.get $left) (i32.const 1))) (i32.const 1))) (else (i32.const 0))))";
-    let rounds =
-        "(local $sum i32) (loop (local.set $sum (i32.add (local.get $sum) (call $deep (i32.const 400_000))))
-        (br_if 0 (i32.lt_u (local.get $sum) (i32.const 8_000_000))))
-        (call $exit (i32.div_u (local.get $sum) (i32.const 400_000)))";
-    let ran = run(&(program("", rounds) + deep), "--profile");
-    assert!(ran.exits(20).stderr.lines().nth(1).unwrap().starts_with("deep "), "{}", ran.stderr);
+    let deep = "(func $deep (param $left i32) (result i32) (local $rounds i32)
+        (if (local.get $left)
+          (then (return (i32.add (call $deep (i32.sub (local.get $left) (i32.const 1))) (i32.const 1)))))
+        (loop (br_if 0 (i32.lt_u (local.tee $rounds (i32.add (local.get $rounds) (i32.const 1))) (i32.const 200_000_000))))
+        (i32.const 0))";
+    let body = "(call $exit (i32.div_u (call $deep (i32.const 400_000)) (i32.const 20_000)))";
+    run(&(program("", body) + deep), "--profile").exits(20).says("\ndeep ");
 }
 
 #[test]
