@@ -77,14 +77,17 @@ impl Account {
     }
 
     /// The functions that have a change of their own, or came or went: each with the place of its
-    /// first change if that is known, and else with its own; and with the function that was inlined there.
-    pub(crate) fn changed_places(&self) -> Vec<(Entry, Option<String>)> {
+    /// first change if that is known, and else with its own. If the change is in inlined code, that is given apart.
+    pub(crate) fn changed_places(&self) -> Vec<(Entry, Option<Entry>)> {
         let functions = &self.report.functions;
         let placed = |entry: &Entry| {
             let mut diffs = self.report.diffs.iter().zip(&self.notes.details);
             let detail = diffs.find(|(diff, _)| diff.entry.name == entry.name).map(|(_, detail)| detail);
-            let (place, inlined) = detail.and_then(|detail| detail.first_change.clone()).unzip();
-            (Entry { name: entry.name.clone(), place: place.or(entry.place.clone()) }, inlined.flatten())
+            match detail.and_then(|detail| detail.first_change.clone()) {
+                Some((place, Some(name))) => (entry.clone(), Some(Entry { name, place: Some(place) })),
+                Some((place, None)) => (Entry { name: entry.name.clone(), place: Some(place) }, None),
+                None => (entry.clone(), None),
+            }
         };
         let own = self.notes.ungrouped(&functions.changed).into_iter();
         let grouped = self

@@ -47,14 +47,23 @@ impl<'a> Today<'a> {
         Today { module, lines: module.lines(), functions: function_names(module.bytes()), changed }
     }
 
-    /// Each function of the source once, however many places it was inlined or copied in.
+    /// Each function of the source once, however many places it was inlined or copied in. An edit disturbs the
+    /// inlined code beside it too, so an inlined function stands alone only if it has changed in several places.
     fn edited(&self, account: &Account) -> Vec<Edited> {
-        let mut edited: Vec<Edited> = Vec::new();
-        for (Entry { name, place }, inlined) in account.changed_places() {
-            let found = match (inlined, self.user_of_copy(&name)) {
-                (Some(inlined), _) => Edited { function: Suspect { name: inlined, place }, through: None },
-                (None, Some(user)) => Edited { function: user, through: Some(Suspect { name, place }) },
-                (None, None) => Edited { function: Suspect { name, place }, through: None },
+        let (changes, mut edited) = (account.changed_places(), Vec::<Edited>::new());
+        let is_widespread = |inlined: &Entry| {
+            changes.iter().flat_map(|(_, other)| other).filter(|other| other.name == inlined.name).count() > 1
+        };
+        let suspect = |Entry { name, place }: &Entry| Suspect { name: name.clone(), place: place.clone() };
+        for (holder, inlined) in &changes {
+            let found = match inlined.as_ref().filter(|inlined| is_widespread(inlined)) {
+                Some(inlined) => Edited { function: suspect(inlined), through: None, inlined: None },
+                None => {
+                    let user = self.user_of_copy(&holder.name);
+                    let through = user.as_ref().map(|_| suspect(holder));
+                    let function = user.unwrap_or_else(|| suspect(holder));
+                    Edited { function, through, inlined: inlined.as_ref().map(suspect) }
+                }
             };
             if edited.iter().all(|earlier| earlier.function.name != found.function.name) {
                 edited.push(found);

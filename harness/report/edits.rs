@@ -48,6 +48,8 @@ pub(crate) struct Edited {
     pub function: Suspect,
     /// The copy of another function that was made for it, if the change shows there.
     pub through: Option<Suspect>,
+    /// The function that is inlined where the change starts.
+    pub inlined: Option<Suspect>,
 }
 
 impl SourceEdit {
@@ -88,9 +90,10 @@ impl fmt::Display for GuiltyEdits {
 impl fmt::Display for EditedCode {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str("changed in the compiler since it was blessed:")?;
-        for Edited { function, through } in self.functions.iter().take(MOST_EDITS) {
+        for Edited { function, through, inlined } in self.functions.iter().take(MOST_EDITS) {
             write!(out, "\n  {function}")?;
             through.iter().try_for_each(|copy| write!(out, ", which has its own copy {copy}"))?;
+            inlined.iter().try_for_each(|inlined| write!(out, ", at or beside the inlined {inlined}"))?;
         }
         write_more(out, "  ", self.functions.len().saturating_sub(MOST_EDITS), "more function")?;
         for DataChange { old, new } in self.account.changed_texts().iter().take(MOST_EDITS) {
