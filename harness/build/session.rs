@@ -106,7 +106,10 @@ impl<'a> Session<'a> {
         let Some(declared) = &self.declared else {
             return self.run_in(&self.surroundings.working_folder);
         };
-        let (copy, varied) = (declared.copy_into(self.surroundings.folder())?, &self.conditions.varied);
+        // The copy must move even if the scratch folder may not.
+        let varied = &self.conditions.varied;
+        let place = if varied.changes(Circumstance::Folder) { "elsewhere" } else { "" };
+        let copy = declared.copy_into(&self.surroundings.folder().join(place))?;
         match [Circumstance::DirectoryOrder, Circumstance::FileTimes].into_iter().any(|it| varied.changes(it))
         {
             true => self.run_in(&Replica::of(&copy, &declared.names(), varied)?.folder),

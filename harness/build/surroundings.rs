@@ -65,10 +65,8 @@ impl Surroundings {
         let varied = &conditions.varied;
         let moves_scratch = varied.changes(Circumstance::TemporaryFolder);
         let moved_to = if varied.changes(Circumstance::CompilerPath) { OTHER_HOME } else { "" };
-        let is_settled = match is_isolated {
-            true => !varied.changes(Circumstance::Folder),
-            false => is_outside && sandbox.habits.may_hold_scratch,
-        };
+        let is_settled = is_outside && sandbox.habits.may_hold_scratch
+            || is_isolated && !varied.changes(Circumstance::Folder);
         let mut made = Surroundings {
             folders: match is_settled {
                 true => Folders::Settled(Workplace::called(Digest::of_value(&(&job.input, &job.sources)))?),

@@ -159,6 +159,13 @@ fn a_command_may_be_allowed_to_keep_the_path_of_its_output() {
 }
 
 #[test]
+fn an_isolated_build_that_may_keep_the_path_of_its_output_still_moves() {
+    let folder = with_command("(cat main; echo \"# $1\") > \"$1\"\n", "isolate = true\n");
+    folder.append("fixpoint.toml", "[determinism]\nallow = ['temporary_folder']\n").verdict("fixpoint");
+    folder.append("seed", "echo \"# $PWD\" >> \"$1\"").verdict("nondeterministic").says("the working folder");
+}
+
+#[test]
 fn filters_hide_what_never_repeats_and_a_program_finds_its_fixtures() {
     let folder = scripted("sh", "test \"$1\" = main || echo \"warning: tmp$$\" >&2; cat \"$1\"\n");
     folder.append("fixpoint.toml", CORPUS).append("fixpoint.toml", "fixtures = ['*.txt']\n");
