@@ -13,6 +13,8 @@ mod syntax;
 mod types;
 mod wasm;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::sync::mpsc;
 use std::thread;
 
@@ -27,15 +29,20 @@ pub type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Vec<u8>, String>;
 /// Compiles the program that starts at `entry`, with the runtime that starts at `runtime_entry`.
 ///
 /// Paths are separated by `/`. `read` receives them as given, or joined lexically from them, and
-/// is called on the calling thread. The work itself is done on a thread whose stack is large
+/// is called on the calling thread, once for each. The work itself is done on a thread whose stack is large
 /// enough for any program within the limits.
 pub fn compile(entry: &str, runtime_entry: &str, read: ReadFile) -> Result<Vec<u8>, Diagnostic> {
     let (ask, questions) = mpsc::channel::<String>();
-    let (answer, answers) = mpsc::channel();
+    let (answer, answers) = mpsc::channel::<Result<Vec<u8>, String>>();
     let work = move || {
-        let read_through_caller = |path: &str| {
+        let ask_caller = |path: &str| {
             ask.send(path.to_owned()).map_err(|gone| gone.to_string())?;
             answers.recv().map_err(|gone| gone.to_string())?
+        };
+        // Every import searches the same folders for a package, and many name the same file.
+        let known = RefCell::new(HashMap::new());
+        let read_through_caller = |path: &str| {
+            known.borrow_mut().entry(path.to_owned()).or_insert_with(|| ask_caller(path)).clone()
         };
         let mut sources = Sources::default();
         run_passes(&mut sources, entry, runtime_entry, &read_through_caller)

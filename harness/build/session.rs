@@ -65,7 +65,7 @@ impl<'a> Session<'a> {
         let mut conditions = Conditions { portable: true, varied, launch, ..conditions.clone() };
         let surroundings = Surroundings::new(sandbox, compiler, job, &conditions)?;
         conditions.home = Some(surroundings.home());
-        conditions.lineage = Some(Digest::of_value(&(sandbox.root.to_string_lossy(), &compiler.name)));
+        conditions.lineage = Some(Digest::of_value(&(job.sources.first(), &compiler.name)));
         let mut session =
             Session { sandbox, compiler, job, conditions, surroundings, calls: Vec::new(), declared: None };
         session.calls = session.plan_calls()?;
@@ -103,6 +103,7 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn run(&self) -> Result<Built> {
+        let _folders = self.surroundings.make_folders()?;
         let Some(declared) = &self.declared else {
             return self.run_in(&self.surroundings.working_folder);
         };

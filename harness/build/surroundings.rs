@@ -1,5 +1,6 @@
 //! A build's sandbox and what is varied in; out, the mounts, names and variables that the compiler gets.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -32,6 +33,8 @@ pub(crate) const OTHER_SCRATCH: &str = "/elsewhere/scratch";
 const GUEST_ARTIFACTS: &str = "/.artifacts";
 
 enum Folders {
+    /// Most builds come from the cache, so if the folders are all to be empty, they are only named until one is made.
+    Named(PathBuf),
     Anywhere(TempDir),
     /// Each stage does a job at the same path, so that stages agree even if their output holds it.
     Settled(Workplace),
@@ -67,10 +70,15 @@ impl Surroundings {
         let moved_to = if varied.changes(Circumstance::CompilerPath) { OTHER_HOME } else { "" };
         let is_settled = is_outside && sandbox.habits.may_hold_scratch
             || is_isolated && !varied.changes(Circumstance::Folder);
+        let has_home = is_outside
+            || !sandbox.habits.artifacts.is_empty()
+            || compiler.module().is_some_and(|module| !module.companions().is_empty())
+            || sandbox.mounts.iter().any(|mount| mount.host.starts_with(ARTIFACTS));
         let mut made = Surroundings {
             folders: match is_settled {
                 true => Folders::Settled(Workplace::called(Digest::of_value(&(&job.input, &job.sources)))?),
-                false => Folders::Anywhere(files::scratch_folder()?),
+                false if has_home => Folders::Anywhere(files::scratch_folder()?),
+                false => Folders::Named(files::name_for_scratch_folder()?),
             },
             artifacts_name: GUEST_ARTIFACTS.to_owned(),
             mounts: vec![Mount::read_only(&sandbox.root, ".")?],
@@ -82,7 +90,9 @@ impl Surroundings {
         for guest in std::iter::once(&made.scratch_name.clone()).chain(&sandbox.fresh_folders) {
             made.fresh_folder(guest)?;
         }
-        fs::create_dir(made.home()).context("cannot make a scratch folder")?;
+        if has_home {
+            fs::create_dir(made.home()).context("cannot make a scratch folder")?;
+        }
         if let Some(module) = compiler.module() {
             module.companions().unpack(&made.home())?;
             module.set_companions_modes(&made.home())?;
@@ -95,7 +105,7 @@ impl Surroundings {
             made.mount_the_rest(sandbox, job)?;
         }
         if moves_scratch {
-            made.mounts.push(Mount::writable(&made.scratch(), SCRATCH)?);
+            made.mounts.push(Mount { guest: SCRATCH.to_owned(), ..made.mounts[1].clone() });
         }
         for variable in varied.variables() {
             let value = match (variable.value, is_outside) {
@@ -155,6 +165,7 @@ impl Surroundings {
 
     pub(super) fn folder(&self) -> &Path {
         match &self.folders {
+            Folders::Named(path) => path,
             Folders::Anywhere(folder) => folder.path(),
             Folders::Settled(folder) => folder.path(),
         }
@@ -176,9 +187,27 @@ impl Surroundings {
             return Ok(mount.host.clone());
         }
         let folder = self.folder().join(self.mounts.len().to_string());
-        fs::create_dir(&folder).context("cannot make a scratch folder")?;
-        self.mounts.push(Mount::writable(&folder, guest)?);
+        self.mounts.push(match self.folders {
+            Folders::Named(_) => Mount { host: folder.clone(), guest: guest.to_owned(), writable: true },
+            Folders::Anywhere(_) | Folders::Settled(_) => {
+                fs::create_dir(&folder).context("cannot make a scratch folder")?;
+                Mount::writable(&folder, guest)?
+            }
+        });
         Ok(folder)
+    }
+
+    /// Makes the folders that have only been named, which last as long as what this gives.
+    pub(super) fn make_folders(&self) -> Result<Option<TempDir>> {
+        let Folders::Named(path) = &self.folders else {
+            return Ok(None);
+        };
+        let holder = files::scratch_folder_named(path)?;
+        let inside = BTreeSet::from_iter(
+            self.mounts.iter().map(|mount| &mount.host).filter(|host| host.starts_with(path)),
+        );
+        inside.into_iter().try_for_each(fs::create_dir).context("cannot make a scratch folder")?;
+        Ok(Some(holder))
     }
 
     /// What the manifest sets is never varied.

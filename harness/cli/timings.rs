@@ -12,7 +12,8 @@ const FUNCTIONS_SHOWN: usize = 15;
 pub fn of_gate(report: &Report) -> Table {
     let seconds = |seconds: f64| format!("{seconds:.3} s");
     let stages = report.stages.iter().map(|stage| {
-        let running = if stage.cached { 0.0 } else { stage.compile_seconds };
+        // A stage that was built ahead of time was waited for less long than its builder ran.
+        let running = if stage.cached { 0.0 } else { stage.compile_seconds.min(stage.seconds) };
         vec![stage.name.clone(), seconds(stage.seconds), seconds(running), seconds(stage.seconds - running)]
     });
     let checks = report.checks.iter().filter(|check| check.name != "stages");

@@ -3,8 +3,9 @@
 //! Paths are resolved on the host, links included, and are reachable only if they end up inside a mount.
 
 use std::collections::VecDeque;
+use std::fmt;
+use std::fs::{self, FileType};
 use std::path::{Path, PathBuf};
-use std::{fmt, fs};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -148,9 +149,10 @@ fn walk(
             continue;
         }
         let (next, is_last) = (here.join(step), steps.iter().all(String::is_empty));
-        match fs::read_link(&next) {
-            Ok(_) if links.len() == MOST_LINKS => return Err(Astray::Loop),
-            Ok(target) if follow || !is_last => {
+        let kind = next.symlink_metadata().ok().map(|found| found.file_type());
+        match kind.filter(FileType::is_symlink).and_then(|_| fs::read_link(&next).ok()) {
+            Some(_) if links.len() == MOST_LINKS => return Err(Astray::Loop),
+            Some(target) if follow || !is_last => {
                 links.push(next);
                 let text = target.to_str().ok_or(Astray::Unspellable)?;
                 steps = steps_of(text).into_iter().chain(steps).collect();
@@ -158,7 +160,7 @@ fn walk(
                     here = PathBuf::from("/");
                 }
             }
-            _ if !is_last && next.is_dir() => here = next,
+            _ if !is_last && kind.is_some_and(|kind| kind.is_dir()) => here = next,
             _ => return Ok((next, steps.iter().flat_map(|step| ["/", step]).collect())),
         }
     }

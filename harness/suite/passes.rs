@@ -39,10 +39,11 @@ impl Program<'_> {
             return Ok((outcome, true));
         }
         let (_folder, invocation) = in_fresh_folder(invocation, &self.fixtures)?;
-        // Its native code is many times the size of its result, and seldom wanted again.
-        let run = engine
-            .run_once_under(artifact, invocation, &conditions)
-            .context("cannot run a corpus program")?;
+        let run = match key {
+            Some(_) => engine.run_for_result(artifact, invocation, &conditions),
+            None => engine.run_once_under(artifact, invocation, &conditions),
+        };
+        let run = run.context("cannot run a corpus program")?;
         if let Some(key) = key.filter(|_| run.is_repeatable && passes(&run.outcome)) {
             engine.cache().put(key, &to_entry(&run.outcome)?);
         }

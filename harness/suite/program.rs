@@ -39,13 +39,22 @@ pub(crate) struct Attempt {
     pub build: Build,
     /// There is none unless the program was built, and was meant to be.
     pub run: Option<Outcome>,
-    /// Whether it was this attempt that took the run from the cache.
-    pub is_recalled: bool,
     pub fault: Option<Fault>,
 }
 
 /// The runs of one program so far, so that builders that write the same bytes share one.
-pub(crate) type Runs = HashMap<Digest, Outcome>;
+#[derive(Default)]
+pub(crate) struct Runs {
+    pub outcomes: HashMap<Digest, Outcome>,
+    /// How many of them came from the cache.
+    pub recalled: usize,
+}
+
+impl Runs {
+    pub(crate) fn new() -> Runs {
+        Runs::default()
+    }
+}
 
 impl<'a> Program<'a> {
     /// The program of `suite` at `path`, from the root.
@@ -122,21 +131,20 @@ impl<'a> Program<'a> {
     /// Builds the program with `builder`, runs it unless `runs` has that run, and judges both.
     pub(crate) fn attempt(&self, builder: &Builder, runs: &mut Runs) -> Result<Attempt> {
         let build = self.build(builder)?;
-        let mut is_recalled = false;
         let run = match build.product().filter(|_| !self.case.must_be_refused()) {
             None => None,
-            Some(artifact) => Some(match runs.entry(artifact.digest()) {
+            Some(artifact) => Some(match runs.outcomes.entry(artifact.digest()) {
                 Entry::Occupied(known) => known.get().clone(),
                 Entry::Vacant(unknown) => {
-                    let outcome;
-                    (outcome, is_recalled) = self.run_or_recall(artifact)?;
+                    let (outcome, is_recalled) = self.run_or_recall(artifact)?;
+                    runs.recalled += usize::from(is_recalled);
                     unknown.insert(outcome).clone()
                 }
             }),
         };
         let fault = self.case.judge_build(&build, builder.number);
         let fault = fault.or_else(|| self.case.judge_run(run.as_ref()?));
-        Ok(Attempt { build, run, is_recalled, fault })
+        Ok(Attempt { build, run, fault })
     }
 
     /// What is wrong with `builder`'s build of the program, or with a run of that.

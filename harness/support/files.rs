@@ -33,6 +33,20 @@ pub(crate) fn scratch_folder_in(place: &Path) -> Result<TempDir> {
     folder.context("cannot make a scratch folder")
 }
 
+/// The real path of a scratch folder that [`scratch_folder_named`] may make later. Nobody can guess it.
+pub(crate) fn name_for_scratch_folder() -> Result<PathBuf> {
+    let place = dunce::canonicalize(env::temp_dir()).context("cannot make a scratch folder")?;
+    Ok(place.join(format!("{}{:016x}", *SCRATCH_PREFIX, RandomState::new().hash_one(()))))
+}
+
+/// It is an error if anything is there already.
+pub(crate) fn scratch_folder_named(path: &Path) -> Result<TempDir> {
+    let (place, name) = path.parent().zip(path.file_name()).context("a scratch folder has a name")?;
+    let mut builder = platform::temporaries(0o700);
+    let folder = shutdown::uninterrupted(|| builder.prefix(name).rand_bytes(0).tempdir_in(place));
+    folder.context("cannot make a scratch folder")
+}
+
 /// Removes every scratch folder of this process, though another thread may still be writing there.
 pub(crate) fn remove_scratch_folders() {
     super::workplace::remove_all();

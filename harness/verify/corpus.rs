@@ -28,8 +28,9 @@ const MOST_TIMEOUTS: usize = 3;
 #[derive(Default)]
 struct Row {
     attempts: Vec<Option<Attempt>>,
-    /// How many different modules of it were run.
+    /// How many different modules of it were judged by a run, and how many of those came from the cache.
     runs: usize,
+    recalled: usize,
     finding: Option<Finding>,
 }
 
@@ -66,8 +67,8 @@ pub(super) fn check(gate: &Gate, chain: &Chain) -> Result<Check> {
         rows.iter().filter(|(_, row)| row.finding.is_none()).map(|(path, _)| path.to_string()).collect();
     let summary = format!("{} of {} behave as expected", passed.len(), count(paths.len(), "program"));
     let mut check = Check { passed, table: Some(corpus.table(&rows)), ..gate.ran(NAME, summary, &findings) };
-    let recalled = rows.iter().flat_map(|(_, row)| row.attempts.iter().flatten()).filter(|it| it.is_recalled);
-    check.notes.extend(from_cache(recalled.count(), rows.iter().map(|(_, row)| row.runs).sum(), "run"));
+    let sum = |part: fn(&Row) -> usize| rows.iter().map(|(_, row)| part(row)).sum();
+    check.notes.extend(from_cache(sum(|row| row.recalled), sum(|row| row.runs), "run"));
     if let excused @ 1.. = corpus.excused.into_inner() {
         check.notes.push(format!(
             "the last two stages build {} to the same bytes only when both use the later one's artifacts",
@@ -131,7 +132,7 @@ impl Corpus<'_> {
             ir_complaint,
             ..Finding::new(path, problem, advice).in_file(path)
         });
-        Ok(Some(Row { attempts, runs: runs.len(), finding }))
+        Ok(Some(Row { attempts, runs: runs.outcomes.len(), recalled: runs.recalled, finding }))
     }
 
     fn load(&self, path: &str) -> Result<(Case, Transcript), Box<Problem>> {

@@ -47,11 +47,11 @@ pub fn tidy(path: &str) -> String {
             _ => parts.push(part),
         }
     }
-    format!("{root}{}", parts.join("/"))
+    [root, &parts.join("/")].concat()
 }
 
 fn join(folder: &str, path: &str) -> String {
-    if folder.is_empty() || path.starts_with('/') { tidy(path) } else { tidy(&format!("{folder}/{path}")) }
+    if folder.is_empty() || path.starts_with('/') { tidy(path) } else { tidy(&[folder, path].join("/")) }
 }
 
 /// Where `target` is, seen from the folder that holds `file`.

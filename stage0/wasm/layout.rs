@@ -33,6 +33,11 @@ pub const PAGE_SHIFT: i64 = 16;
 /// Memory ends at least this far past the heap, because a read may run past a string's end.
 pub const SLACK: i64 = 16;
 
+/// About one string in so many, chosen by its text, starts at a round address. The gap takes up what an edit
+/// adds before it, so most functions keep their addresses, and an engine can keep their native code.
+const STRINGS_IN_A_GROUP: usize = 32;
+const GROUP_ALIGNMENT: usize = 1024;
+
 /// The indices of the globals with the heap's first free address, and the most that it may be.
 pub const HEAP: u32 = 0;
 pub const HEAP_LIMIT: u32 = 1;
@@ -134,6 +139,9 @@ impl StaticData {
     pub fn string(&mut self, text: &[u8]) -> i64 {
         if let Some(address) = self.strings.get(text) {
             return *address;
+        }
+        if text.iter().map(|byte| usize::from(*byte)).sum::<usize>() % STRINGS_IN_A_GROUP == 1 {
+            self.bytes.resize(self.bytes.len().next_multiple_of(GROUP_ALIGNMENT), 0);
         }
         let address = self.end();
         self.bytes.extend((text.len() as u32).to_le_bytes());

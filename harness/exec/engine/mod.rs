@@ -17,6 +17,7 @@ mod system_calls;
 mod wasi_tests;
 mod write_calls;
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroUsize;
@@ -219,6 +220,26 @@ impl Engine {
         self.start(module, invocation, conditions, |engine, part, _| compile(engine, part))
     }
 
+    /// Runs a module whose result is to be kept. Its native code is many times the size of that,
+    /// so it is kept only if the result will not do for another time.
+    pub(crate) fn run_for_result(
+        &self,
+        module: &Artifact,
+        invocation: Invocation,
+        conditions: &Conditions,
+    ) -> Result<Run> {
+        let new = RefCell::new(Vec::new());
+        let run =
+            self.start(module, invocation, conditions, |engine, part, _| match self.load(engine, part) {
+                Some(loaded) => Ok(loaded),
+                None => {
+                    compile(engine, part).inspect(|code| new.borrow_mut().push((part.clone(), code.clone())))
+                }
+            })?;
+        new.take().iter().filter(|_| !run.is_repeatable).for_each(|(part, code)| self.keep(part, code));
+        Ok(run)
+    }
+
     /// Runs `module` and whatever it is linked to, with the native code that `code_of` gives for each.
     fn start(
         &self,
@@ -250,8 +271,9 @@ impl Engine {
 
     /// Changes with the harness's own code, with wasmtime's version and with the host's processor.
     pub(crate) fn fingerprint(&self) -> Result<(&'static str, u64)> {
+        static OF_WASMTIME: OnceLock<u64> = OnceLock::new();
         let linker = self.linker(Settings::of(&Invocation::default(), &Conditions::default()))?;
-        Ok((env!("HARNESS_FINGERPRINT"), compatibility(linker.engine())))
+        Ok((env!("HARNESS_FINGERPRINT"), *OF_WASMTIME.get_or_init(|| compatibility(linker.engine()))))
     }
 
     fn linker(&self, settings: Settings) -> Result<Arc<Linker<Guest>>> {
@@ -279,23 +301,29 @@ impl Engine {
         module: &Artifact,
         lineage: Option<Digest>,
     ) -> Compiled {
-        let key = Digest::of_value(&("native code", module.digest(), compatibility(engine)));
-        // SAFETY: wasmtime trusts these bytes to be what `serialize` wrote. The cache has
-        // checked them against their key and checksum, in a folder that only this user writes.
-        let load = |code: Vec<u8>| unsafe { Module::deserialize(engine, code) }.ok();
-        if let Some(loaded) = self.cache.get(key).and_then(load) {
+        if let Some(loaded) = self.load(engine, module) {
             return Ok(loaded);
         }
         let compiled = match lineage.filter(|_| self.cache.is_lasting()) {
-            Some(lineage) => self.compile_successor(engine, module, lineage)?,
-            None => compile(engine, module)?,
+            Some(lineage) => self.compile_successor(engine, module, lineage),
+            None => compile(engine, module),
         };
+        compiled.inspect(|code| self.keep(module, code))
+    }
+
+    fn load(&self, engine: &wasmtime::Engine, module: &Artifact) -> Option<Module> {
+        let code = self.cache.get(key_of_code(engine, module))?;
+        // SAFETY: wasmtime trusts these bytes to be what `serialize` wrote. The cache has
+        // checked them against their key and checksum, in a folder that only this user writes.
+        unsafe { Module::deserialize(engine, code) }.ok()
+    }
+
+    fn keep(&self, module: &Artifact, code: &Module) {
         if self.cache.is_lasting()
-            && let Ok(code) = compiled.serialize()
+            && let Ok(bytes) = code.serialize()
         {
-            self.cache.put(key, &code);
+            self.cache.put(key_of_code(code.engine(), module), &bytes);
         }
-        Ok(compiled)
     }
 
     /// Compiles `module` with the functions of the last one of its `lineage` at hand, and leaves its own for the next.
@@ -334,6 +362,10 @@ fn compile(engine: &wasmtime::Engine, module: &Artifact) -> Compiled {
             _ => Refusal::Module(format!("wasmtime refuses it: {error:#}")),
         }
     })
+}
+
+fn key_of_code(engine: &wasmtime::Engine, module: &Artifact) -> Digest {
+    Digest::of_value(&("native code", module.digest(), compatibility(engine)))
 }
 
 fn compatibility(engine: &wasmtime::Engine) -> u64 {

@@ -130,7 +130,7 @@ impl<'a> Panel<'a> {
                     return Ok(Err(Unanswered::NotBuilt(Box::new(build))));
                 };
                 let run = program.run(artifact, |invocation| subject.hasten(invocation))?;
-                subject.runs.insert(artifact.digest(), run.clone());
+                subject.runs.outcomes.insert(artifact.digest(), run.clone());
                 Outcome { elapsed: run.elapsed.max(build.outcome.elapsed), ..run }
             }
         };
@@ -190,7 +190,7 @@ impl<'a> Panel<'a> {
             (Some(fault), _) => Conduct::Differs(fault),
             (None, None) => Conduct::Declines,
             (None, Some((artifact, answer))) => {
-                let run = match subject.runs.get(&artifact.digest()) {
+                let run = match subject.runs.outcomes.get(&artifact.digest()) {
                     Some(known) => known.clone(),
                     None => program.run(artifact, |invocation| subject.hasten(invocation))?,
                 };
@@ -203,7 +203,7 @@ impl<'a> Panel<'a> {
                 let conduct =
                     program.case.judge_run(&run).or_else(unequal).map_or(Conduct::Agrees, Conduct::Differs);
                 let longest = took(&run).max(took(&build.outcome));
-                subject.runs.insert(artifact.digest(), run);
+                subject.runs.outcomes.insert(artifact.digest(), run);
                 return Ok((conduct, longest));
             }
         };
@@ -214,7 +214,7 @@ impl<'a> Panel<'a> {
 impl Subject<'_> {
     /// Whether all that built it wrote the same bytes, so that one run stood for them all.
     pub fn had_one_run(&self) -> bool {
-        self.runs.len() == 1
+        self.runs.outcomes.len() == 1
     }
 
     /// The build in which `builder`, a stage after stage0, traps on it, if it does.
