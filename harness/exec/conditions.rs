@@ -21,6 +21,7 @@ pub(crate) struct Conditions {
     /// Whether to count its [`Usage`].
     pub metered: bool,
     /// A limit on its own share of the processor, which a busy host does not use up. It needs a timeout too.
+    /// The run's `elapsed` is then that share too.
     /// A build that it stops is never cached, so it is no part of the key.
     #[serde(skip)]
     pub processor_time: Option<Time>,

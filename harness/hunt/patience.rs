@@ -78,10 +78,14 @@ impl Patience {
         attempt: impl Fn(Limits, &Conditions) -> Result<T>,
         outcome: impl Fn(&T) -> &Outcome,
     ) -> Result<T> {
-        let conditions = &Conditions::default();
-        let Some(cost) = self.costs.lock().expect("no holder panics").get(work).copied() else {
-            return attempt(limits, conditions);
+        let cost = self.costs.lock().expect("no holder panics").get(work).copied();
+        let Some(cost) = cost.filter(|cost| limits.timeout.is_none_or(|limit| *cost * FACTOR < limit.0))
+        else {
+            // This bound adds nothing, but has the attempt timed by the processor, in case it becomes a precedent.
+            let processor_time = limits.timeout.filter(|_| is_in_engine);
+            return attempt(limits, &Conditions { processor_time, ..Conditions::default() });
         };
+        let conditions = &Conditions::default();
         let allowance = Allowance { cost: Some(cost), factor: FACTOR, is_in_engine, limits, conditions };
         let (result, was_stopped) = allowance.spend(attempt, |result| &outcome(result).ending)?;
         self.has_run_out.fetch_or(was_stopped, Ordering::Relaxed);
@@ -121,7 +125,7 @@ mod tests {
             patience
                 .note(Work::Run, &Outcome { elapsed: Duration::from_secs(seconds), ..Outcome::default() });
         }
-        assert_eq!((given(&patience, Work::TracedRun), patience.has_run_out()), ((None, limit), false));
+        assert_eq!((given(&patience, Work::TracedRun), patience.has_run_out()), ((limit, limit), false));
         let bound = Some(Time(Duration::from_millis(20_200)));
         assert_eq!((given(&patience, Work::Run), patience.has_run_out()), ((bound, limit), true));
     }

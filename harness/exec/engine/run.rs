@@ -56,7 +56,9 @@ pub(super) fn supervise(
     let mut run = keep_time(&engine, &receiver, started, limits.timeout, interval)?;
     run.outcome.stdout = capture.stdout.contents().into();
     run.outcome.stderr = capture.stderr.contents().into();
-    run.outcome.elapsed = started.elapsed();
+    if run.outcome.elapsed.is_zero() {
+        run.outcome.elapsed = started.elapsed();
+    }
     Ok(run)
 }
 
@@ -139,6 +141,9 @@ fn execute(
     let is_late = store.data().deadline.is_some_and(|deadline| Instant::now() > deadline);
     if let (Ending::Exited(_), Some(limit), true) = (&outcome.ending, invocation.limits.timeout, is_late) {
         outcome.ending = Ending::TimedOut(limit);
+    }
+    if conditions.processor_time.is_some() {
+        outcome.elapsed = processor_time(store.data());
     }
     let spent = fuel.zip(store.get_fuel().ok()).map(|(given, left)| given - left);
     let usage =
