@@ -15,7 +15,7 @@ use crate::report::edits::GuiltyEdits;
 use crate::suite::Builder;
 use crate::support::text::count;
 
-/// How many mixtures are tried, at the cost of a new stage each.
+/// How many mixtures one search tries, at the cost of a new stage each.
 const MOST_ATTEMPTS: usize = 16;
 
 /// There are none unless an earlier compiler passes where `builder` shows `failure`.
@@ -41,14 +41,35 @@ pub fn find(subject: &Subject, builder: &Builder, failure: &Failure) -> Result<O
             stage.map(|stage| subject.failure(&builder.with_compiler(stage))).transpose()
         };
         if patches.count() > 0 && matches!(attempt(&[])?, Some(None)) {
-            let fails =
-                |chosen: &[usize]| Ok(attempt(chosen)?.flatten().is_some_and(|it| it.is_like(failure)));
-            let edits = needed(patches.count(), MOST_ATTEMPTS, fails)?;
-            let edits = edits.into_iter().map(|edit| patches.shown(edit)).collect();
-            return Ok(Some(GuiltyEdits { since: commit, among: patches.count(), edits }));
+            let among = patches.count();
+            let shown = |edits: Vec<usize>| edits.into_iter().map(|edit| patches.shown(edit)).collect();
+            let edits = at_fault(among, failure, attempt)?.map(shown);
+            return Ok(edits.map(|edits| GuiltyEdits { since: commit, among, edits }));
         }
     }
     Ok(None)
+}
+
+/// Those of so many edits that bring `failure`, given that the subject passes with none of them.
+fn at_fault(
+    among: usize,
+    failure: &Failure,
+    attempt: impl Fn(&[usize]) -> Result<Option<Option<Failure>>>,
+) -> Result<Option<Vec<usize>>> {
+    let fails = |chosen: &[usize]| Ok(attempt(chosen)?.flatten().is_some_and(|it| it.is_like(failure)));
+    let without = |undone: &[usize]| Vec::from_iter((0..among).filter(|edit| !undone.contains(edit)));
+    // The fault may lie outside the sources: in stage0, or in a file that they do not list.
+    if !fails(&without(&[]))? {
+        return Ok(None);
+    }
+    let enough = needed(among, MOST_ATTEMPTS, fails)?;
+    if attempt(&without(&enough))?.flatten().is_none() {
+        return Ok(Some(enough));
+    }
+    // Half of a sound change may fail in the same way, so only a cure shows which edits are wrong.
+    let cures = |undone: &[usize]| Ok(matches!(attempt(&without(undone))?, Some(None)));
+    let undone = needed(among, MOST_ATTEMPTS, cures)?;
+    Ok(fails(&undone)?.then_some(undone))
 }
 
 fn starting_points(subject: &Subject) -> Result<(Revisions, Vec<Commit>)> {
