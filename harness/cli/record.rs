@@ -140,5 +140,8 @@ fn words(file: &Path, recorded: &Recorded) -> String {
         Recorded::Unrepeatable => "not recorded, since two runs of it differ".to_owned(),
         Recorded::Crashed { builder, fault } => format!("not recorded: built by {builder}, {fault}"),
         Recorded::NeverBuilt => "not recorded, since no stage builds it".to_owned(),
+        Recorded::Partly(parts) => {
+            format!("{}\n  its transcript is {}", words(file, &parts[0]), words(file, &parts[1]))
+        }
     }
 }

@@ -87,6 +87,8 @@ pub(crate) enum Problem {
         first_stage: usize,
         last: usize,
     },
+    /// A transcript lies among a suite's programs, and is no corpus program's.
+    OrphanTranscript,
     NoControl,
     OnlyControls,
     /// A program fails with each of these builders, and the fault is the first one's.
@@ -191,6 +193,7 @@ impl Problem {
             Problem::EmptySuite { .. }
             | Problem::Unreadable(_)
             | Problem::NeverBuilt { .. }
+            | Problem::OrphanTranscript
             | Problem::NoControl
             | Problem::OnlyControls
             | Problem::Program { .. }

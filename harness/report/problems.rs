@@ -59,6 +59,9 @@ impl fmt::Display for Problem {
                     "no stage would build it: `first-stage` is {first_stage}, and the last is stage{last}"
                 )
             }
+            Problem::OrphanTranscript => {
+                out.write_str("it is never checked, since no corpus program beside it has its name")
+            }
             Problem::NoControl => {
                 out.write_str("it has no control (`NAME overflow`) to show that the stack is small enough")
             }

@@ -16,7 +16,7 @@ use crate::support::files::{self, SCRATCH_PREFIX};
 use crate::support::text;
 
 /// The statuses with which a shell tells of a command that it could not run, or that a signal ended.
-const CRASHES: std::ops::RangeInclusive<i32> = 126..=159;
+pub(super) const CRASHES: std::ops::RangeInclusive<i32> = 126..=159;
 
 /// What came of recording one program.
 pub(crate) enum Recorded {
@@ -39,6 +39,8 @@ pub(crate) enum Recorded {
         fault: Fault,
     },
     NeverBuilt,
+    /// What was written of its behaviour, and why its transcript was not.
+    Partly(Box<[Recorded; 2]>),
 }
 
 /// What an expectation can say of an attempt: a status, and the output unless that is the compiler's refusal.
@@ -57,7 +59,8 @@ impl Program<'_> {
             (Recorded::Wrote(files, directives), Recorded::Wrote(more, _)) => {
                 Recorded::Wrote([files, more].concat(), directives)
             }
-            (_, said) => said,
+            (Recorded::Already, said) => said,
+            (behaviour, said) => Recorded::Partly(Box::new([behaviour, said])),
         })
     }
 

@@ -9,6 +9,7 @@
 //! ```
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
@@ -17,7 +18,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::builder::Builder;
 use super::fault::{Fault, UnequalLine};
 use super::program::{Program, Runs};
-use super::record::Recorded;
+use super::record::{CRASHES, Recorded};
 use crate::build::compiler::Build;
 use crate::exec::invocation::Ending;
 use crate::support::{files, text};
@@ -40,18 +41,45 @@ struct Call {
     flags: Vec<String>,
     /// The lines of the file that say what it prints.
     printed: Range<usize>,
-    /// If it is written, it stands on the line after those.
-    status: Option<i32>,
+    /// If it is written, with the position of its line.
+    status: Option<(i32, usize)>,
+}
+
+impl Call {
+    fn status(&self) -> i32 {
+        self.status.map_or(0, |(status, _)| status)
+    }
+
+    /// The lines of the file that answer it.
+    fn answer(&self) -> Range<usize> {
+        self.printed.start..self.status.map_or(self.printed.end, |(_, line)| line + 1)
+    }
 }
 
 impl Transcript {
     /// The transcript of the program at `path`. It has no calls if there is no such file.
     pub(crate) fn beside(path: &Path) -> Result<Transcript> {
         let path = path.with_extension(EXTENSION);
-        match path.exists() {
+        match path.exists() || path.is_symlink() {
             true => Transcript::parse(&text::read(&path)?).context("in its .transcript file"),
             false => Ok(Transcript::default()),
         }
+    }
+
+    /// The transcripts in the folders of `programs` that belong to none of `owners`. All are paths from `root`.
+    pub(crate) fn orphans(root: &Path, programs: &[String], owners: &[String]) -> Vec<String> {
+        let owned = BTreeSet::from_iter(owners.iter().map(|it| Path::new(it).with_extension(EXTENSION)));
+        let mut orphans = BTreeSet::new();
+        for folder in BTreeSet::from_iter(programs.iter().filter_map(|it| Path::new(it).parent())) {
+            let entries = fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
+            let paths = entries.map(|entry| folder.join(entry.file_name()));
+            // An editor's own files start with a dot.
+            let is_hidden =
+                |path: &Path| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+            let transcripts = paths.filter(|path| files::has_extension(path, EXTENSION) && !is_hidden(path));
+            orphans.extend(transcripts.filter(|path| !owned.contains(path)));
+        }
+        orphans.iter().map(|path| files::slash_separated(path)).collect()
     }
 
     fn parse(content: &str) -> Result<Transcript> {
@@ -68,7 +96,7 @@ impl Transcript {
                     calls.push(Call { flags, printed: number..number, status: None });
                 }
                 (None, Some(call)) if is_printed => call.printed.end = number,
-                (None, Some(call)) if status.is_some() => (call.printed.end, call.status) = (index, status),
+                (None, Some(call)) if status.is_some() => call.status = status.zip(Some(index)),
                 _ if line.starts_with('#') => {}
                 _ => bail!(
                     "line {number}: a call is `$ ARGUMENTS`, then what it prints, indented by two spaces, then `[STATUS]` unless that is 0"
@@ -111,7 +139,7 @@ impl Transcript {
         if build.defect.is_some() && build.output.is_some() {
             return Some(Fault::NotBuilt(Box::new(build.clone())));
         }
-        let status = call.status.unwrap_or(0);
+        let status = call.status();
         if build.outcome.ending != Ending::Exited(status) {
             let outcome = Box::new(build.outcome.clone());
             return Some(Fault::OtherStatusThanTranscript { line: call.printed.start, status, outcome });
@@ -133,19 +161,26 @@ impl Transcript {
         let mut lines = self.lines.clone();
         for (call, builder) in self.calls.iter().zip(self.builders(stage)).rev() {
             let build = program.build(&builder)?;
-            let Some(fault) = self.judge(call, &build) else { continue };
-            let (Ending::Exited(status), false) =
-                (&build.outcome.ending, matches!(fault, Fault::NotBuilt(_)))
-            else {
-                return Ok(Recorded::Crashed { builder: builder.command_line(), fault });
+            let (written, printed) = (call.answer(), printed_by(&build));
+            let status = match (self.judge(call, &build), &build.outcome.ending) {
+                (None, _) if written.is_empty() => 0,
+                (None, _) => continue,
+                (Some(fault), &Ending::Exited(status))
+                    if !matches!(fault, Fault::NotBuilt(_))
+                        && (!CRASHES.contains(&status) || status == call.status()) =>
+                {
+                    let leaves_out = |line: &String| line == ANY_LINES || line.contains(ANY_TEXT);
+                    let in_source = lines[written.clone()].iter().any(leaves_out);
+                    if in_source || !(update || written.is_empty()) {
+                        return Ok(Recorded::Contradicts { fault, in_source });
+                    }
+                    status
+                }
+                (Some(fault), _) => return Ok(Recorded::Crashed { builder: builder.command_line(), fault }),
             };
-            let written = call.printed.start..call.printed.end + usize::from(call.status.is_some());
-            let in_source = lines[written.clone()].iter().any(|it| it == ANY_LINES || it.contains(ANY_TEXT));
-            if in_source || !(update || written.is_empty()) {
-                return Ok(Recorded::Contradicts { fault, in_source });
-            }
-            let status = (*status != 0).then(|| format!("[{status}]"));
-            lines.splice(written, printed_by(&build).into_iter().chain(status));
+            // Silence is an answer too, and must not be taken for the lack of one next time.
+            let status = (status != 0 || printed.is_empty()).then(|| format!("[{status}]"));
+            lines.splice(written, printed.into_iter().chain(status));
         }
         if lines == self.lines {
             return Ok(Recorded::Already);

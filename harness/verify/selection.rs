@@ -9,7 +9,9 @@ use crate::manifest::Suite;
 use crate::project::Project;
 use crate::report::advice::Advice;
 use crate::report::finding::{Finding, Problem};
+use crate::suite::Transcript;
 use crate::suite::probes::Batch;
+use crate::support::files;
 
 /// A part of the corpus and the probes. The default is all of them.
 #[derive(Clone, Debug, Default)]
@@ -102,5 +104,15 @@ pub(super) fn programs(
     }
     let finding =
         |glob| Finding::new(format!("[{table}]"), Problem::EmptySuite { glob }, Advice::MendPrograms(table));
-    Ok((found.files, idle.into_iter().map(finding).collect()))
+    let orphans = orphans(project, &found.files)?;
+    Ok((found.files, idle.into_iter().map(finding).chain(orphans).collect()))
+}
+
+/// A finding for each transcript among `programs` that nothing would check. One may stay beside a
+/// program that the corpus leaves out with `!`.
+fn orphans(project: &Project, programs: &[String]) -> Result<Vec<Finding>> {
+    let globs = project.config().corpus.iter().flat_map(|corpus| &corpus.programs).map(String::as_str);
+    let owners = files::select(project.root(), globs.filter(|glob| !glob.starts_with('!')))?.files;
+    let orphans = Transcript::orphans(project.root(), programs, &owners);
+    Ok(orphans.iter().map(|path| Finding::of_file(path, Problem::OrphanTranscript)).collect())
 }

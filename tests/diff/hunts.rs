@@ -129,12 +129,12 @@ fn the_edit_at_fault_is_found_among_those_since_a_commit_that_passes() {
     assert_eq!(folder.git("status --porcelain"), "");
 }
 
-/// A checkout that passes, whose stage0 is `boot.sh`, and whose source has a comment for each of `words`.
-fn booted_by(script: &str, words: [&str; 3]) -> Folder {
+/// A checkout that passes, whose stage0 is `boot.sh`, and whose source has three comments to edit.
+fn booted_by(script: &str) -> Folder {
     let folder = meeting("traps\n");
     let command = "stage0.command = ['sh', 'boot.sh', '{output}']";
     folder.edit("fixpoint.toml", "stage0.wasm = \"seed.wat\"", command).write("boot.sh", script);
-    let comments = words.map(|word| format!("\n;; {word}\n;; kept")).concat();
+    let comments = ["one", "two", "three"].map(|word| format!("\n;; {word}\n;; kept")).concat();
     folder.write("cc.wat", exporting("SOUND") + &comments + "\n");
     folder.commit("Sound");
     folder
@@ -142,7 +142,7 @@ fn booted_by(script: &str, words: [&str; 3]) -> Folder {
 
 #[test]
 fn no_edit_is_blamed_for_a_fault_outside_the_sources() {
-    let folder = booted_by("cat cc.wat > \"$1\"", ["one", "two", "three"]);
+    let folder = booted_by("cat cc.wat > \"$1\"");
     folder.write("boot.sh", "sed s/SOUND/BUGGY/ cc.wat > \"$1\"").edit("cc.wat", "two", "harmless");
     folder.run("bisect tests/a.x").exits(1).says("pass at fault: early").never_says("cc.wat:");
 }
@@ -153,7 +153,7 @@ fn half_of_a_sound_change_is_not_blamed_and_each_of_two_faults_is() {
     let script = "has() { grep -c \"$1\" cc.wat; }
         if [ $(has wrong) = 0 ] && [ $(has left) = $(has right) ]; then cat cc.wat
         else sed s/SOUND/BUGGY/ cc.wat; fi > \"$1\"";
-    let folder = booted_by(script, ["one", "two", "three"]);
+    let folder = booted_by(script);
     folder.edit("cc.wat", "one", "left").edit("cc.wat", "two", "wrong").edit("cc.wat", "three", "right");
     let ran = folder.run("bisect tests/a.x");
     ran.exits(1).says("only 1 of the 3 edits since:\n  cc.wat:4\n");

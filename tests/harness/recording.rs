@@ -1,7 +1,7 @@
 //! `fixpoint record`.
 
 use crate::support::Folder;
-use crate::toy::{Toy, add_corpus, program};
+use crate::toy::{Toy, add_corpus, program, with_runner};
 
 #[test]
 fn what_is_missing_is_written_and_nothing_else_without_update() {
@@ -95,4 +95,48 @@ fn a_transcript_is_filled_in_and_then_holds_the_compiler_to_its_words() {
     folder.run("record bad").exits(1).says("short of --update");
     folder.run("record bad --update").exits(0);
     assert_eq!(folder.read("corpus/bad.transcript"), format!("$\n{answer}"));
+}
+
+#[test]
+fn silence_is_an_answer_that_only_an_update_replaces() {
+    let folder = Folder::tiny();
+    folder.write("corpus/new.tiny", "(def main () 0)").write("corpus/new.transcript", "$\n");
+    folder.run("record new").exits(0);
+    assert_eq!(folder.read("corpus/new.transcript"), "$\n[0]\n");
+    folder.write("corpus/new.tiny", "(def main () (put \"a\"))");
+    folder.edit("src/compiler.tiny", "(read-all source)", "(read-all source) (put-to 2 \"warning\")");
+    std::fs::remove_file(folder.root.join("corpus/new.out")).unwrap();
+    let ran = folder.run("record new");
+    ran.exits(1).says("wrote new.out\n  its transcript is left as it is, short of --update");
+    assert_eq!(folder.read("corpus/new.transcript"), "$\n[0]\n");
+    folder.run("record new --update").exits(0);
+    assert_eq!(folder.read("corpus/new.transcript"), "$\n  warning\n");
+}
+
+#[test]
+fn a_transcript_is_read_as_people_save_it() {
+    let folder = Folder::tiny();
+    folder.write("corpus/factorial.transcript", "\u{feff}# Silent.\r\n$\r\n\r\n[0]");
+    folder.verdict("fixpoint");
+}
+
+#[test]
+fn a_transcript_of_no_corpus_program_fails_the_gate() {
+    for name in ["corpus/factorail.transcript", "probes/deep.transcript"] {
+        let folder = Folder::tiny();
+        folder.write(name, "$\n").verdict("misbehaves").says(name).says("it is never checked");
+    }
+    let folder = Folder::tiny();
+    folder.edit("fixpoint.toml", "\"corpus/*.tiny\"", "\"corpus/*.tiny\", \"!corpus/shout.tiny\"");
+    folder.write("corpus/shout.transcript", "$\n").verdict("fixpoint");
+}
+
+#[test]
+fn a_compilers_crash_is_not_recorded_in_a_transcript() {
+    let script = "case \"$*\" in *--crash*) exit 139;; esac; exec \"$1\" run \"$2\"";
+    let folder = with_runner(script);
+    add_corpus(&folder);
+    folder.write("corpus/hello.transcript", "$ --crash\n");
+    folder.run("record").exits(1).says("not recorded: built by stage2 --crash");
+    assert_eq!(folder.read("corpus/hello.transcript"), "$ --crash\n");
 }
