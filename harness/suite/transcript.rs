@@ -11,7 +11,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -57,9 +57,13 @@ impl Call {
 }
 
 impl Transcript {
+    pub(crate) fn path_for(program: &Path) -> PathBuf {
+        program.with_extension(EXTENSION)
+    }
+
     /// The transcript of the program at `path`. It has no calls if there is no such file.
     pub(crate) fn beside(path: &Path) -> Result<Transcript> {
-        let path = path.with_extension(EXTENSION);
+        let path = Transcript::path_for(path);
         match path.exists() || path.is_symlink() {
             true => Transcript::parse(&text::read(&path)?).context("in its .transcript file"),
             false => Ok(Transcript::default()),
@@ -68,7 +72,7 @@ impl Transcript {
 
     /// The transcripts in the folders of `programs` that belong to none of `owners`. All are paths from `root`.
     pub(crate) fn orphans(root: &Path, programs: &[String], owners: &[String]) -> Vec<String> {
-        let owned = BTreeSet::from_iter(owners.iter().map(|it| Path::new(it).with_extension(EXTENSION)));
+        let owned = BTreeSet::from_iter(owners.iter().map(|it| Transcript::path_for(Path::new(it))));
         let mut orphans = BTreeSet::new();
         for folder in BTreeSet::from_iter(programs.iter().filter_map(|it| Path::new(it).parent())) {
             let entries = fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
@@ -185,7 +189,7 @@ impl Transcript {
         if lines == self.lines {
             return Ok(Recorded::Already);
         }
-        files::write(&path.with_extension(EXTENSION), (lines.join("\n") + "\n").as_bytes())?;
+        files::write(&Transcript::path_for(path), (lines.join("\n") + "\n").as_bytes())?;
         Ok(Recorded::Wrote(vec![EXTENSION], Vec::new()))
     }
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::manifest::FILE_NAME;
 use crate::project::Project;
+use crate::suite::Transcript;
 use crate::support::bundle::Bundle;
 use crate::support::{files, text};
 
@@ -48,10 +49,11 @@ impl Workbench {
         &self.folder
     }
 
-    /// Removes those of its files that are among `names`, and gives their number.
+    /// Removes those of its files that are among `names`, with their transcripts, and gives their number.
     pub(super) fn remove(&self, names: &[String]) -> Result<usize> {
         let own = Vec::from_iter(self.copied(names));
         own.iter().try_for_each(fs::remove_file).context("cannot remove from a scratch folder")?;
+        own.iter().try_for_each(|program| files::remove_stale(&Transcript::path_for(program)))?;
         Ok(own.len())
     }
 
