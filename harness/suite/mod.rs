@@ -13,6 +13,7 @@ mod passes;
 pub mod probes;
 mod program;
 mod record;
+mod recorded;
 mod transcript;
 
 pub(crate) use builder::Builder;
@@ -21,5 +22,5 @@ pub use directives::Directives;
 pub(crate) use fault::{Fault, Overflow, UnequalLine};
 pub(crate) use ir_check::IrComplaint;
 pub(crate) use program::{Attempt, Program, Runs, run_in_fresh_folder};
-pub(crate) use record::Recorded;
+pub(crate) use recorded::Recorded;
 pub(crate) use transcript::Transcript;

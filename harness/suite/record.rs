@@ -9,39 +9,12 @@ use super::case::Case;
 use super::directives::Directives;
 use super::fault::Fault;
 use super::program::{Attempt, Program, Runs};
+use super::recorded::{CRASHES, Recorded};
 use super::transcript::Transcript;
 use crate::exec::host::Host;
 use crate::exec::invocation::Ending;
 use crate::support::files::{self, SCRATCH_PREFIX};
 use crate::support::text;
-
-/// The statuses with which a shell tells of a command that it could not run, or that a signal ended.
-pub(super) const CRASHES: std::ops::RangeInclusive<i32> = 126..=159;
-
-/// What came of recording one program.
-pub(crate) enum Recorded {
-    /// All was there, and holds.
-    Already,
-    /// These files were written or removed, by their extensions; and these directives are new.
-    Wrote(Vec<&'static str>, Vec<String>),
-    /// An expectation that is there does not hold. Only the user can change one that is `in_source`.
-    Contradicts {
-        fault: Fault,
-        in_source: bool,
-    },
-    /// The builders with these labels disagree.
-    Disagree([String; 2]),
-    /// Two runs of one build differ.
-    Unrepeatable,
-    /// The program or its build ended in no orderly way.
-    Crashed {
-        builder: String,
-        fault: Fault,
-    },
-    NeverBuilt,
-    /// What was written of its behaviour, and why its transcript was not.
-    Partly(Box<[Recorded; 2]>),
-}
 
 /// What an expectation can say of an attempt: a status, and the output unless that is the compiler's refusal.
 type Behaviour<'a> = (i32, Option<&'a [u8]>);

@@ -18,7 +18,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::builder::Builder;
 use super::fault::{Fault, UnequalLine};
 use super::program::{Program, Runs};
-use super::record::{CRASHES, Recorded};
+use super::recorded::{CRASHES, Recorded};
 use crate::build::compiler::Build;
 use crate::exec::invocation::Ending;
 use crate::support::{files, text};

@@ -16,7 +16,7 @@ impl Snapshot {
     /// It leaves out git's files, and the harness's own.
     pub(super) fn of(project: &Project) -> Snapshot {
         let (root, cache) = (project.root(), project.engine().cache().folder());
-        let cache = dunce::canonicalize(&cache).or_else(|_| std::path::absolute(cache)).ok();
+        let cache = dunce::canonicalize(cache).or_else(|_| std::path::absolute(cache)).ok();
         let is_users = |entry: &DirEntry| {
             let name = entry.file_name().to_string_lossy();
             let is_ours = name.starts_with(&*SCRATCH_PREFIX) || Some(entry.path()) == cache.as_deref();

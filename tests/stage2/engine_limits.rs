@@ -65,14 +65,15 @@ fn the_locals_of_a_function() {
     });
     // The self-hosted compiler cuts that chain up, but not an arm that two patterns share.
     assert_reaches(&STAGE2, &["-O0"], LOCALS, locals, |padding| {
-        let fields = joined(24_900, |i| format!("f{i}: int"), ", ");
-        let names = joined(24_900, |i| format!("f{i} = a{i}"), ", ");
-        let unread = joined(padding, |i| format!(", p{i}: int"), "");
+        let fields = joined(25_000, |i| format!("f{i}: int"), ", ");
+        let names = joined(25_000, |i| format!("f{i} = a{i}"), ", ");
+        // No int's local can hold a float, so each of these takes one more.
+        let floats = joined(10 + padding, |i| format!("let p{i} = half () in"), " ");
+        let sum = joined(10 + padding, |i| format!("p{i}"), " + ");
         format!(
-            "type R = {{ {fields} }}; type t = A of R | B of R;
-            let f = fn (x: t{unread}) -> match x with A (R {{ {names} }}) | B (R {{ {names} }}) -> a0;
-            f (vec_get (vec_new ()) 0){}",
-            " 0".repeat(padding)
+            "type R = {{ {fields} }}; type t = A of R | B of R; let half = fn () -> 0.5;
+            let f = fn (x: t) -> match x with A (R {{ {names} }}) | B (R {{ {names} }}) -> {floats} (a0, {sum});
+            f (vec_get (vec_new ()) 0)"
         )
     });
 }
