@@ -7,7 +7,6 @@ use anyhow::{Context, Result};
 use super::builder::Builder;
 use super::case::Case;
 use super::directives::Directives;
-use super::fault::Fault;
 use super::program::{Attempt, Program, Runs};
 use super::recorded::{CRASHES, Recorded};
 use super::transcript::Transcript;
