@@ -80,7 +80,8 @@ fn fill(folder: &Path, entries: Vec<DirEntry>, mut room: u64, with_folders: bool
     };
     let weighed = |entry: DirEntry| (is_wanted(&entry).then(|| weight(&entry.path(), room)).flatten(), entry);
     let mut entries = Vec::from_iter(entries.into_iter().map(weighed));
-    entries.sort_by_key(|(weight, entry)| (entry.path().is_dir(), *weight));
+    // Each is asked once, since a folder such as the temporary one changes meanwhile.
+    entries.sort_by_cached_key(|(weight, entry)| (entry.path().is_dir(), *weight));
     for (weight, entry) in entries {
         let (real, stand_in) = (entry.path(), folder.join(entry.file_name()));
         match weight.and_then(|weight| room.checked_sub(weight)) {
