@@ -3,6 +3,7 @@
 //! Stage1 is slow, and the stages follow one another. But most edits do not change how the compiler
 //! compiles itself, so the last fixpoint builds the very stage2 that stage1 is going to. That guess can
 //! build stage3 in the meantime. Its work counts only if the chain arrives at a stage with the same hash.
+//! If the cache has no last fixpoint, the guess starts from the blessed seed.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -36,12 +37,14 @@ impl Project {
         }
         let key = Digest::of_value(&("last fixpoint", self.manifest_path().to_string_lossy()));
         let remembered = self.engine().cache().get(key).map(Artifact::new);
+        // Whatever is wrong with the seed is for the check of trust to tell.
+        let seed = || self.blessed().ok()??.module().cloned();
         let is_not_stage0 =
             |guess: &Artifact| self.stage0().module().map(Artifact::digest) != Some(guess.digest());
         let forerunner =
             &Forerunner { project: self, builds: Mutex::default(), is_withdrawn: Arc::default() };
         let chain = thread::scope(|scope| {
-            if let Some(guess) = remembered.clone().filter(is_not_stage0) {
+            if let Some(guess) = remembered.clone().or_else(seed).filter(is_not_stage0) {
                 scope.spawn(move || forerunner.run_ahead(guess));
             }
             let chain = self

@@ -144,6 +144,22 @@ fn the_last_fixpoint_neither_speaks_for_the_new_stages_nor_holds_them_up() {
 }
 
 #[test]
+fn nor_does_the_seed_that_stands_in_for_it() {
+    for seed in
+        [Toy { before: "(loop (br 0))", ..Toy::sound() }.wat(), Toy { text: "old", ..Toy::sound() }.wat()]
+    {
+        let folder = Toy::sound().project();
+        folder.append("fixpoint.toml", "[limits]\ntimeout = '1h'\n[lock]\nfolder = 'seed'\n");
+        folder.write("seed/compiler.wasm", wat::parse_str(seed).unwrap());
+        folder.run("bootstrap -j 2").exits(0);
+    }
+    let folder = Toy::building("src/b.wat").project();
+    folder.append("fixpoint.toml", "[lock]\nfolder = 'seed'\n").write("src/b.wat", TRAPS.wat());
+    folder.write("seed/compiler.wasm", wat::parse_str(Toy::sound().wat()).unwrap());
+    folder.run("bootstrap -j 2").exits(1).says("could not be built");
+}
+
+#[test]
 fn a_corrupt_entry_is_rebuilt() {
     let folder = Folder::tiny();
     let (_, sound) = folder.verify("", "fixpoint");

@@ -28,6 +28,7 @@ mod reports;
 mod run;
 mod sources;
 mod stage_keys;
+mod stopping;
 mod toy;
 mod trust;
 mod verdicts;

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use wasmtime::{Caller, Extern, ResourceLimiter};
@@ -15,10 +16,11 @@ use wiggle::GuestMemory;
 
 use super::pinned::Pinned;
 use super::profiler::Profiler;
+use super::watch::Watch;
+use crate::exec::conditions::Conditions;
 use crate::exec::invocation::{Ending, Invocation, Limits, Streams, World};
 use crate::exec::mounts::{Mount, Place};
 use crate::exec::reads::{Look, Reads};
-use crate::exec::variation::Variation;
 use crate::support::platform;
 use crate::support::quantity::Size;
 
@@ -42,8 +44,7 @@ pub(super) struct Guest {
     pub(super) has_seen_host: bool,
     pub(super) limits: Limits,
     pub(super) mounts: Vec<Mount>,
-    pub(super) started: Instant,
-    pub(super) deadline: Option<Instant>,
+    pub(super) watch: Arc<Watch>,
     /// Where each descriptor that came from a mount leads.
     pub(super) places: HashMap<i32, Place>,
     pub(super) reads: Reads,
@@ -85,19 +86,18 @@ impl Capture {
 }
 
 impl Guest {
-    pub(super) fn new(invocation: &Invocation, varied: &Variation, capture: &Capture) -> Result<Guest> {
+    pub(super) fn new(invocation: &Invocation, conditions: &Conditions, capture: &Capture) -> Result<Guest> {
         let places = (FIRST_MOUNT_DESCRIPTOR..).zip((0..invocation.mounts.len()).map(Place::top_of));
-        let mut guest = Guest {
+        Ok(Guest {
             wasi: wasi_context(invocation, capture)?,
             pinned: match &invocation.world {
                 World::Real => None,
-                World::Controlled(factors) => Some(Pinned::new(varied.with(factors))),
+                World::Controlled(factors) => Some(Pinned::new(conditions.varied.with(factors))),
             },
             has_seen_host: false,
             limits: invocation.limits,
             mounts: invocation.mounts.clone(),
-            started: Instant::now(),
-            deadline: None,
+            watch: Arc::new(Watch::new(invocation, conditions)),
             places: places.collect(),
             reads: Reads::default(),
             bytes_written: 0,
@@ -108,9 +108,7 @@ impl Guest {
             memory_bytes: 0,
             profiler: None,
             awaited: Vec::new(),
-        };
-        guest.deadline = guest.limits.timeout.and_then(|time| guest.started.checked_add(time.0));
-        Ok(guest)
+        })
     }
 
     pub(super) fn is_controlled(&self) -> bool {
@@ -246,6 +244,7 @@ pub(super) fn split<'a>(caller: &'a mut Caller<Guest>) -> wasmtime::Result<(&'a 
         }
         _ => wasmtime::bail!("the module calls WASI but does not export `memory`"),
     };
+    guest.watch.check_if_overdue()?;
     guest.wasi.set_hostcall_fuel(usize::MAX);
     Ok((bytes, guest))
 }

@@ -16,6 +16,7 @@ mod settings;
 mod system_calls;
 #[cfg(all(test, unix))]
 mod wasi_tests;
+mod watch;
 mod write_calls;
 
 use std::cell::RefCell;

@@ -1,12 +1,9 @@
 //! Native code and an [`Invocation`] in, an [`Outcome`] out.
 //!
 //! The module runs on a thread of its own, whose stack is as large as it asks
-//! for. The calling thread keeps the time, and interrupts it through the
-//! engine's epoch.
+//! for. The calling thread keeps the [`Watch`](super::watch::Watch).
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -17,9 +14,9 @@ use wasmtime::{
 
 use super::guest::{Capture, Guest, Shortage, Stop};
 use super::linking::{self, Linked};
-use super::profiler::{self, Profiler, function_name};
+use super::profiler::{Profiler, function_name};
 use crate::exec::conditions::{Conditions, Run, Usage};
-use crate::exec::invocation::{Ending, Invocation, Outcome};
+use crate::exec::invocation::{Ending, Invocation, Limits, Outcome};
 use crate::exec::stack::Position;
 use crate::support::platform;
 use crate::support::quantity::Time;
@@ -27,11 +24,7 @@ use crate::support::quantity::Time;
 /// Room for the host's own frames above and below the module's.
 pub(super) const HOST_STACK: usize = 2 << 20;
 
-/// How long a module that is past its time may stay in a host call, or in `_flush`.
-const GRACE: Duration = Duration::from_secs(1);
-const LOOKS_AT_PROCESSOR_TIME: u32 = 8;
 const FLUSH_FUEL: u64 = 100_000_000;
-const OVERDUE_INTERVAL: Duration = Duration::from_millis(10);
 const NO_MEMORY: &str = "the host cannot give a module its memory: see `ulimit -v` and `ulimit -d`";
 const EXCHANGE: &str = "fixpoint.exchange";
 
@@ -42,18 +35,16 @@ pub(super) fn supervise(
     conditions: Conditions,
 ) -> Result<Run> {
     let capture = Capture::new();
-    let guest = Guest::new(&invocation, &conditions.varied, &capture)?;
-    let engine = linker.engine().clone();
-    let (limits, started) = (invocation.limits, guest.started);
-    let looks = conditions.processor_time.map(|limit| limit.0 / LOOKS_AT_PROCESSOR_TIME);
-    let interval = invocation.profile.then_some(profiler::INTERVAL).or(looks);
-    let interval = interval.or(conditions.is_withdrawn.as_ref().map(|_| OVERDUE_INTERVAL));
+    let guest = Guest::new(&invocation, &conditions, &capture)?;
+    let (limits, watch, modules) = (invocation.limits, guest.watch.clone(), linked.modules.clone());
+    let started = watch.started;
     let (sender, receiver) = mpsc::channel();
-    thread::Builder::new()
+    let thread = thread::Builder::new()
         .stack_size(limits.stack.bytes() + HOST_STACK)
-        .spawn(move || sender.send(execute(&linker, &linked, guest, &invocation, &conditions)).is_ok())
+        .spawn(move || drop(sender.send(execute(&linker, &linked, guest, &invocation, &conditions))))
         .with_context(|| format!("cannot reserve a stack of {}", limits.stack))?;
-    let mut run = keep_time(&engine, &receiver, started, limits.timeout, interval)?;
+    let left_behind = || Ok(Outcome::of(timed_out(limits)).into());
+    let mut run = watch.wait(modules, thread, &receiver)?.unwrap_or_else(left_behind)?;
     run.outcome.stdout = capture.stdout.contents().into();
     run.outcome.stderr = capture.stderr.contents().into();
     if run.outcome.elapsed.is_zero() {
@@ -62,28 +53,8 @@ pub(super) fn supervise(
     Ok(run)
 }
 
-/// Waits for the outcome, and wakes the module at each `interval` and at its time limit.
-/// One that is stuck in a host call, such as a sleep or a read, is left behind.
-fn keep_time(
-    engine: &wasmtime::Engine,
-    receiver: &Receiver<Result<Run>>,
-    started: Instant,
-    timeout: Option<Time>,
-    interval: Option<Duration>,
-) -> Result<Run> {
-    let limit = timeout.map_or(Duration::MAX, |time| time.0);
-    let mut overdue_waits = 0;
-    while OVERDUE_INTERVAL * overdue_waits < GRACE {
-        let left = limit.saturating_sub(started.elapsed());
-        overdue_waits += u32::from(left.is_zero());
-        let wait = if left.is_zero() { OVERDUE_INTERVAL } else { left.min(interval.unwrap_or(left)) };
-        match receiver.recv_timeout(wait) {
-            Ok(run) => return run,
-            Err(RecvTimeoutError::Timeout) => engine.increment_epoch(),
-            Err(RecvTimeoutError::Disconnected) => bail!("the engine's thread failed"),
-        }
-    }
-    Ok(Outcome::of(Ending::TimedOut(Time(limit))).into())
+fn timed_out(limits: Limits) -> Ending {
+    Ending::TimedOut(limits.timeout.unwrap_or(Time(Duration::MAX)))
 }
 
 fn execute(
@@ -95,20 +66,9 @@ fn execute(
 ) -> Result<Run> {
     let module = linked.guest();
     let fuel = invocation.limits.fuel.or(conditions.metered.then_some(u64::MAX));
+    let watch = guest.watch.clone();
     let mut store = new_store(module, guest, invocation, fuel)?;
-    if let Some(limit) = conditions.processor_time {
-        store.epoch_deadline_callback(move |store| match processor_time(store.data()) > limit.0 {
-            true => Err(Stop::Ended(Ending::TimedOut(limit)).into()),
-            false => on_wake(store),
-        });
-    }
-    if let Some(is_withdrawn) = conditions.is_withdrawn.clone() {
-        store.epoch_deadline_callback(move |store| match is_withdrawn.load(Ordering::Relaxed) {
-            true => Err(Trap::Interrupt.into()),
-            false => on_wake(store),
-        });
-    }
-    let instances = match linked.instantiate(linker, &mut store) {
+    let instances = match watch.over(|| linked.instantiate(linker, &mut store)) {
         Ok(instances) => instances,
         Err(error) if store.data().lacks_resources(&error) => {
             return Err(anyhow::Error::from(error).context(NO_MEMORY));
@@ -130,7 +90,8 @@ fn execute(
         let memory = exchange.with_context(|| format!("the module exports no `{EXCHANGE}`"))?;
         memory.write(&mut store, 0, bytes)?;
     }
-    let mut outcome = match entries.into_iter().try_fold(0, |_, entry| linking::call(&mut store, entry)) {
+    let call_all = || entries.into_iter().try_fold(0, |_, entry| linking::call(&mut store, entry));
+    let mut outcome = match watch.over(call_all) {
         Ok(0) => Outcome::default(),
         Ok(status) => {
             outcome_of(&Stop::Ended(Ending::Exited(status)).into(), module, store.data(), Ending::Trapped)?
@@ -138,12 +99,12 @@ fn execute(
         Err(error) => outcome_of(&error, module, store.data(), Ending::Trapped)?,
     };
     // A wait inside the engine or the host is not interrupted, and may end after the limit.
-    let is_late = store.data().deadline.is_some_and(|deadline| Instant::now() > deadline);
+    let is_late = watch.deadline().is_some_and(|deadline| Instant::now() > deadline);
     if let (Ending::Exited(_), Some(limit), true) = (&outcome.ending, invocation.limits.timeout, is_late) {
         outcome.ending = Ending::TimedOut(limit);
     }
     if conditions.processor_time.is_some() {
-        outcome.elapsed = processor_time(store.data());
+        outcome.elapsed = watch.processor_time();
     }
     let spent = fuel.zip(store.get_fuel().ok()).map(|(given, left)| given - left);
     let usage =
@@ -197,15 +158,7 @@ fn on_wake(mut store: StoreContextMut<Guest>) -> wasmtime::Result<UpdateDeadline
         profiler.sample(&store);
         store.data_mut().profiler = Some(profiler);
     }
-    match store.data().deadline {
-        Some(deadline) if Instant::now() >= deadline => Err(Trap::Interrupt.into()),
-        _ => Ok(UpdateDeadline::Continue(1)),
-    }
-}
-
-/// What this thread, which is the module's own, has used. Where that is not known, it is the time since the start.
-fn processor_time(guest: &Guest) -> Duration {
-    platform::thread_time().unwrap_or_else(|| guest.started.elapsed())
+    store.data().watch.check().map(|()| UpdateDeadline::Continue(1))
 }
 
 /// Sorts the error that ended a call; `otherwise` takes one that no limit or exit explains.
@@ -221,7 +174,7 @@ fn outcome_of(
         (Some(Stop::Ended(ending)), _) => ending.clone(),
         (_, Some(Trap::StackOverflow)) => Ending::StackOverflow(limits.stack),
         (_, Some(Trap::OutOfFuel)) => Ending::OutOfFuel(limits.fuel.unwrap_or_default()),
-        (_, Some(Trap::Interrupt)) => Ending::TimedOut(limits.timeout.unwrap_or(Time(GRACE))),
+        (_, Some(Trap::Interrupt)) => timed_out(limits),
         (_, Some(trap)) => Ending::Trapped(trap.to_string().replace("wasm trap: ", "")),
         (None, None) => otherwise(error.root_cause().to_string()),
     };
@@ -248,8 +201,9 @@ fn recover_buffered_output(instance: Instance, store: &mut Store<Guest>) {
     let Ok(flush) = instance.get_typed_func::<(), ()>(&mut *store, "_flush") else {
         return;
     };
-    store.data_mut().deadline = Some(Instant::now() + GRACE / 2);
+    let watch = store.data().watch.clone();
+    watch.reprieve();
     // Neither failure matters: without fuel there is none to set, and the ending is already known.
     let _ = store.set_fuel(FLUSH_FUEL);
-    let _ = flush.call(store, ());
+    let _ = watch.over(|| flush.call(store, ()));
 }

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use wasmtime::{Config, OptLevel};
 
 use super::run;
+use super::watch::Watch;
 use crate::exec::artifact::Artifact;
 use crate::exec::conditions::Conditions;
 use crate::exec::invocation::{Effort, Invocation};
@@ -18,7 +19,7 @@ const SMALL_MODULE: Size = Size::kib(128);
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Settings {
     pub stack: Size,
-    interruptible: bool,
+    tests_epoch: bool,
     fuelled: bool,
     portable: bool,
     pub effort: Effort,
@@ -32,7 +33,7 @@ impl Settings {
     pub(super) fn of(invocation: &Invocation, conditions: &Conditions) -> Settings {
         Settings {
             stack: invocation.limits.stack,
-            interruptible: invocation.limits.timeout.is_some() || invocation.profile,
+            tests_epoch: Watch::needs_epoch(invocation),
             fuelled: invocation.limits.fuel.is_some() || conditions.metered,
             portable: conditions.portable,
             effort: invocation.effort,
@@ -75,7 +76,7 @@ impl Settings {
             .memory_init_cow(false)
             .max_wasm_stack(self.stack.bytes())
             .async_stack_size(self.stack.bytes() + run::HOST_STACK)
-            .epoch_interruption(self.interruptible)
+            .epoch_interruption(self.tests_epoch)
             .consume_fuel(self.fuelled);
         if self.effort == Effort::Quick {
             config.cranelift_opt_level(OptLevel::None);

@@ -83,7 +83,7 @@ fn poll_oneoff(mut caller: Caller<Guest>, wanted: i32, events: i32, count: i32, 
     let waits = copy.as_chunks_mut().0.iter_mut().map(|subscription| relative_wait(subscription, now));
     // `None` is the least: a stream, or a time on the host's clock, may end the wait at once.
     let sleep = waits.min().flatten().unwrap_or(0);
-    let left = guest.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+    let left = guest.watch.deadline().map(|deadline| deadline.saturating_duration_since(Instant::now()));
     if let Some(left) = left.filter(|left| *left < Duration::from_nanos(sleep)) {
         std::thread::sleep(left);
         return Err(Trap::Interrupt.into());

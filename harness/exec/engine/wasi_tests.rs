@@ -17,7 +17,6 @@ use crate::exec::cache::Cache;
 use crate::exec::conditions::Conditions;
 use crate::exec::invocation::{Invocation, World};
 use crate::exec::mounts::Mount;
-use crate::exec::variation::Variation;
 use crate::support::files::scratch_folder;
 
 /// Each function of preview 1, with a letter for each argument or pair of them: see [`Call::random`].
@@ -150,7 +149,7 @@ impl Bench {
 }
 
 fn guest(invocation: &Invocation) -> Result<Guest> {
-    Guest::new(invocation, &Variation::default(), &Capture::new())
+    Guest::new(invocation, &Conditions::default(), &Capture::new())
 }
 
 impl Running {

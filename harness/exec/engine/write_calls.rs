@@ -28,7 +28,7 @@ fn fd_write(mut caller: Caller<Guest>, file: i32, parts: i32, count: i32, result
     let written = if errno == SUCCESS { load(memory, result)?.cast_unsigned() } else { 0 };
     if file == STDERR && written > 0 && guest.is_judged() {
         let before = guest.stderr_times.last().map_or(0, |(length, _)| *length);
-        let mark = (before + written as usize, guest.started.elapsed());
+        let mark = (before + written as usize, guest.watch.started.elapsed());
         guest.stderr_times.push(mark);
     }
     account(guest, errno, written, hole)

@@ -1,7 +1,9 @@
 //! All that differs between operating systems. No other folder asks which one it is built for.
 //!
-//! `unix` and `windows` offer the same names, and so do `linux` and `not_linux`.
+//! `unix` and `windows` offer the same names, and so do `linux` and `not_linux`, and `diversion` and `no_diversion`.
 
+#[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), path = "no_diversion.rs")]
+mod diversion;
 pub(crate) mod family;
 #[cfg(target_os = "linux")]
 mod linux;
@@ -12,6 +14,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+pub(crate) use diversion::*;
 #[cfg(target_os = "linux")]
 pub(crate) use linux::*;
 #[cfg(not(target_os = "linux"))]

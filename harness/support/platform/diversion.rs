@@ -1,0 +1,79 @@
+//! A thread that runs generated code in; out, that thread sent on to another address, as if by a call.
+//!
+//! A signal stops the thread between two instructions, so the code needs no checks of its own.
+
+use std::cell::Cell;
+use std::os::unix::thread::JoinHandleExt;
+use std::sync::Once;
+use std::thread::JoinHandle;
+
+/// Whether [`nudge`] does anything.
+pub(crate) const CAN_DIVERT: bool = true;
+
+/// The instruction that always traps: `ud2`.
+pub(crate) const TRAP_INSTRUCTION: &[u8] = &[0x0F, 0x0B];
+
+/// Nothing else here uses it, and it is harmless where there is no handler.
+const SIGNAL: libc::c_int = libc::SIGURG;
+const FRAME_ALIGNMENT: i64 = 16;
+
+/// Given the address at which the thread stands, where it is to go instead, if anywhere.
+type Guide<'a> = &'a dyn Fn(usize) -> Option<usize>;
+
+thread_local! {
+    static GUIDE: Cell<Option<*const Guide<'static>>> = const { Cell::new(None) };
+}
+
+/// Does `work`, and asks `guide` whenever this thread is nudged.
+///
+/// # Safety
+///
+/// `guide` runs in a signal handler, so it must not lock or allocate. It may divert only code that keeps
+/// its frame pointer and nothing below its stack pointer, and only to a place that never returns.
+pub(crate) unsafe fn divertible<T>(guide: Guide, work: impl FnOnce() -> T) -> T {
+    struct Posted;
+    impl Drop for Posted {
+        fn drop(&mut self) {
+            GUIDE.set(None);
+        }
+    }
+    // SAFETY: zeros are an empty set. The mask is this thread's own, and may have come from another process.
+    unsafe {
+        let mut signals: libc::sigset_t = std::mem::zeroed();
+        libc::sigaddset(&mut signals, SIGNAL);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &signals, std::ptr::null_mut());
+    }
+    GUIDE.set(Some((&raw const guide).cast()));
+    let _posted = Posted;
+    work()
+}
+
+/// Has `thread` ask its guide, if it has one.
+pub(crate) fn nudge<T>(thread: &JoinHandle<T>) {
+    static HANDLER: Once = Once::new();
+    // SAFETY: zeros are a valid action, and the handler has the signature that `SA_SIGINFO` demands.
+    HANDLER.call_once(|| unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = on_nudge as *const () as usize;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
+        libc::sigaction(SIGNAL, &action, std::ptr::null_mut());
+    });
+    // SAFETY: a thread's name stays valid for as long as there is a handle to it.
+    unsafe { libc::pthread_kill(thread.as_pthread_t() as libc::pthread_t, SIGNAL) };
+}
+
+/// Gives the thread a new frame, so that a walk of the stack still finds where it stood.
+extern "C" fn on_nudge(_: libc::c_int, _: *mut libc::siginfo_t, context: *mut libc::c_void) {
+    let [next, frame, stack] = [libc::REG_RIP, libc::REG_RBP, libc::REG_RSP].map(|number| number as usize);
+    // SAFETY: the kernel gives a context, and leaves 128 bytes below the stack pointer alone.
+    // A guide is posted only while it lives, and has promised the rest.
+    unsafe {
+        let registers = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs;
+        if let Some(address) = GUIDE.get().and_then(|guide| (*guide)(registers[next] as usize)) {
+            let new_frame = (registers[stack] & -FRAME_ALIGNMENT) - FRAME_ALIGNMENT;
+            // A return address is taken to lie just past the instruction that it stands for.
+            (new_frame as *mut [i64; 2]).write([registers[frame], registers[next] + 1]);
+            (registers[next], registers[frame], registers[stack]) = (address as i64, new_frame, new_frame);
+        }
+    }
+}

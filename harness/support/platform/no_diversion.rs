@@ -1,0 +1,16 @@
+//! What stands in elsewhere for each name of `diversion.rs`, which says what they mean.
+
+use std::thread::JoinHandle;
+
+pub(crate) const CAN_DIVERT: bool = false;
+
+pub(crate) const TRAP_INSTRUCTION: &[u8] = &[];
+
+/// # Safety
+///
+/// As in `diversion.rs`.
+pub(crate) unsafe fn divertible<T>(_guide: &dyn Fn(usize) -> Option<usize>, work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+pub(crate) fn nudge<T>(_: &JoinHandle<T>) {}

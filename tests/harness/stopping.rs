@@ -1,0 +1,83 @@
+//! A module that passes its time limit is stopped wherever it stands, and no other run notices.
+
+use std::thread;
+use std::time::Duration;
+
+use fixpoint::artifact::Artifact;
+use fixpoint::invocation::{Effort, Ending, Invocation, Limits, Outcome};
+use fixpoint::quantity::Time;
+use fixpoint::{Cache, Engine};
+
+use crate::toy::{PRINT, program};
+
+/// Functions that never end, each by way of other instructions.
+const ENDLESS: [&str; 7] = [
+    "(func $endless (loop (br 0)))",
+    "(func $endless (drop (call $tree (i32.const 90))))
+     (func $tree (param i32) (result i32)
+       (if (result i32) (i32.eqz (local.get 0)) (then (i32.const 1))
+         (else (i32.add (call $tree (i32.sub (local.get 0) (i32.const 1))) (call $tree (i32.sub (local.get 0) (i32.const 1)))))))",
+    // These tail calls move the return address, since one function has arguments on the stack.
+    "(func $endless (call $few (i64.const 0)))
+     (func $few (param i64) (return_call $many (local.get 0) (local.get 0) (local.get 0) (local.get 0) (local.get 0)
+       (local.get 0) (local.get 0) (local.get 0) (local.get 0) (local.get 0)))
+     (func $many (param i64 i64 i64 i64 i64 i64 i64 i64 i64 i64) (return_call $few (i64.add (local.get 8) (local.get 9))))",
+    "(tag $thrown) (func $throws (throw $thrown))
+     (func $endless (loop (block (try_table (catch_all 0) (call $throws))) (br 0)))",
+    "(func $endless (loop (block (try_table (catch_all 0) (loop (br 0)))) (br 0)))",
+    "(func $endless (loop (drop (call $clock (i32.const 1) (i64.const 0) (i32.const 280))) (br 0)))",
+    "(func $endless (loop (memory.fill (i32.const 4096) (i32.const 1) (i32.load (i32.const 2048))) (br 0)))",
+];
+
+fn run(engine: &Engine, source: &str, effort: Effort, timeout: Duration) -> Outcome {
+    let limits = Limits { timeout: Some(Time(timeout)), ..Limits::default() };
+    let module = Artifact::new(wat::parse_str(source).unwrap());
+    engine.run(&module, Invocation { limits, effort, ..Invocation::default() }).unwrap()
+}
+
+#[test]
+fn any_loop_is_stopped_at_any_moment_with_its_stack_and_its_output() {
+    let engine = &Engine::new(Cache::temporary().unwrap());
+    let stop_often = |(seed, endless): (usize, &&str)| {
+        let mut rng = fastrand::Rng::with_seed(seed as u64);
+        let source =
+            program("kept", "(call $endless)") + endless + &format!("(func (export \"_flush\") {PRINT})");
+        for effort in [Effort::Quick, Effort::Full].repeat(20) {
+            let timeout = Duration::from_micros(rng.u64(1..3000));
+            let outcome = run(engine, &source, effort, timeout);
+            assert_eq!(outcome.ending, Ending::TimedOut(Time(timeout)), "{endless}");
+            assert_eq!(outcome.stdout, b"kept", "{endless}");
+            assert!(!outcome.backtrace.is_empty(), "{endless}");
+        }
+    };
+    thread::scope(|scope| {
+        ENDLESS.iter().enumerate().for_each(|each| drop(scope.spawn(move || stop_often(each))))
+    });
+}
+
+#[test]
+fn a_start_function_and_a_flush_are_stopped_too() {
+    let engine = Engine::new(Cache::temporary().unwrap());
+    let timeout = Duration::from_millis(20);
+    let at_start = program("", "") + ENDLESS[0] + "(start $endless)";
+    assert_eq!(run(&engine, &at_start, Effort::Quick, timeout).ending, Ending::TimedOut(Time(timeout)));
+    let in_flush = program("", "(call $endless)") + ENDLESS[0] + "(export \"_flush\" (func $endless))";
+    let outcome = run(&engine, &in_flush, Effort::Quick, timeout);
+    assert_eq!(outcome.ending, Ending::TimedOut(Time(timeout)));
+    assert!(!outcome.backtrace.is_empty(), "its thread came back");
+}
+
+#[test]
+fn one_run_of_a_module_is_stopped_and_another_goes_on() {
+    let engine = Engine::new(Cache::temporary().unwrap());
+    let counts = "(local i32) (loop (br_if 0 (i32.ne (local.tee 0 (i32.add (local.get 0) (i32.const 1))) (i32.const 200000000))))";
+    let source = program("done", &format!("(call $count) {PRINT}")) + &format!("(func $count {counts})");
+    thread::scope(|scope| {
+        let patient = scope.spawn(|| run(&engine, &source, Effort::Quick, Duration::from_secs(3600)));
+        for _ in 0..10 {
+            let hasty = run(&engine, &source, Effort::Quick, Duration::from_millis(1));
+            assert!(matches!(hasty.ending, Ending::TimedOut(_)));
+        }
+        assert_eq!(patient.join().unwrap().stdout, b"done");
+    });
+}
