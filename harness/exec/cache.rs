@@ -6,7 +6,7 @@
 //! run unchecked, so it is not used if anyone else could have written there.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
@@ -98,15 +98,15 @@ impl Cache {
 
     pub(crate) fn get(&self, key: Digest) -> Option<Vec<u8>> {
         let path = self.store.join(key.to_string());
-        let mut entry = fs::read(&path).ok().filter(|_| self.is_private())?;
-        let (stored_checksum, content) = entry.split_first_chunk::<32>()?;
-        if *stored_checksum != checksum(key, content).0 {
+        let mut entry = fs::File::open(&path).ok().filter(|_| self.is_private())?;
+        let (mut stored_checksum, mut content) = ([0; 32], Vec::new());
+        entry.read_exact(&mut stored_checksum).and_then(|()| entry.read_to_end(&mut content)).ok()?;
+        if stored_checksum != checksum(key, &content).0 {
             return None;
         }
         // The time only orders evictions, so a read-only cache still serves.
         let _ = platform::set_modified(&path, SystemTime::now());
-        entry.drain(..32);
-        Some(entry)
+        Some(content)
     }
 
     pub(crate) fn put(&self, key: Digest, content: &[u8]) {

@@ -10,6 +10,9 @@ use fixpoint::{Cache, Engine};
 
 use crate::toy::{PRINT, program};
 
+const CLOCK: &str =
+    r#"(import "wasi_snapshot_preview1" "clock_time_get" (func $clock (param i32 i64 i32) (result i32)))"#;
+
 /// Functions that never end, each by way of other instructions.
 const ENDLESS: [&str; 7] = [
     "(func $endless (loop (br 0)))",
@@ -31,7 +34,7 @@ const ENDLESS: [&str; 7] = [
 
 fn run(engine: &Engine, source: &str, effort: Effort, timeout: Duration) -> Outcome {
     let limits = Limits { timeout: Some(Time(timeout)), ..Limits::default() };
-    let module = Artifact::new(wat::parse_str(source).unwrap());
+    let module = Artifact::new(wat::parse_str(format!("{CLOCK} {source}")).unwrap());
     engine.run(&module, Invocation { limits, effort, ..Invocation::default() }).unwrap()
 }
 
