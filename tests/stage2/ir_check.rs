@@ -68,3 +68,18 @@ fn a_required_call_that_a_pass_moves_out_of_tail_position_is_caught() {
     );
     assert_stopped(&compiler, "simplify");
 }
+
+#[test]
+fn a_caller_that_a_pass_leaves_behind_is_checked_again() {
+    let compiler = compiler_with(
+        "opt/tuples.mere",
+        "map_has chosen number || list_any (Census.mentions program number) (map_has chosen)",
+        "map_has chosen number",
+    );
+    let source = "let split = fn (n: int) -> (n / 2, n % 2);
+        let sum = fn (n: int) -> let (half, odd) = split n in half + odd;
+        sum 7";
+    module(source, &["--check-ir"]);
+    let message = build_with(&compiler, source, &["--check-ir"]).outcome.describe();
+    assert!(message.contains("after the pass `tuples`, in `sum`"), "{message}");
+}
