@@ -10,21 +10,28 @@ use fixpoint::{Cache, Engine};
 
 use crate::toy::{PRINT, program};
 
-const CLOCK: &str =
-    r#"(import "wasi_snapshot_preview1" "clock_time_get" (func $clock (param i32 i64 i32) (result i32)))"#;
+const IMPORTS: &str = r#"
+    (import "wasi_snapshot_preview1" "clock_time_get" (func $clock (param i32 i64 i32) (result i32)))
+    (import "wasi_snapshot_preview1" "sched_yield" (func $yield (result i32)))"#;
 
 /// Functions that never end, each by way of other instructions.
-const ENDLESS: [&str; 7] = [
+const ENDLESS: [&str; 10] = [
     "(func $endless (loop (br 0)))",
     "(func $endless (drop (call $tree (i32.const 90))))
      (func $tree (param i32) (result i32)
        (if (result i32) (i32.eqz (local.get 0)) (then (i32.const 1))
          (else (i32.add (call $tree (i32.sub (local.get 0) (i32.const 1))) (call $tree (i32.sub (local.get 0) (i32.const 1)))))))",
-    // These tail calls move the return address, since one function has arguments on the stack.
-    "(func $endless (call $few (i64.const 0)))
+    // `$few` moves its frame to make room for arguments, over what `$dirties` has left on the stack.
+    "(func $endless (loop (call $dirties (i64.const 1)) (call $few (i64.const 0)) (br 0)))
+     (func $dirties (param i64) (call $more (local.get 0) (local.get 0) (local.get 0) (local.get 0) (local.get 0)
+       (local.get 0) (local.get 0) (local.get 0) (local.get 0) (local.get 0) (local.get 0) (local.get 0)))
      (func $few (param i64) (return_call $many (local.get 0) (local.get 0) (local.get 0) (local.get 0) (local.get 0)
        (local.get 0) (local.get 0) (local.get 0) (local.get 0) (local.get 0)))
-     (func $many (param i64 i64 i64 i64 i64 i64 i64 i64 i64 i64) (return_call $few (i64.add (local.get 8) (local.get 9))))",
+     (func $many (param i64 i64 i64 i64 i64 i64 i64 i64 i64 i64))
+     (func $more (param i64 i64 i64 i64 i64 i64 i64 i64 i64 i64 i64 i64))",
+    "(func $endless (return_call $again)) (func $again (return_call $endless))",
+    "(func $endless (loop (drop (call $yield)) (br 0)))",
+    "(func $endless (loop (drop (memory.grow (i32.const 70000))) (br 0)))",
     "(tag $thrown) (func $throws (throw $thrown))
      (func $endless (loop (block (try_table (catch_all 0) (call $throws))) (br 0)))",
     "(func $endless (loop (block (try_table (catch_all 0) (loop (br 0)))) (br 0)))",
@@ -34,7 +41,7 @@ const ENDLESS: [&str; 7] = [
 
 fn run(engine: &Engine, source: &str, effort: Effort, timeout: Duration) -> Outcome {
     let limits = Limits { timeout: Some(Time(timeout)), ..Limits::default() };
-    let module = Artifact::new(wat::parse_str(format!("{CLOCK} {source}")).unwrap());
+    let module = Artifact::new(wat::parse_str(format!("{IMPORTS} {source}")).unwrap());
     engine.run(&module, Invocation { limits, effort, ..Invocation::default() }).unwrap()
 }
 
@@ -68,6 +75,14 @@ fn a_start_function_and_a_flush_are_stopped_too() {
     let outcome = run(&engine, &in_flush, Effort::Quick, timeout);
     assert_eq!(outcome.ending, Ending::TimedOut(Time(timeout)));
     assert!(!outcome.backtrace.is_empty(), "its thread came back");
+}
+
+#[test]
+fn a_trap_that_comes_after_the_limit_is_a_timeout() {
+    let (engine, timeout) = (Engine::new(Cache::temporary().unwrap()), Duration::from_millis(1));
+    let long_fill = "(drop (memory.grow (i32.const 4096))) (memory.fill (i32.const 0) (i32.const 1) (i32.const 0x10000000))";
+    let outcome = run(&engine, &program("", &format!("{long_fill} unreachable")), Effort::Quick, timeout);
+    assert_eq!(outcome.ending, Ending::TimedOut(Time(timeout)));
 }
 
 #[test]

@@ -244,7 +244,6 @@ pub(super) fn split<'a>(caller: &'a mut Caller<Guest>) -> wasmtime::Result<(&'a 
         }
         _ => wasmtime::bail!("the module calls WASI but does not export `memory`"),
     };
-    guest.watch.check_if_overdue()?;
     guest.wasi.set_hostcall_fuel(usize::MAX);
     Ok((bytes, guest))
 }

@@ -5,21 +5,19 @@
 
 use std::sync::{Arc, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use wasmtime::{
-    Instance, Linker, Memory, Module, Store, StoreContextMut, Trap, UpdateDeadline, WasmBacktrace,
+    CallHook, Instance, Linker, Memory, Module, Store, StoreContextMut, Trap, UpdateDeadline, WasmBacktrace,
 };
 
 use super::guest::{Capture, Guest, Shortage, Stop};
 use super::linking::{self, Linked};
 use super::profiler::{Profiler, function_name};
 use crate::exec::conditions::{Conditions, Run, Usage};
-use crate::exec::invocation::{Ending, Invocation, Limits, Outcome};
+use crate::exec::invocation::{Ending, Invocation, Outcome};
 use crate::exec::stack::Position;
 use crate::support::platform;
-use crate::support::quantity::Time;
 
 /// Room for the host's own frames above and below the module's.
 pub(super) const HOST_STACK: usize = 2 << 20;
@@ -43,7 +41,7 @@ pub(super) fn supervise(
         .stack_size(limits.stack.bytes() + HOST_STACK)
         .spawn(move || drop(sender.send(execute(&linker, &linked, guest, &invocation, &conditions))))
         .with_context(|| format!("cannot reserve a stack of {}", limits.stack))?;
-    let left_behind = || Ok(Outcome::of(timed_out(limits)).into());
+    let left_behind = |limit| Ok(Outcome::of(Ending::TimedOut(limit)).into());
     let mut run = watch.wait(modules, thread, &receiver)?.unwrap_or_else(left_behind)?;
     run.outcome.stdout = capture.stdout.contents().into();
     run.outcome.stderr = capture.stderr.contents().into();
@@ -51,10 +49,6 @@ pub(super) fn supervise(
         run.outcome.elapsed = started.elapsed();
     }
     Ok(run)
-}
-
-fn timed_out(limits: Limits) -> Ending {
-    Ending::TimedOut(limits.timeout.unwrap_or(Time(Duration::MAX)))
 }
 
 fn execute(
@@ -98,9 +92,8 @@ fn execute(
         }
         Err(error) => outcome_of(&error, module, store.data(), Ending::Trapped)?,
     };
-    // A wait inside the engine or the host is not interrupted, and may end after the limit.
-    let is_late = watch.deadline().is_some_and(|deadline| Instant::now() > deadline);
-    if let (Ending::Exited(_), Some(limit), true) = (&outcome.ending, invocation.limits.timeout, is_late) {
+    // A wait or a long copy is not interrupted, and may end after the limit.
+    if let Some(limit) = watch.passed().filter(|_| !matches!(outcome.ending, Ending::TimedOut(_))) {
         outcome.ending = Ending::TimedOut(limit);
     }
     if conditions.processor_time.is_some() {
@@ -144,6 +137,10 @@ fn new_store(
     let mut store = Store::new(module.engine(), guest);
     store.limiter(|guest| guest);
     store.set_hostcall_fuel(usize::MAX);
+    store.call_hook(|store, moment| match moment {
+        CallHook::CallingHost => store.data().watch.check_if_overdue(),
+        _ => Ok(()),
+    });
     store.set_epoch_deadline(1);
     store.epoch_deadline_callback(on_wake);
     if let Some(fuel) = fuel {
@@ -174,7 +171,7 @@ fn outcome_of(
         (Some(Stop::Ended(ending)), _) => ending.clone(),
         (_, Some(Trap::StackOverflow)) => Ending::StackOverflow(limits.stack),
         (_, Some(Trap::OutOfFuel)) => Ending::OutOfFuel(limits.fuel.unwrap_or_default()),
-        (_, Some(Trap::Interrupt)) => timed_out(limits),
+        (_, Some(Trap::Interrupt)) => Ending::TimedOut(guest.watch.wall_limit()),
         (_, Some(trap)) => Ending::Trapped(trap.to_string().replace("wasm trap: ", "")),
         (None, None) => otherwise(error.root_cause().to_string()),
     };

@@ -2,6 +2,7 @@
 //!
 //! Wasmtime's own way is an epoch, which the code tests in every function and loop. That slows it by a
 //! quarter, and Cranelift as much. Where the platform can, the module's thread is diverted to a trap instead.
+//! Either way, a call to the host is refused once the module is overdue.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -24,6 +25,7 @@ use crate::support::quantity::Time;
 const GRACE: Duration = Duration::from_secs(1);
 const LOOKS_AT_PROCESSOR_TIME: u32 = 8;
 const IDLE_INTERVAL: Duration = Duration::from_millis(10);
+const PURSUIT_INTERVAL: Duration = Duration::from_millis(1);
 /// A thread can be diverted only in the module's own code, where it may seldom be.
 const OVERDUE_INTERVAL: Duration = Duration::from_micros(100);
 
@@ -44,8 +46,25 @@ pub(super) struct Watch {
 
 /// From where, and to where, a module's thread may be diverted.
 struct Diversion {
-    functions: Vec<Range<usize>>,
+    /// Each module, and where its own functions lie in its text, without the trampolines that lead in and out.
+    parts: Vec<(Module, Vec<Range<usize>>)>,
     trap: usize,
+}
+
+impl Diversion {
+    fn of(modules: &[Module]) -> Result<Diversion> {
+        let functions =
+            |module: &Module| module.functions().map(|it| it.offset..it.offset + it.len).collect();
+        Ok(Diversion { parts: modules.iter().map(|it| (it.clone(), functions(it))).collect(), trap: trap()? })
+    }
+
+    fn is_possible_at(&self, address: usize) -> bool {
+        self.parts.iter().any(|(module, functions)| {
+            let offset = address.wrapping_sub(module.text().as_ptr() as usize);
+            functions.iter().any(|function| function.contains(&offset))
+                && platform::has_sound_frame(&module.text()[offset..])
+        })
+    }
 }
 
 impl Watch {
@@ -81,13 +100,22 @@ impl Watch {
         self.reprieve.get_or_init(|| Instant::now() + GRACE / 2);
     }
 
-    /// The limit that has passed, for the module's thread. A withdrawn run ends as its timeout would end it.
-    fn passed(&self) -> Option<Time> {
-        let is_limited = self.reprieve.get().is_none();
-        let is_withdrawn = is_limited && self.is_withdrawn.as_ref().is_some_and(|it| it.load(Relaxed));
-        let is_late = is_withdrawn || self.deadline().is_some_and(|deadline| Instant::now() >= deadline);
-        let spent = self.processor_time.filter(|limit| is_limited && self.processor_time() > limit.0);
-        let passed = spent.or(is_late.then(|| self.timeout.unwrap_or(Time(GRACE))));
+    /// Whether the wall clock's limit has passed. A withdrawn run ends as that would end it.
+    fn is_late(&self) -> bool {
+        let is_withdrawn = self.is_withdrawn.as_ref().is_some_and(|it| it.load(Relaxed));
+        is_withdrawn && self.reprieve.get().is_none()
+            || self.deadline().is_some_and(|it| Instant::now() >= it)
+    }
+
+    pub(super) fn wall_limit(&self) -> Time {
+        self.timeout.unwrap_or(Time(GRACE))
+    }
+
+    /// The limit that has passed. Only the module's thread may ask.
+    pub(super) fn passed(&self) -> Option<Time> {
+        let spent =
+            self.processor_time.filter(|it| self.reprieve.get().is_none() && self.processor_time() > it.0);
+        let passed = spent.or(self.is_late().then(|| self.wall_limit()));
         passed.inspect(|_| self.is_overdue.store(true, Relaxed))
     }
 
@@ -106,11 +134,13 @@ impl Watch {
         let stopped_at = std::cell::Cell::new(None);
         let guide = |address: usize| {
             let (limit, diversion) = (self.passed()?, self.diversion.get()?);
-            let is_in_module = diversion.functions.iter().any(|function| function.contains(&address));
-            is_in_module.then_some(diversion.trap).inspect(|_| stopped_at.set(Some(limit)))
+            diversion
+                .is_possible_at(address)
+                .then_some(diversion.trap)
+                .inspect(|_| stopped_at.set(Some(limit)))
         };
-        // SAFETY: the guide reads only clocks and atomics. Cranelift's code keeps its frame pointer and has
-        // no red zone, and wasmtime unwinds from a trap without regard to any other register.
+        // SAFETY: the guide reads only clocks, atomics and code. Cranelift's code has no red zone, and
+        // wasmtime unwinds from a trap by the frame pointer alone.
         let result = unsafe { platform::divertible(&guide, call) };
         result.map_err(|error| match stopped_at.get() {
             Some(limit) => error.context(Stop::Ended(Ending::TimedOut(limit))),
@@ -119,37 +149,41 @@ impl Watch {
     }
 
     /// Waits for what `thread` sends, and wakes it to look at its limits. One that is stuck in a host
-    /// call, such as a sleep or a read, is left behind, to be stopped if it returns; then there is `None`.
+    /// call, such as a sleep or a read, is left behind, to be stopped if it returns. Then this gives the limit.
     pub(super) fn wait<T>(
         self: Arc<Watch>,
         modules: Vec<Module>,
         thread: JoinHandle<()>,
         receiver: &Receiver<T>,
-    ) -> Result<Option<T>> {
+    ) -> Result<Result<T, Time>> {
         let limit = self.timeout.map_or(Duration::MAX, |time| time.0);
         let looks = self.processor_time.map(|limit| limit.0 / LOOKS_AT_PROCESSOR_TIME);
         let interval = self.is_profiled.then_some(profiler::INTERVAL).or(looks);
         let interval = interval.or(self.is_withdrawn.as_ref().map(|_| IDLE_INTERVAL));
-        // Counted in waits, so that a host which stalls does not use the grace up.
-        let mut overdue_waits = 0;
-        while OVERDUE_INTERVAL * overdue_waits < GRACE {
-            let left = limit.saturating_sub(self.started.elapsed());
-            overdue_waits += u32::from(left.is_zero());
+        let mut overdue_for = Duration::ZERO;
+        while overdue_for < GRACE {
+            let (left, since) = (limit.saturating_sub(self.started.elapsed()), Instant::now());
             let is_overdue = left.is_zero() || self.is_overdue.load(Relaxed);
             let wait = if is_overdue { OVERDUE_INTERVAL } else { left.min(interval.unwrap_or(left)) };
             match receiver.recv_timeout(wait) {
-                Ok(sent) => return Ok(Some(sent)),
+                Ok(sent) => return Ok(Ok(sent)),
                 Err(RecvTimeoutError::Timeout) => self.wake(&modules, &thread)?,
                 Err(RecvTimeoutError::Disconnected) => bail!("the engine's thread failed"),
             }
+            if is_overdue || self.is_late() {
+                // A host that stalls does not use the grace up.
+                overdue_for += since.elapsed().min(IDLE_INTERVAL);
+            }
         }
+        let passed =
+            self.processor_time.filter(|_| self.started.elapsed() < limit).unwrap_or(self.wall_limit());
         let pursue = move || {
             while !thread.is_finished() && self.wake(&modules, &thread).is_ok() {
-                thread::sleep(IDLE_INTERVAL);
+                thread::sleep(PURSUIT_INTERVAL);
             }
         };
         thread::Builder::new().spawn(pursue).context("cannot start a thread")?;
-        Ok(None)
+        Ok(Err(passed))
     }
 
     fn wake(&self, modules: &[Module], thread: &JoinHandle<()>) -> Result<()> {
@@ -158,19 +192,13 @@ impl Watch {
             engine.increment_epoch();
         } else if platform::CAN_DIVERT {
             if self.diversion.get().is_none() {
-                let (functions, trap) = (modules.iter().flat_map(functions).collect(), trap()?);
-                self.diversion.get_or_init(|| Diversion { functions, trap });
+                let diversion = Diversion::of(modules)?;
+                self.diversion.get_or_init(|| diversion);
             }
             platform::nudge(thread);
         }
         Ok(())
     }
-}
-
-/// The addresses of the module's own functions, without the trampolines that lead in and out.
-fn functions(module: &Module) -> impl Iterator<Item = Range<usize>> {
-    let text = module.text().as_ptr() as usize;
-    module.functions().map(move |function| text + function.offset..text + function.offset + function.len)
 }
 
 /// The address of an instruction that wasmtime takes for a trap, in whatever store it is reached.

@@ -2,9 +2,10 @@
 //!
 //! A signal stops the thread between two instructions, so the code needs no checks of its own.
 
-use std::cell::Cell;
 use std::os::unix::thread::JoinHandleExt;
+use std::ptr::null_mut;
 use std::sync::Once;
+use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 use std::thread::JoinHandle;
 
 /// Whether [`nudge`] does anything.
@@ -21,29 +22,38 @@ const FRAME_ALIGNMENT: i64 = 16;
 type Guide<'a> = &'a dyn Fn(usize) -> Option<usize>;
 
 thread_local! {
-    static GUIDE: Cell<Option<*const Guide<'static>>> = const { Cell::new(None) };
+    /// A signal may come between any two instructions, so it is one word.
+    static GUIDE: AtomicPtr<Guide<'static>> = const { AtomicPtr::new(null_mut()) };
+}
+
+/// Whether Cranelift's frame pointer can be trusted just before `code`. A function that makes room for a
+/// tail call's arguments sets it first, and then moves the frame's two words there through `r11`.
+pub(crate) fn has_sound_frame(code: &[u8]) -> bool {
+    !matches!(code, [0x4C, 0x89 | 0x8B, 0x1C | 0x5C | 0x9C, 0x24, ..])
 }
 
 /// Does `work`, and asks `guide` whenever this thread is nudged.
 ///
 /// # Safety
 ///
-/// `guide` runs in a signal handler, so it must not lock or allocate. It may divert only code that keeps
-/// its frame pointer and nothing below its stack pointer, and only to a place that never returns.
+/// `guide` runs in a signal handler, so it must not lock or allocate. It may divert only code that has a
+/// sound frame and nothing below its stack pointer, and only to a place that never returns.
 pub(crate) unsafe fn divertible<T>(guide: Guide, work: impl FnOnce() -> T) -> T {
     struct Posted;
     impl Drop for Posted {
         fn drop(&mut self) {
-            GUIDE.set(None);
+            GUIDE.with(|posted| posted.store(null_mut(), SeqCst));
         }
     }
     // SAFETY: zeros are an empty set. The mask is this thread's own, and may have come from another process.
     unsafe {
         let mut signals: libc::sigset_t = std::mem::zeroed();
-        libc::sigaddset(&mut signals, SIGNAL);
-        libc::pthread_sigmask(libc::SIG_UNBLOCK, &signals, std::ptr::null_mut());
+        for signal in [SIGNAL, libc::SIGILL] {
+            libc::sigaddset(&mut signals, signal);
+        }
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &signals, null_mut());
     }
-    GUIDE.set(Some((&raw const guide).cast()));
+    GUIDE.with(|posted| posted.store((&raw const guide).cast_mut().cast(), SeqCst));
     let _posted = Posted;
     work()
 }
@@ -56,7 +66,7 @@ pub(crate) fn nudge<T>(thread: &JoinHandle<T>) {
         let mut action: libc::sigaction = std::mem::zeroed();
         action.sa_sigaction = on_nudge as *const () as usize;
         action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
-        libc::sigaction(SIGNAL, &action, std::ptr::null_mut());
+        libc::sigaction(SIGNAL, &action, null_mut());
     });
     // SAFETY: a thread's name stays valid for as long as there is a handle to it.
     unsafe { libc::pthread_kill(thread.as_pthread_t() as libc::pthread_t, SIGNAL) };
@@ -69,7 +79,8 @@ extern "C" fn on_nudge(_: libc::c_int, _: *mut libc::siginfo_t, context: *mut li
     // A guide is posted only while it lives, and has promised the rest.
     unsafe {
         let registers = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs;
-        if let Some(address) = GUIDE.get().and_then(|guide| (*guide)(registers[next] as usize)) {
+        let guide = GUIDE.with(|posted| posted.load(SeqCst)).as_ref();
+        if let Some(address) = guide.and_then(|guide| guide(registers[next] as usize)) {
             let new_frame = (registers[stack] & -FRAME_ALIGNMENT) - FRAME_ALIGNMENT;
             // A return address is taken to lie just past the instruction that it stands for.
             (new_frame as *mut [i64; 2]).write([registers[frame], registers[next] + 1]);

@@ -6,6 +6,10 @@ pub(crate) const CAN_DIVERT: bool = false;
 
 pub(crate) const TRAP_INSTRUCTION: &[u8] = &[];
 
+pub(crate) fn has_sound_frame(_code: &[u8]) -> bool {
+    false
+}
+
 /// # Safety
 ///
 /// As in `diversion.rs`.
