@@ -5,12 +5,15 @@ use std::fs;
 use crate::compile::module;
 use crate::support::CHECKOUT;
 
+fn runtime_texts() -> impl Iterator<Item = String> {
+    let files = glob::glob(&format!("{}/stage1/runtime/**/*.mere", glob::Pattern::escape(CHECKOUT))).unwrap();
+    files.map(|file| fs::read_to_string(file.unwrap()).unwrap())
+}
+
 /// Every value that the runtime defines and does not hide.
 fn built_ins() -> Vec<String> {
     let mut names = Vec::new();
-    for file in glob::glob(&format!("{}/stage1/runtime/**/*.mere", glob::Pattern::escape(CHECKOUT))).unwrap()
-    {
-        let text = fs::read_to_string(file.unwrap()).unwrap();
+    for text in runtime_texts() {
         let defined = text.lines().filter_map(|line| {
             let rest = ["let rec ", "let ", "and "].iter().find_map(|opening| line.strip_prefix(opening))?;
             rest.split(' ').next()
@@ -25,6 +28,14 @@ fn built_ins() -> Vec<String> {
 fn every_built_in_can_be_named() {
     let source: String = built_ins().iter().map(|name| format!("let _ = {name};\n")).collect();
     module(&source, &["--check-ir"]);
+}
+
+/// The compiler takes each byte of the runtime for a column.
+#[test]
+fn the_runtime_is_ascii() {
+    for text in runtime_texts() {
+        assert_eq!(text.lines().find(|line| !line.is_ascii()), None);
+    }
 }
 
 #[test]

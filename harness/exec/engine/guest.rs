@@ -1,7 +1,6 @@
 //! The host's side of one running module: its WASI context, its limits, and what is noted about it.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,6 +15,7 @@ use wiggle::GuestMemory;
 
 use super::pinned::Pinned;
 use super::profiler::Profiler;
+use super::stop::Stop;
 use super::watch::Watch;
 use crate::exec::conditions::Conditions;
 use crate::exec::invocation::{Ending, Invocation, Limits, Streams, World};
@@ -264,22 +264,3 @@ pub(super) fn span(memory: &mut [u8], address: i32, length: i32) -> wasmtime::Re
 pub(super) fn load(memory: &mut [u8], address: i32) -> wasmtime::Result<i32> {
     Ok(i32::from_le_bytes((&*span(memory, address, 4)?).try_into()?))
 }
-
-/// Why the host ends a run from inside a call.
-#[derive(Debug)]
-pub(super) enum Stop {
-    Ended(Ending),
-    /// The host's fault, which must not be blamed on the module.
-    HostFailed(&'static str),
-}
-
-impl fmt::Display for Stop {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Stop::Ended(ending) => ending.fmt(out),
-            Stop::HostFailed(how) => out.write_str(how),
-        }
-    }
-}
-
-impl std::error::Error for Stop {}

@@ -6,7 +6,8 @@ use wasmtime::{
     Extern, ExternType, Func, FuncType, ImportType, Instance, Linker, Module, Result, Store, bail,
 };
 
-use super::guest::{Guest, Stop, WASI};
+use super::guest::{Guest, WASI};
+use super::stop::Stop;
 use crate::exec::assembly::{Assembly, Role, Source, Target};
 use crate::exec::invocation::Ending;
 

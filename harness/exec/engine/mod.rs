@@ -13,6 +13,7 @@ mod pinned;
 mod profiler;
 mod run;
 mod settings;
+mod stop;
 mod system_calls;
 #[cfg(all(test, unix))]
 mod wasi_tests;

@@ -11,9 +11,10 @@ use wasmtime::{
     CallHook, Instance, Linker, Memory, Module, Store, StoreContextMut, Trap, UpdateDeadline, WasmBacktrace,
 };
 
-use super::guest::{Capture, Guest, Shortage, Stop};
+use super::guest::{Capture, Guest, Shortage};
 use super::linking::{self, Linked};
 use super::profiler::{Profiler, function_name};
+use super::stop::Stop;
 use crate::exec::conditions::{Conditions, Run, Usage};
 use crate::exec::invocation::{Ending, Invocation, Outcome};
 use crate::exec::stack::Position;

@@ -7,7 +7,8 @@ use wasmtime::{Caller, Linker, Result, Trap};
 use wasmtime_wasi::p1::wasi_snapshot_preview1 as wasi;
 use wasmtime_wasi::runtime::in_tokio;
 
-use super::guest::{Guest, SUCCESS, Stop, WASI, load, span, split, view};
+use super::guest::{Guest, SUCCESS, WASI, load, span, split, view};
+use super::stop::Stop;
 use crate::exec::invocation::Ending;
 
 /// The size of a `subscription`, and where its tag, and a clock's number, time and flags, lie.

@@ -14,8 +14,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use wasmtime::Module;
 
-use super::guest::Stop;
 use super::profiler;
+use super::stop::Stop;
 use crate::exec::conditions::Conditions;
 use crate::exec::invocation::{Ending, Invocation};
 use crate::support::platform;
