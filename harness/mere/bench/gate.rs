@@ -32,6 +32,13 @@ struct Task {
     start: Start,
 }
 
+impl Task {
+    /// Whether it runs any of the project's corpus or probes.
+    fn runs_programs(&self) -> bool {
+        self.start != Start::OwnSources && self.args[0] != "build"
+    }
+}
+
 const TASKS: [Task; 7] = [
     Task { name: "verify, cold", args: &["verify"], start: Start::EmptyCache },
     Task { name: "verify, unchanged", args: &["verify"], start: Start::Unchanged },
@@ -97,7 +104,7 @@ impl Bench<'_> {
         };
         let mut contestants = Vec::from_iter(commands.map(enter));
         let mut copy = Workbench::of(self.project, self.scratch_file("project"))?;
-        if baseline.is_some() && tasks.iter().any(|task| task.args == ["verify"]) {
+        if baseline.is_some() && tasks.iter().any(|task| task.runs_programs()) {
             notes.extend(self.leave_out_what_fails(&contestants[0], &copy)?);
         }
         let mut results = vec![vec![Ok(Vec::new()); contestants.len()]; tasks.len()];
@@ -149,7 +156,7 @@ impl Bench<'_> {
         Ok(())
     }
 
-    /// Removes the corpus programs that are too new for the baseline, and gives a note on them.
+    /// Removes the corpus programs and batches of probes that are too new for the baseline, and gives a note on them.
     fn leave_out_what_fails(&self, baseline: &Contestant, copy: &Workbench) -> Result<Option<String>> {
         (self.announce)("nothing yet: the baseline tries the corpus");
         let path = self.scratch_file("baseline.json");
@@ -160,8 +167,11 @@ impl Bench<'_> {
         let report =
             report.with_context(|| format!("the baseline gave no report: it {}", outcome.describe()))?;
         let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
-        let corpus = items(&report["checks"]).into_iter().filter(|check| check["name"] == "corpus");
-        let failures = corpus.flat_map(|check| items(&check["failures"]));
+        let is_of_programs = |check: &Value| check["name"] == "corpus" || check["name"] == "probes";
+        let failures = items(&report["checks"])
+            .into_iter()
+            .filter(is_of_programs)
+            .flat_map(|check| items(&check["failures"]));
         let names =
             Vec::from_iter(failures.filter_map(|failure| failure["file"].as_str().map(str::to_owned)));
         let removed = copy.remove(&names)?;
