@@ -11,7 +11,6 @@ use super::failure::fate;
 use super::patience::{Patience, Work};
 use super::shrink::Finding;
 use super::subject::{once, same_result, stage1};
-use crate::build::compiler::Code;
 use crate::exec::artifact::Artifact;
 use crate::exec::invocation::{Ending, Outcome};
 use crate::report::symptom::{Disagreement, Evidence, Fate, Manner};
@@ -116,11 +115,10 @@ impl Symptom {
     }
 
     /// Whether `program` fails in the same way. Most candidates do not, so the cheapest checks come first:
-    /// a stage0 that is built in is the quickest, and any other, which need not be quick, is asked last.
+    /// stage0, which need not be quick, is asked only about those that a later stage has not ruled out.
     pub fn look_in(&self, mut program: Program) -> Result<Finding> {
         program.job.cached = false;
-        let is_good_slow = self.good.number == 0 && !matches!(self.good.compiler.code, Code::Native(_));
-        let order = if is_good_slow { [1, 0] } else { [0, 1] };
+        let order = if self.good.number == 0 { [1, 0] } else { [0, 1] };
         let (mut builds, mut runs) = (Vec::new(), Vec::new());
         for side in order {
             let builder = [&self.good, &self.bad][side];
