@@ -172,7 +172,6 @@ fn outcome_of(
         (Some(Stop::Ended(ending)), _) => ending.clone(),
         (_, Some(Trap::StackOverflow)) => Ending::StackOverflow(limits.stack),
         (_, Some(Trap::OutOfFuel)) => Ending::OutOfFuel(limits.fuel.unwrap_or_default()),
-        (_, Some(Trap::Interrupt)) => Ending::TimedOut(guest.watch.wall_limit()),
         (_, Some(trap)) => Ending::Trapped(trap.to_string().replace("wasm trap: ", "")),
         (None, None) => otherwise(error.root_cause().to_string()),
     };

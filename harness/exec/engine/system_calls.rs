@@ -3,7 +3,7 @@
 
 use std::time::{Duration, Instant};
 
-use wasmtime::{Caller, Linker, Result, Trap};
+use wasmtime::{Caller, Linker, Result};
 use wasmtime_wasi::p1::wasi_snapshot_preview1 as wasi;
 use wasmtime_wasi::runtime::in_tokio;
 
@@ -87,7 +87,7 @@ fn poll_oneoff(mut caller: Caller<Guest>, wanted: i32, events: i32, count: i32, 
     let left = guest.watch.deadline().map(|deadline| deadline.saturating_duration_since(Instant::now()));
     if let Some(left) = left.filter(|left| *left < Duration::from_nanos(sleep)) {
         std::thread::sleep(left);
-        return Err(Trap::Interrupt.into());
+        guest.watch.check()?;
     }
     let (copied_events, copied_result) = (copy.len() as i32, copy.len() as i32 + count * EVENT_SIZE);
     copy.resize(copied_result as usize + 4, 0);

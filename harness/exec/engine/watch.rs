@@ -107,7 +107,7 @@ impl Watch {
             || self.deadline().is_some_and(|it| Instant::now() >= it)
     }
 
-    pub(super) fn wall_limit(&self) -> Time {
+    fn wall_limit(&self) -> Time {
         self.timeout.unwrap_or(Time(GRACE))
     }
 
