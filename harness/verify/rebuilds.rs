@@ -164,14 +164,28 @@ impl<'a> Rebuilder<'a> {
     }
 }
 
-/// Those of `suspects` that matter alone, found by halves.
-fn culprits(suspects: &[Change], matters: &impl Fn(&[Change]) -> Result<bool>) -> Result<Vec<Change>> {
-    if suspects.is_empty() || !matters(suspects)? {
-        return Ok(Vec::new());
+/// Those of `suspects` that matter alone. Most often there is one, and a single rebuild clears all that follow it.
+fn culprits(mut suspects: &[Change], matters: &impl Fn(&[Change]) -> Result<bool>) -> Result<Vec<Change>> {
+    let mut found = Vec::new();
+    while let Some(at) = first_culprit(suspects, matters)? {
+        found.push(suspects[at]);
+        suspects = &suspects[at + 1..];
     }
-    Ok(match suspects.split_at(suspects.len() / 2) {
-        ([], one) => one.to_vec(),
-        (some, others) => [culprits(some, matters)?, culprits(others, matters)?].concat(),
+    Ok(found)
+}
+
+/// The position of the first of `suspects` that matters alone, found by halves.
+fn first_culprit(suspects: &[Change], matters: &impl Fn(&[Change]) -> Result<bool>) -> Result<Option<usize>> {
+    if suspects.is_empty() || !matters(suspects)? {
+        return Ok(None);
+    }
+    let (some, others) = suspects.split_at(suspects.len() / 2);
+    if some.is_empty() {
+        return Ok(Some(0));
+    }
+    Ok(match first_culprit(some, matters)? {
+        None => first_culprit(others, matters)?.map(|at| some.len() + at),
+        found => found,
     })
 }
 
