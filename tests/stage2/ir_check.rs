@@ -83,3 +83,10 @@ fn a_caller_that_a_pass_leaves_behind_is_checked_again() {
     let message = build_with(&compiler, source, &["--check-ir"]).outcome.describe();
     assert!(message.contains("after the pass `tuples`, in `sum`"), "{message}");
 }
+
+/// The check has the last passes done at once, where a plain build does them as it encodes each function.
+#[test]
+fn the_check_leaves_the_module_as_it_is() {
+    let unchecked = module_of(&build_with(&STAGE2, SOURCE, &[]));
+    assert_eq!(unchecked.digest(), module(SOURCE, &[]).digest());
+}
