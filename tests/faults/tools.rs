@@ -111,12 +111,10 @@ fn bisected(file: &str, old: &str, new: &str, program: &str) -> Ran {
 }
 
 fn an_edit_in_a_lambda_is_put_down_to_the_function_that_holds_it() {
-    let program = "let rec walk = fn (left: int, a: int, b: int) ->
-        if left == 0 then a + b else if left == 1 then walk 0 (a + 1) b else walk (left - 1) a (b + 1);
-        let rec back = fn (left: int, a: int, b: int) ->
-        if left == 0 then a + b else if left > 1 then back (left - 1) a (b + 1) else back 0 (a + 1) b;
-        min (walk 3 0 0) (back 3 0 0)";
-    let ran = bisected("stage1/opt/self_calls.mere", "varied || varies", "varies", program);
+    let program = "let rec last = fn (left: int, seen: int) -> if left == 0 then seen else last (left - 1) 3;
+        last 2 0";
+    let (old, new) = ("argument != IrVar name", "argument != IrVar name && argument != IrInt 3");
+    let ran = bisected("stage1/opt/self_calls.mere", old, new, program);
     ran.exits(1).says("since it was blessed:\n  SelfCalls.varying").says(" (opt/self_calls.mere:");
 }
 
