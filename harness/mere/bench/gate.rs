@@ -176,7 +176,10 @@ impl Bench<'_> {
             Vec::from_iter(failures.filter_map(|failure| failure["file"].as_str().map(str::to_owned)));
         let removed = copy.remove(&names)?;
         Ok((removed > 0).then(|| {
-            format!("The corpus and probes are without {} that the baseline fails on.", count(removed, "file"))
+            format!(
+                "The corpus and probes are without {} that the baseline fails on.",
+                count(removed, "file")
+            )
         }))
     }
 }
