@@ -5,12 +5,14 @@ use wasm_encoder::{BlockType, Catch};
 
 use super::code::{Code, Position, at};
 use super::layout::{
-    ARITY_SHIFT, HEAP, HEAP_LIMIT, HUGE_PAGE, PAGE_SHIFT, SLACK, SLOT_SHIFT, STR_HEADER, WORD, closure_bits,
+    ARITY_SHIFT, HEAP, HEAP_LIMIT, PAGE_SHIFT, SLACK, SLOT_SHIFT, STR_HEADER, WORD, closure_bits,
 };
 use super::{Generator, Target};
 use crate::stage0::support::diagnostic::Outcome;
 
 const MOST_PAGES: i64 = 1 << 16;
+/// In pages. A host can back a part of memory with one only if all of that part is there.
+const HUGE_PAGE: i64 = 32;
 const THE_TABLE: u32 = 0;
 const THE_TAG: u32 = 0;
 

@@ -30,8 +30,6 @@ pub const SCRATCH_ADDRESS: i64 = 16;
 const SCRATCH_BYTES: i64 = 64 << 10;
 pub const DATA_ADDRESS: i64 = SCRATCH_ADDRESS + SCRATCH_BYTES;
 pub const PAGE_SHIFT: i64 = 16;
-/// In pages. A host can back a part of memory with one only if all of that part is there.
-pub const HUGE_PAGE: i64 = 32;
 /// Memory ends at least this far past the heap, because a read may run past a string's end.
 pub const SLACK: i64 = 16;
 

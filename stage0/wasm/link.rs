@@ -9,11 +9,13 @@ use wasm_encoder::{
 };
 
 use super::code::Code;
-use super::layout::{DATA_ADDRESS, HUGE_PAGE, PAGE_SHIFT, SLACK, StaticData};
+use super::layout::{DATA_ADDRESS, PAGE_SHIFT, SLACK, StaticData};
 use crate::stage0::types::typed::MOST_PARAMETERS;
 
 /// The slots before this one are for the `<curry N>` helpers, from 1 on.
 const FIRST_CLOSURE_SLOT: usize = MOST_PARAMETERS;
+/// The heap that a program starts with.
+const FIRST_HEAP_PAGES: i64 = 16;
 
 pub struct Function {
     pub name: String,
@@ -159,10 +161,9 @@ impl Module {
     }
 }
 
-/// The memory, and the globals `HEAP` and `HEAP_LIMIT`. The heap starts as the huge page after the data.
+/// The memory, and the globals `HEAP` and `HEAP_LIMIT`.
 fn memory_sections(data: &StaticData) -> (MemorySection, GlobalSection) {
-    let first_page = ((data.end() >> PAGE_SHIFT) / HUGE_PAGE + 1) * HUGE_PAGE;
-    let pages = first_page + HUGE_PAGE;
+    let pages = (data.end() >> PAGE_SHIFT) + FIRST_HEAP_PAGES;
     let (mut memory, mut globals) = (MemorySection::new(), GlobalSection::new());
     memory.memory(MemoryType {
         minimum: pages as u64,
@@ -171,7 +172,7 @@ fn memory_sections(data: &StaticData) -> (MemorySection, GlobalSection) {
         shared: false,
         page_size_log2: None,
     });
-    for address in [first_page << PAGE_SHIFT, (pages << PAGE_SHIFT) - SLACK] {
+    for address in [data.end(), (pages << PAGE_SHIFT) - SLACK] {
         let variable = GlobalType { val_type: ValType::I64, mutable: true, shared: false };
         globals.global(variable, &ConstExpr::i64_const(address));
     }
