@@ -15,9 +15,9 @@ const IMPORTS: &str = r#"
     (import "wasi_snapshot_preview1" "sched_yield" (func $yield (result i32)))"#;
 
 /// Functions that never end, each by way of other instructions.
-const ENDLESS: [&str; 10] = [
+const ENDLESS: [&str; 11] = [
     "(func $endless (loop (br 0)))",
-    "(func $endless (drop (call $tree (i32.const 90))))
+    "(func $endless (drop (call $tree (i32.const 60))))
      (func $tree (param i32) (result i32)
        (if (result i32) (i32.eqz (local.get 0)) (then (i32.const 1))
          (else (i32.add (call $tree (i32.sub (local.get 0) (i32.const 1))) (call $tree (i32.sub (local.get 0) (i32.const 1)))))))",
@@ -30,6 +30,7 @@ const ENDLESS: [&str; 10] = [
      (func $many (param i64 i64 i64 i64 i64 i64 i64 i64 i64 i64))
      (func $more (param i64 i64 i64 i64 i64 i64 i64 i64 i64 i64 i64 i64))",
     "(func $endless (return_call $again)) (func $again (return_call $endless))",
+    "(table funcref (elem $endless)) (func $endless (return_call_indirect (i32.const 0)))",
     "(func $endless (loop (drop (call $yield)) (br 0)))",
     "(func $endless (loop (drop (memory.grow (i32.const 70000))) (br 0)))",
     "(tag $thrown) (func $throws (throw $thrown))
@@ -57,7 +58,9 @@ fn any_loop_is_stopped_at_any_moment_with_its_stack_and_its_output() {
             let outcome = run(engine, &source, effort, timeout);
             assert_eq!(outcome.ending, Ending::TimedOut(Time(timeout)), "{endless}");
             assert_eq!(outcome.stdout, b"kept", "{endless}");
-            assert!(!outcome.backtrace.is_empty(), "{endless}");
+            let from_the_start: Vec<&str> = outcome.backtrace.iter().rev().map(String::as_str).collect();
+            let is_whole = matches!(from_the_start[..], ["main"] | ["main", "endless" | "again", ..]);
+            assert!(is_whole, "{from_the_start:?} in {endless}");
         }
     };
     thread::scope(|scope| {

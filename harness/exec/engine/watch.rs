@@ -40,6 +40,8 @@ pub(super) struct Watch {
     reprieve: OnceLock<Instant>,
     /// Whether the module's thread has found a limit passed.
     is_overdue: AtomicBool,
+    /// Whether that thread is in a call of the module. What it does before and after is the host's own work.
+    is_in_module: AtomicBool,
     /// There is none until the first nudge, which most runs never get.
     diversion: OnceLock<Diversion>,
 }
@@ -61,8 +63,8 @@ impl Diversion {
     fn is_possible_at(&self, address: usize) -> bool {
         self.parts.iter().any(|(module, functions)| {
             let offset = address.wrapping_sub(module.text().as_ptr() as usize);
-            functions.iter().any(|function| function.contains(&offset))
-                && platform::has_sound_frame(&module.text()[offset..])
+            let function = functions.iter().find(|function| function.contains(&offset));
+            function.is_some_and(|it| platform::has_own_frame(&module.text()[it.clone()], offset - it.start))
         })
     }
 }
@@ -77,6 +79,7 @@ impl Watch {
             is_profiled: invocation.profile,
             reprieve: OnceLock::new(),
             is_overdue: AtomicBool::new(false),
+            is_in_module: AtomicBool::new(false),
             diversion: OnceLock::new(),
         }
     }
@@ -139,9 +142,11 @@ impl Watch {
                 .then_some(diversion.trap)
                 .inspect(|_| stopped_at.set(Some(limit)))
         };
+        self.is_in_module.store(true, Relaxed);
         // SAFETY: the guide reads only clocks, atomics and code. Cranelift's code has no red zone, and
         // wasmtime unwinds from a trap by the frame pointer alone.
         let result = unsafe { platform::divertible(&guide, call) };
+        self.is_in_module.store(false, Relaxed);
         result.map_err(|error| match stopped_at.get() {
             Some(limit) => error.context(Stop::Ended(Ending::TimedOut(limit))),
             None => error,
@@ -170,7 +175,7 @@ impl Watch {
                 Err(RecvTimeoutError::Timeout) => self.wake(&modules, &thread)?,
                 Err(RecvTimeoutError::Disconnected) => bail!("the engine's thread failed"),
             }
-            if is_overdue || self.is_late() {
+            if (is_overdue || self.is_late()) && self.is_in_module.load(Relaxed) {
                 // A host that stalls does not use the grace up.
                 overdue_for += since.elapsed().min(IDLE_INTERVAL);
             }

@@ -17,6 +17,8 @@ pub(crate) const TRAP_INSTRUCTION: &[u8] = &[0x0F, 0x0B];
 /// Nothing else here uses it, and it is harmless where there is no handler.
 const SIGNAL: libc::c_int = libc::SIGURG;
 const FRAME_ALIGNMENT: i64 = 16;
+/// `push rbp`, and `mov rbp, rsp`.
+const PROLOGUE_BYTES: usize = 4;
 
 /// Given the address at which the thread stands, where it is to go instead, if anywhere.
 type Guide<'a> = &'a dyn Fn(usize) -> Option<usize>;
@@ -26,18 +28,31 @@ thread_local! {
     static GUIDE: AtomicPtr<Guide<'static>> = const { AtomicPtr::new(null_mut()) };
 }
 
-/// Whether Cranelift's frame pointer can be trusted just before `code`. A function that makes room for a
-/// tail call's arguments sets it first, and then moves the frame's two words there through `r11`.
-pub(crate) fn has_sound_frame(code: &[u8]) -> bool {
-    !matches!(code, [0x4C, 0x89 | 0x8B, 0x1C | 0x5C | 0x9C, 0x24, ..])
+/// Whether the frame pointer is that of Cranelift's `function`, just before the instruction at `offset`. Where
+/// it is still or again the caller's, a walk of the stack would miss the caller. A doubt only means another nudge.
+pub(crate) fn has_own_frame(function: &[u8], offset: usize) -> bool {
+    let body = PROLOGUE_BYTES..function.len();
+    body.contains(&offset)
+        && match function[offset..] {
+            // `ret`
+            [0xC2 | 0xC3, ..] => false,
+            // `jmp`, which is a tail call if it leaves the body, and may be one if it goes by a register
+            [0xE9, a, b, c, d, ..] => {
+                body.contains(&(offset + 5).wrapping_add_signed(i32::from_le_bytes([a, b, c, d]) as isize))
+            }
+            [0xFF, 0xE0..=0xE7, ..] | [0x41, 0xFF, 0xE0..=0xE7, ..] => false,
+            // To fit a tail call's arguments, the frame's words are moved through `r11`, and `rsp` is added to.
+            [0x4C, 0x89 | 0x8B, 0x1C | 0x5C | 0x9C, 0x24, ..] | [0x48, 0x81 | 0x83, 0xC4, ..] => false,
+            _ => true,
+        }
 }
 
 /// Does `work`, and asks `guide` whenever this thread is nudged.
 ///
 /// # Safety
 ///
-/// `guide` runs in a signal handler, so it must not lock or allocate. It may divert only code that has a
-/// sound frame and nothing below its stack pointer, and only to a place that never returns.
+/// `guide` runs in a signal handler, so it must not lock or allocate. It may divert only code that has its
+/// own frame and nothing below its stack pointer, and only to a place that never returns.
 pub(crate) unsafe fn divertible<T>(guide: Guide, work: impl FnOnce() -> T) -> T {
     struct Posted;
     impl Drop for Posted {

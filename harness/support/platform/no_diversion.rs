@@ -6,7 +6,7 @@ pub(crate) const CAN_DIVERT: bool = false;
 
 pub(crate) const TRAP_INSTRUCTION: &[u8] = &[];
 
-pub(crate) fn has_sound_frame(_code: &[u8]) -> bool {
+pub(crate) fn has_own_frame(_function: &[u8], _offset: usize) -> bool {
     false
 }
 
