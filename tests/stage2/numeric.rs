@@ -101,14 +101,16 @@ quotient + remainder";
 }
 
 #[test]
-fn exception_handling_appears_only_where_try_or_is_reached() {
-    let guarded = "let guarded = fn (n: int) -> try_or (fn () -> 1 / n) 0;\n";
+fn a_failure_needs_no_exception_handling_and_is_tested_for_only_under_try_or() {
+    let divide = "//@inline never\nlet divide = fn (n: int) -> 1 / n;\n";
+    let once = "//@inline never\nlet once = fn (n: int) -> divide n + 1;\n";
+    let program = format!("{divide}{once}let guarded = fn (n: int) -> try_or (fn () -> once n) 0;\n");
     for flags in LEVELS {
-        let unreached = code(&format!("{guarded}fail \"stop\" + 1"), flags);
-        assert!(unreached.holding("TryTable").is_empty());
-        assert!(unreached.holding("Throw").is_empty());
-        let reached = code(&format!("{guarded}guarded (list_len (args ()))"), flags);
-        assert!(!reached.holding("TryTable").is_empty());
+        let [unreached, reached] =
+            ["once", "guarded"].map(|entry| code(&format!("{program}{entry} (list_len (args ()))"), flags));
+        assert!(unreached.only("once", &["BrIf"]).is_empty());
+        assert_eq!(reached.only("once", &["BrIf"]).len(), 1);
+        assert!(reached.holding("TryTable").is_empty() && reached.holding("Throw").is_empty());
     }
 }
 
