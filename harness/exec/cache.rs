@@ -90,7 +90,11 @@ impl Cache {
 
     /// Removes every entry.
     pub fn clear(&self) -> Result<()> {
-        match fs::remove_dir_all(&self.store) {
+        // Another command may put an entry there just before the folder goes.
+        const MOST_TRIES: usize = 20;
+        let is_refilled = |result: &io::Result<()>| matches!(result, Err(it) if it.kind() == io::ErrorKind::DirectoryNotEmpty);
+        let remove = || fs::remove_dir_all(&self.store);
+        match (1..MOST_TRIES).map(|_| remove()).find(|result| !is_refilled(result)).unwrap_or_else(remove) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             other => other.with_context(|| format!("cannot remove {}", self.store.display())),
         }

@@ -187,7 +187,9 @@ fn runs_at_the_same_time_all_succeed() {
     std::thread::scope(|scope| {
         for words in ["bless", "bless", "bootstrap", "bless", "cache clear"] {
             let folder = &folder;
-            scope.spawn(move || assert!(folder.run(words).status == Some(0) || words == "cache clear"));
+            scope.spawn(move || {
+                folder.run(words).exits(0);
+            });
         }
     });
     folder.verify("--locked", "fixpoint");

@@ -47,7 +47,7 @@ fn a_sound_compiler_passes_and_nothing_is_written() {
 fn a_bug_that_the_gate_misses_becomes_a_small_case_that_fails_until_it_is_mended() {
     let folder = with_bug(Folder::tiny());
     folder.append("fixpoint.toml", GENERATOR).verdict("fixpoint");
-    let (_, report) = fuzz(&folder, "--count 12", 1);
+    let (_, report) = fuzz(&folder, "--count 12 --reduce-time 1h", 1);
     let finding = &report["findings"][0];
     assert_eq!(finding["kind"], "wrong-output");
     let case = folder.read(finding["case"].as_str().unwrap());

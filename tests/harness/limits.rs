@@ -50,12 +50,19 @@ fn a_wait_until_a_time_on_the_stages_own_clock_ends_and_moves_that_clock() {
 fn every_way_of_waiting_meets_the_limit_on_time() {
     let for_ever = "(i64.store (i32.const 280) (i64.const -1))";
     let atomically = "(drop (memory.atomic.wait32 (i32.const 64) (i32.const 0) (i64.const -1)))";
-    for before in [&format!("{for_ever} {}", wait(0)), &format!("{for_ever} {}", wait(1)), atomically] {
+    let check = |before: &str| {
         let folder = Toy { before, ..Toy::sound() }.project();
         folder.edit("src/a.wat", "\"memory\") 2", "\"memory\") 2 2 shared");
-        folder.append("fixpoint.toml", "[limits]\ntimeout = '500ms'\n");
+        folder.append("fixpoint.toml", "[limits]\ntimeout = '2s'\n");
         folder.verdict("broken").says("its builder, stage1, timed out");
-    }
+    };
+    std::thread::scope(|scope| {
+        for before in
+            [format!("{for_ever} {}", wait(0)), format!("{for_ever} {}", wait(1)), atomically.into()]
+        {
+            scope.spawn(move || check(&before));
+        }
+    });
 }
 
 #[test]

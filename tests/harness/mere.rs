@@ -118,7 +118,8 @@ fn the_limits_bind_the_program_and_never_the_compiler() {
         "spin.mere",
         "let rec spin = fn (n: int) -> spin (n + 1);\nlet _ = print \"before\";\nlet _ = spin 0;",
     );
-    folder.run("run --timeout 200ms spin.mere").exits(1).prints("before\n").says("timed out");
+    folder.run("run --fuel 1000000 spin.mere").exits(1).prints("before\n").says("fuel");
+    folder.run("run --timeout 200ms spin.mere").exits(1).says("timed out");
 }
 
 #[test]

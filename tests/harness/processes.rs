@@ -14,10 +14,10 @@ use crate::toy::with_runner;
 const SCRIPT: &str = "sleep 60 & child=$!
     (trap '' TERM; setsid sleep 60 & echo $$ $child $! >ids.new); mv ids.new ids; wait";
 
-fn start(folder: &Folder) -> Child {
+fn start(folder: &Folder, stdout: impl Into<Stdio>) -> Child {
     fs::create_dir(folder.outside("tmp")).unwrap();
     let mut command = folder.command("bootstrap --no-cache");
-    command.env("TMPDIR", folder.outside("tmp")).stdout(Stdio::piped()).spawn().unwrap()
+    command.env("TMPDIR", folder.outside("tmp")).stdout(stdout).spawn().unwrap()
 }
 
 #[track_caller]
@@ -43,7 +43,7 @@ fn nothing_is_left(folder: &Folder) {
 fn a_time_limit_ends_every_descendant() {
     let folder = with_runner(SCRIPT);
     folder.append("fixpoint.toml", "[limits]\ntimeout = '2s'\n");
-    assert_eq!(start(&folder).wait_with_output().unwrap().status.code(), Some(1));
+    assert_eq!(start(&folder, Stdio::piped()).wait_with_output().unwrap().status.code(), Some(1));
     nothing_is_left(&folder);
 }
 
@@ -51,7 +51,7 @@ fn a_time_limit_ends_every_descendant() {
 fn a_time_limit_ends_what_an_earlier_command_left_but_no_child_that_was_inherited() {
     let folder = with_runner("test -e ids && exec sleep 60; setsid sleep 60 & echo $! >ids; cat src/a.wat");
     folder.append("fixpoint.toml", "[limits]\ntimeout = '2s'\n");
-    let reader = "mkdir ../tmp; mkfifo ../pipe; (cat ../pipe; echo the end) &";
+    let reader = "mkdir ../tmp; export TMPDIR=\"$PWD/../tmp\"; mkfifo ../pipe; (cat ../pipe; echo the end) &";
     let ran = folder.shell(&format!("{reader} exec '{FIXPOINT}' bootstrap >../pipe"));
     ran.exits(1).says("timed out").says("the end");
     nothing_is_left(&folder);
@@ -60,7 +60,7 @@ fn a_time_limit_ends_what_an_earlier_command_left_but_no_child_that_was_inherite
 #[test]
 fn a_signal_ends_every_descendant_and_gives_no_verdict() {
     let folder = with_runner(SCRIPT);
-    let harness = start(&folder);
+    let harness = start(&folder, Stdio::piped());
     eventually("the runner has started", || folder.root.join("ids").exists());
     folder.shell(&format!("kill -TERM {}", harness.id())).exits(0);
     let output = harness.wait_with_output().unwrap();
@@ -71,9 +71,9 @@ fn a_signal_ends_every_descendant_and_gives_no_verdict() {
 
 #[test]
 fn a_closed_pipe_leaves_no_scratch_folder() {
-    let folder = with_runner("sleep 0.2; cat src/a.wat");
-    let mut harness = start(folder.write("ids", ""));
-    drop(harness.stdout.take());
+    let folder = with_runner("cat src/a.wat");
+    let (_, unread) = std::io::pipe().unwrap();
+    let mut harness = start(folder.write("ids", ""), unread);
     assert_eq!(harness.wait().unwrap().signal(), Some(libc::SIGPIPE));
     nothing_is_left(&folder);
 }

@@ -75,12 +75,22 @@ fn what_cannot_run_says_why() {
 #[test]
 fn the_profile_names_the_function_that_took_the_time() {
     let folder = Folder::new();
-    folder
-        .write("p.wasm", wat::parse_str(program("", "(call $busy)") + "(func $busy (loop (br 0)))").unwrap());
-    let ran = folder.run("run --profile p.wasm --timeout 300ms");
+    let busy = "(func $busy (local i32)
+        (loop (br_if 0 (i32.ne (local.tee 0 (i32.add (local.get 0) (i32.const 1))) (i32.const 200_000_000)))))";
+    folder.write("p.wasm", wat::parse_str(program("", "(call $busy)") + busy).unwrap());
+    let ran = folder.run("run --profile p.wasm");
     assert!(ran.stderr.lines().nth(1).unwrap().starts_with("busy "), "{}", ran.stderr);
     let profile: serde_json::Value = serde_json::from_str(&folder.read("profile.json")).unwrap();
     assert!(profile.to_string().contains("busy"));
+}
+
+#[test]
+fn a_run_that_times_out_has_a_profile_too() {
+    let folder = Folder::new();
+    folder.write("p.wat", program("", "(loop (br 0))"));
+    folder.run("run --profile p.wat --timeout 100ms").exits(1).says("timed out");
+    let profile: serde_json::Value = serde_json::from_str(&folder.read("profile.json")).unwrap();
+    assert!(profile["threads"].is_array());
 }
 
 #[test]

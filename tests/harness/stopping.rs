@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use fixpoint::artifact::Artifact;
 use fixpoint::invocation::{Effort, Ending, Invocation, Limits, Outcome};
-use fixpoint::quantity::Time;
+use fixpoint::quantity::{Size, Time};
 use fixpoint::{Cache, Engine};
 
 use crate::toy::{PRINT, program};
@@ -41,7 +41,7 @@ const ENDLESS: [&str; 11] = [
 ];
 
 fn run(engine: &Engine, source: &str, effort: Effort, timeout: Duration) -> Outcome {
-    let limits = Limits { timeout: Some(Time(timeout)), ..Limits::default() };
+    let limits = Limits { timeout: Some(Time(timeout)), output: Some(Size::mib(1)), ..Limits::default() };
     let module = Artifact::new(wat::parse_str(format!("{IMPORTS} {source}")).unwrap());
     engine.run(&module, Invocation { limits, effort, ..Invocation::default() }).unwrap()
 }
@@ -74,10 +74,34 @@ fn a_start_function_and_a_flush_are_stopped_too() {
     let timeout = Duration::from_millis(20);
     let at_start = program("", "") + ENDLESS[0] + "(start $endless)";
     assert_eq!(run(&engine, &at_start, Effort::Quick, timeout).ending, Ending::TimedOut(Time(timeout)));
-    let in_flush = program("", "(call $endless)") + ENDLESS[0] + "(export \"_flush\" (func $endless))";
-    let outcome = run(&engine, &in_flush, Effort::Quick, timeout);
+    let flush = "(func (export \"_flush\") (call $say (i32.const 2)) (call $endless))";
+    let outcome =
+        run(&engine, &(program("x", "(call $endless)") + ENDLESS[0] + flush), Effort::Quick, timeout);
     assert_eq!(outcome.ending, Ending::TimedOut(Time(timeout)));
-    assert!(!outcome.backtrace.is_empty(), "its thread came back");
+    assert!(!outcome.backtrace.is_empty());
+    assert!(!outcome.stderr_times.is_empty(), "its thread came back");
+}
+
+#[test]
+fn a_flush_that_loops_or_waits_leaves_a_trap_a_trap_with_any_limit_or_none() {
+    let engine = &Engine::new(Cache::temporary().unwrap());
+    let waits = "(memory $shared 1 1 shared)
+        (func $endless (drop (memory.atomic.wait32 $shared (i32.const 0) (i32.const 0) (i64.const -1))))";
+    let check = |endless: &str, timeout: Option<Time>| {
+        let source = program("", "unreachable") + endless + "(export \"_flush\" (func $endless))";
+        let invocation =
+            Invocation { limits: Limits { timeout, ..Limits::default() }, ..Invocation::default() };
+        let outcome = engine.run(&Artifact::new(wat::parse_str(source).unwrap()), invocation).unwrap();
+        assert!(matches!(outcome.ending, Ending::Trapped(_)), "{endless}");
+        assert_eq!(outcome.backtrace, ["main"]);
+    };
+    thread::scope(|scope| {
+        for endless in [ENDLESS[0], waits] {
+            for timeout in [None, Some(Time(Duration::from_secs(3600)))] {
+                scope.spawn(move || check(endless, timeout));
+            }
+        }
+    });
 }
 
 #[test]

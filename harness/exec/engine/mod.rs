@@ -3,6 +3,7 @@
 //! This file turns wasm into native code, at most once for each hash and
 //! configuration. Its neighbours run that code and serve its WASI calls.
 
+mod detour;
 mod file_calls;
 mod functions;
 mod guest;

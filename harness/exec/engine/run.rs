@@ -42,8 +42,7 @@ pub(super) fn supervise(
         .stack_size(limits.stack.bytes() + HOST_STACK)
         .spawn(move || drop(sender.send(execute(&linker, &linked, guest, &invocation, &conditions))))
         .with_context(|| format!("cannot reserve a stack of {}", limits.stack))?;
-    let left_behind = |limit| Ok(Outcome::of(Ending::TimedOut(limit)).into());
-    let mut run = watch.wait(modules, thread, &receiver)?.unwrap_or_else(left_behind)?;
+    let mut run = watch.wait(modules, thread, &receiver)?.unwrap_or_else(|known| Ok(known.into()))?;
     run.outcome.stdout = capture.stdout.contents().into();
     run.outcome.stderr = capture.stderr.contents().into();
     if run.outcome.elapsed.is_zero() {
@@ -105,7 +104,7 @@ fn execute(
         spent.filter(|_| conditions.metered).map(|fuel| Usage { fuel, memory: store.data().memory_bytes });
     outcome.exchange = exchange.map(|memory| memory.data(&store).to_vec());
     if !matches!(outcome.ending, Ending::Exited(_)) {
-        recover_buffered_output(instance, &mut store);
+        recover_buffered_output(instance, &mut store, &outcome);
     }
     let guest = store.into_data();
     outcome.reads.extend(guest.reads);
@@ -194,12 +193,12 @@ fn outcome_of(
 }
 
 /// Calls the module's `_flush` export, if it has one, so that what it printed before a trap is seen.
-fn recover_buffered_output(instance: Instance, store: &mut Store<Guest>) {
+fn recover_buffered_output(instance: Instance, store: &mut Store<Guest>, outcome: &Outcome) {
     let Ok(flush) = instance.get_typed_func::<(), ()>(&mut *store, "_flush") else {
         return;
     };
     let watch = store.data().watch.clone();
-    watch.reprieve();
+    watch.reprieve(outcome);
     // Neither failure matters: without fuel there is none to set, and the ending is already known.
     let _ = store.set_fuel(FLUSH_FUEL);
     let _ = watch.over(|| flush.call(store, ()));

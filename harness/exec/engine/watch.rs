@@ -4,7 +4,6 @@
 //! quarter, and Cranelift as much. Where the platform can, the module's thread is diverted to a trap instead.
 //! Either way, a call to the host is refused once the module is overdue.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
@@ -14,15 +13,21 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use wasmtime::Module;
 
+use super::detour::Detour;
 use super::profiler;
 use super::stop::Stop;
 use crate::exec::conditions::Conditions;
-use crate::exec::invocation::{Ending, Invocation};
+use crate::exec::invocation::{Ending, Invocation, Outcome};
 use crate::support::platform;
 use crate::support::quantity::Time;
 
-/// How long a module that is past its time may stay in a host call, or in `_flush`.
+/// How long a module that is past its time may resist being stopped, as it does in a host call.
 const GRACE: Duration = Duration::from_secs(1);
+/// The time in which its thread answers no nudge, because it gets no core, counts so many times less.
+const PATIENCE: u32 = 30;
+/// How long `_flush` may take, and how much of the processor it gets even if that comes later.
+const REPRIEVE: Duration = Duration::from_millis(500);
+const WORK_IN_REPRIEVE: Duration = Duration::from_millis(50);
 const LOOKS_AT_PROCESSOR_TIME: u32 = 8;
 const IDLE_INTERVAL: Duration = Duration::from_millis(10);
 const PURSUIT_INTERVAL: Duration = Duration::from_millis(1);
@@ -36,37 +41,22 @@ pub(super) struct Watch {
     processor_time: Option<Time>,
     is_withdrawn: Option<Arc<AtomicBool>>,
     is_profiled: bool,
-    /// When the run is over, the time until which it may flush its output.
-    reprieve: OnceLock<Instant>,
+    reprieve: OnceLock<Reprieve>,
     /// Whether the module's thread has found a limit passed.
     is_overdue: AtomicBool,
-    /// Whether that thread is in a call of the module. What it does before and after is the host's own work.
+    /// Whether that thread is in a call of the module that nothing has stopped. All else is the host's own work.
     is_in_module: AtomicBool,
+    /// Whether that thread has taken a nudge since the other last asked.
+    has_answered: AtomicBool,
     /// There is none until the first nudge, which most runs never get.
-    diversion: OnceLock<Diversion>,
+    detour: OnceLock<Detour>,
 }
 
-/// From where, and to where, a module's thread may be diverted.
-struct Diversion {
-    /// Each module, and where its own functions lie in its text, without the trampolines that lead in and out.
-    parts: Vec<(Module, Vec<Range<usize>>)>,
-    trap: usize,
-}
-
-impl Diversion {
-    fn of(modules: &[Module]) -> Result<Diversion> {
-        let functions =
-            |module: &Module| module.functions().map(|it| it.offset..it.offset + it.len).collect();
-        Ok(Diversion { parts: modules.iter().map(|it| (it.clone(), functions(it))).collect(), trap: trap()? })
-    }
-
-    fn is_possible_at(&self, address: usize) -> bool {
-        self.parts.iter().any(|(module, functions)| {
-            let offset = address.wrapping_sub(module.text().as_ptr() as usize);
-            let function = functions.iter().find(|function| function.contains(&offset));
-            function.is_some_and(|it| platform::has_own_frame(&module.text()[it.clone()], offset - it.start))
-        })
-    }
+/// The time in which a run that is over may flush its output.
+struct Reprieve {
+    outcome: Outcome,
+    until: Instant,
+    processor_time: Duration,
 }
 
 impl Watch {
@@ -80,7 +70,8 @@ impl Watch {
             reprieve: OnceLock::new(),
             is_overdue: AtomicBool::new(false),
             is_in_module: AtomicBool::new(false),
-            diversion: OnceLock::new(),
+            has_answered: AtomicBool::new(false),
+            detour: OnceLock::new(),
         }
     }
 
@@ -90,7 +81,7 @@ impl Watch {
     }
 
     pub(super) fn deadline(&self) -> Option<Instant> {
-        self.reprieve.get().copied().or_else(|| self.started.checked_add(self.timeout?.0))
+        self.reprieve.get().map(|it| it.until).or_else(|| self.started.checked_add(self.timeout?.0))
     }
 
     /// What the module's thread, which must be this one, has used. Where that is not known, the time since the start.
@@ -98,9 +89,14 @@ impl Watch {
         platform::thread_time().unwrap_or_else(|| self.started.elapsed())
     }
 
-    /// Sets the limits aside for a moment.
-    pub(super) fn reprieve(&self) {
-        self.reprieve.get_or_init(|| Instant::now() + GRACE / 2);
+    /// Sets the limits aside for a moment, in which nothing can change the run's `outcome`.
+    pub(super) fn reprieve(&self, outcome: &Outcome) {
+        self.reprieve.get_or_init(|| Reprieve {
+            outcome: outcome.clone(),
+            until: Instant::now() + REPRIEVE,
+            processor_time: self.processor_time() + WORK_IN_REPRIEVE,
+        });
+        self.is_overdue.store(false, Relaxed);
     }
 
     /// Whether the wall clock's limit has passed. A withdrawn run ends as that would end it.
@@ -116,15 +112,21 @@ impl Watch {
 
     /// The limit that has passed. Only the module's thread may ask.
     pub(super) fn passed(&self) -> Option<Time> {
-        let spent =
-            self.processor_time.filter(|it| self.reprieve.get().is_none() && self.processor_time() > it.0);
-        let passed = spent.or(self.is_late().then(|| self.wall_limit()));
+        let late = self.is_late().then(|| self.wall_limit());
+        let passed = match self.reprieve.get() {
+            Some(reprieve) => late.filter(|_| self.processor_time() > reprieve.processor_time),
+            None => self.processor_time.filter(|it| self.processor_time() > it.0).or(late),
+        };
         passed.inspect(|_| self.is_overdue.store(true, Relaxed))
     }
 
-    /// Fails if a limit has passed.
+    /// Fails if a limit has passed, and the module must then be left.
     pub(super) fn check(&self) -> wasmtime::Result<()> {
-        self.passed().map_or(Ok(()), |limit| Err(Stop::Ended(Ending::TimedOut(limit)).into()))
+        let Some(limit) = self.passed() else {
+            return Ok(());
+        };
+        self.is_in_module.store(false, Relaxed);
+        Err(Stop::Ended(Ending::TimedOut(limit)).into())
     }
 
     /// [`Watch::check`], once a limit is known to have passed. It is quick enough for every host call.
@@ -136,11 +138,11 @@ impl Watch {
     pub(super) fn over<T>(&self, call: impl FnOnce() -> wasmtime::Result<T>) -> wasmtime::Result<T> {
         let stopped_at = std::cell::Cell::new(None);
         let guide = |address: usize| {
-            let (limit, diversion) = (self.passed()?, self.diversion.get()?);
-            diversion
-                .is_possible_at(address)
-                .then_some(diversion.trap)
-                .inspect(|_| stopped_at.set(Some(limit)))
+            self.has_answered.store(true, Relaxed);
+            let (limit, trap) = (self.passed()?, self.detour.get()?.trap_for(address)?);
+            stopped_at.set(Some(limit));
+            self.is_in_module.store(false, Relaxed);
+            Some(trap)
         };
         self.is_in_module.store(true, Relaxed);
         // SAFETY: the guide reads only clocks, atomics and code. Cranelift's code has no red zone, and
@@ -153,42 +155,53 @@ impl Watch {
         })
     }
 
-    /// Waits for what `thread` sends, and wakes it to look at its limits. One that is stuck in a host
-    /// call, such as a sleep or a read, is left behind, to be stopped if it returns. Then this gives the limit.
+    /// Waits for what `thread` sends, and wakes it to look at its limits. One that is stuck in a host call, such
+    /// as a sleep or a read, is left behind, to be stopped if it returns. Then this gives what is known of the run.
     pub(super) fn wait<T>(
         self: Arc<Watch>,
         modules: Vec<Module>,
         thread: JoinHandle<()>,
         receiver: &Receiver<T>,
-    ) -> Result<Result<T, Time>> {
-        let limit = self.timeout.map_or(Duration::MAX, |time| time.0);
+    ) -> Result<Result<T, Outcome>> {
         let looks = self.processor_time.map(|limit| limit.0 / LOOKS_AT_PROCESSOR_TIME);
         let interval = self.is_profiled.then_some(profiler::INTERVAL).or(looks);
         let interval = interval.or(self.is_withdrawn.as_ref().map(|_| IDLE_INTERVAL));
-        let mut overdue_for = Duration::ZERO;
-        while overdue_for < GRACE {
-            let (left, since) = (limit.saturating_sub(self.started.elapsed()), Instant::now());
-            let is_overdue = left.is_zero() || self.is_overdue.load(Relaxed);
-            let wait = if is_overdue { OVERDUE_INTERVAL } else { left.min(interval.unwrap_or(left)) };
+        let is_nudged = platform::CAN_DIVERT && !modules[0].engine().get_epoch_interruption();
+        let mut resisted = Duration::ZERO;
+        while resisted < GRACE {
+            let (was_overdue, since) = (self.is_late() || self.is_overdue.load(Relaxed), Instant::now());
+            // A reprieve may begin at any time, and bring the deadline nearer.
+            let left =
+                self.deadline().map_or(REPRIEVE, |it| REPRIEVE.min(it.saturating_duration_since(since)));
+            let wait = if was_overdue { OVERDUE_INTERVAL } else { left.min(interval.unwrap_or(left)) };
             match receiver.recv_timeout(wait) {
                 Ok(sent) => return Ok(Ok(sent)),
-                Err(RecvTimeoutError::Timeout) => self.wake(&modules, &thread)?,
+                Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => bail!("the engine's thread failed"),
             }
-            if (is_overdue || self.is_late()) && self.is_in_module.load(Relaxed) {
-                // A host that stalls does not use the grace up.
-                overdue_for += since.elapsed().min(IDLE_INTERVAL);
+            // A host that stalls does not use the grace up.
+            let waited = since.elapsed().min(IDLE_INTERVAL);
+            let is_starved = is_nudged && !self.has_answered.swap(false, Relaxed);
+            resisted = match was_overdue && self.is_in_module.load(Relaxed) {
+                true => resisted + if is_starved { waited / PATIENCE } else { waited },
+                false => Duration::ZERO,
+            };
+            if interval.is_some() || self.is_late() {
+                self.wake(&modules, &thread)?;
             }
         }
-        let passed =
-            self.processor_time.filter(|_| self.started.elapsed() < limit).unwrap_or(self.wall_limit());
+        let spent = self.processor_time.filter(|_| !self.is_late());
+        let outcome = match self.reprieve.get() {
+            Some(reprieve) => reprieve.outcome.clone(),
+            None => Outcome::of(Ending::TimedOut(spent.unwrap_or(self.wall_limit()))),
+        };
         let pursue = move || {
             while !thread.is_finished() && self.wake(&modules, &thread).is_ok() {
                 thread::sleep(PURSUIT_INTERVAL);
             }
         };
         thread::Builder::new().spawn(pursue).context("cannot start a thread")?;
-        Ok(Err(passed))
+        Ok(Err(outcome))
     }
 
     fn wake(&self, modules: &[Module], thread: &JoinHandle<()>) -> Result<()> {
@@ -196,30 +209,12 @@ impl Watch {
         if engine.get_epoch_interruption() {
             engine.increment_epoch();
         } else if platform::CAN_DIVERT {
-            if self.diversion.get().is_none() {
-                let diversion = Diversion::of(modules)?;
-                self.diversion.get_or_init(|| diversion);
+            if self.detour.get().is_none() {
+                let detour = Detour::of(modules)?;
+                self.detour.get_or_init(|| detour);
             }
             platform::nudge(thread);
         }
         Ok(())
     }
-}
-
-/// The address of an instruction that wasmtime takes for a trap, in whatever store it is reached.
-fn trap() -> Result<usize> {
-    static TRAPPING: OnceLock<Module> = OnceLock::new();
-    if TRAPPING.get().is_none() {
-        let engine = wasmtime::Engine::new(wasmtime::Config::new().parallel_compilation(false))?;
-        let module = Module::from_binary(&engine, &wat::parse_str("(module (func unreachable))")?)?;
-        TRAPPING.get_or_init(|| module);
-    }
-    let found = TRAPPING.get().and_then(|module| {
-        let function = module.functions().next()?;
-        let code = &module.text()[function.offset..][..function.len];
-        let trap =
-            code.windows(platform::TRAP_INSTRUCTION.len()).find(|it| *it == platform::TRAP_INSTRUCTION);
-        trap.map(|trap| trap.as_ptr() as usize)
-    });
-    found.context("wasmtime compiles `unreachable` to no known trap")
 }
