@@ -97,7 +97,11 @@ impl<'a> Lines<'a> {
     pub fn frames(&self, index: u32, offset: Option<usize>) -> Vec<SourceFrame<'_>> {
         let mut frames = offset.and_then(|offset| self.dwarf_frames(offset)).unwrap_or_default();
         let own = frames.pop().and_then(|own| own.place);
-        let place = own.or_else(|| self.at(offset?)).or_else(|| self.of_function(index));
+        // The line table speaks of the innermost function, which is this one only if none was inlined.
+        let place = own.or_else(|| match frames.is_empty() {
+            true => offset.and_then(|offset| self.at(offset)).or_else(|| self.of_function(index)),
+            false => self.functions.get(&index).copied(),
+        });
         frames.push(SourceFrame { inlined: None, place });
         frames
     }

@@ -108,6 +108,12 @@ fn a_failure_shows_the_programs_own_frames_and_an_exit_shows_none() {
     folder.write("deep.mere", format!("{walk}\nwalk 100000 \"\""));
     let overflowed = run("--root-stack 64KiB deep.mere");
     overflowed.exits(1).says("in `walk`").says("see --root-stack").says("walk (deep.mere:1:61)");
+
+    // The lambda is inlined in a helper, which has no line and so no frame.
+    let guarded = "let rec f = fn (n: int) -> try_or (fn () -> g n + 1) 0 + 1";
+    folder.write("guarded.mere", format!("{guarded}\nand g = fn (n: int) -> f (n + 1) * 2;\nf 0"));
+    run("--stack 1MiB --backtrace guarded.mere").exits(1).says("  <apply r -> i>");
+    run("--stack 1MiB guarded.mere").exits(1).says("f.<fn> (guarded.mere:1:45)").never_says("<apply");
 }
 
 #[test]
