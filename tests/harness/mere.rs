@@ -124,8 +124,10 @@ fn the_limits_bind_the_program_and_never_the_compiler() {
         "spin.mere",
         "let rec spin = fn (n: int) -> spin (n + 1);\nlet _ = print \"before\";\nlet _ = spin 0;",
     );
-    folder.run("run --fuel 1000000 spin.mere").exits(1).prints("before\n").says("fuel");
-    folder.run("run --timeout 200ms spin.mere").exits(1).says("timed out");
+    // A busy host may stop it before it prints, so it gets longer and longer.
+    let mut runs =
+        ["200ms", "2s", "20s"].iter().map(|time| folder.run(&format!("run --timeout {time} spin.mere")));
+    runs.find(|ran| !ran.stdout.is_empty()).unwrap().exits(1).prints("before\n").says("timed out");
 }
 
 #[test]

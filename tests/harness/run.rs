@@ -53,6 +53,27 @@ fn buffered_output_is_recovered_after_any_stop() {
 }
 
 #[test]
+fn a_flush_waits_for_a_slow_reader() {
+    let flush = format!(
+        "(func (export \"_flush\") (local i32)
+           (loop {PRINT} (br_if 0 (i32.ne (local.tee 0 (i32.add (local.get 0) (i32.const 1))) (i32.const 1000)))))"
+    );
+    let folder = Folder::new();
+    folder.write("p.wat", program(&"x".repeat(200), "unreachable") + &flush);
+    folder.shell("fixpoint run p.wat | (sleep 3; wc -c)").says("200000");
+}
+
+#[test]
+fn a_flush_that_is_stuck_past_the_limit_leaves_a_trap_a_trap() {
+    let flush = "(memory $shared 1 1 shared)
+        (func (export \"_flush\") (drop (memory.atomic.wait32 $shared (i32.const 0) (i32.const 0) (i64.const -1))))";
+    run(&(program("", "unreachable") + flush), "--timeout 2s")
+        .exits(1)
+        .says("trapped")
+        .never_says("timed out");
+}
+
+#[test]
 fn a_backtrace_of_a_failure_is_shown_on_request() {
     let fails = program("", "(call $inner)") + "(func $inner (call $exit (i32.const 1)))";
     run(&fails, "").exits(1).never_says("inner");

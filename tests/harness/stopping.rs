@@ -12,6 +12,7 @@ use crate::toy::{PRINT, program};
 
 const IMPORTS: &str = r#"
     (import "wasi_snapshot_preview1" "clock_time_get" (func $clock (param i32 i64 i32) (result i32)))
+    (import "wasi_snapshot_preview1" "poll_oneoff" (func $poll (param i32 i32 i32 i32) (result i32)))
     (import "wasi_snapshot_preview1" "sched_yield" (func $yield (result i32)))"#;
 
 /// Functions that never end, each by way of other instructions.
@@ -41,7 +42,11 @@ const ENDLESS: [&str; 11] = [
 ];
 
 fn run(engine: &Engine, source: &str, effort: Effort, timeout: Duration) -> Outcome {
-    let limits = Limits { timeout: Some(Time(timeout)), output: Some(Size::mib(1)), ..Limits::default() };
+    run_within(engine, source, effort, Some(Time(timeout)))
+}
+
+fn run_within(engine: &Engine, source: &str, effort: Effort, timeout: Option<Time>) -> Outcome {
+    let limits = Limits { timeout, output: Some(Size::mib(1)), ..Limits::default() };
     let module = Artifact::new(wat::parse_str(format!("{IMPORTS} {source}")).unwrap());
     engine.run(&module, Invocation { limits, effort, ..Invocation::default() }).unwrap()
 }
@@ -83,21 +88,30 @@ fn a_start_function_and_a_flush_are_stopped_too() {
 }
 
 #[test]
-fn a_flush_that_loops_or_waits_leaves_a_trap_a_trap_with_any_limit_or_none() {
+fn a_flush_that_loops_or_sleeps_is_stopped_and_leaves_a_trap_a_trap() {
     let engine = &Engine::new(Cache::temporary().unwrap());
-    let waits = "(memory $shared 1 1 shared)
-        (func $endless (drop (memory.atomic.wait32 $shared (i32.const 0) (i32.const 0) (i64.const -1))))";
+    let sleeps = |nanoseconds: u64| {
+        format!(
+            "(func $endless (i64.store (i32.const 280) (i64.const {nanoseconds}))
+               (loop (drop (call $poll (i32.const 256) (i32.const 320) (i32.const 1) (i32.const 16))) (br 0)))"
+        )
+    };
     let check = |endless: &str, timeout: Option<Time>| {
-        let source = program("", "unreachable") + endless + "(export \"_flush\" (func $endless))";
-        let invocation =
-            Invocation { limits: Limits { timeout, ..Limits::default() }, ..Invocation::default() };
-        let outcome = engine.run(&Artifact::new(wat::parse_str(source).unwrap()), invocation).unwrap();
+        let flush = "(func (export \"_flush\") (call $say (i32.const 2)) (call $endless))";
+        let outcome =
+            run_within(engine, &(program("x", "unreachable") + endless + flush), Effort::Quick, timeout);
         assert!(matches!(outcome.ending, Ending::Trapped(_)), "{endless}");
         assert_eq!(outcome.backtrace, ["main"]);
+        assert!(!outcome.stderr_times.is_empty(), "its thread came back from {endless}");
     };
+    // Where a thread cannot be diverted, code with no time limit has no way to be stopped.
+    let hour = Some(Time(Duration::from_secs(3600)));
+    let limits =
+        if cfg!(all(target_os = "linux", target_arch = "x86_64")) { vec![hour, None] } else { vec![hour] };
+    let ways = [ENDLESS[0].to_owned(), sleeps(1_000_000), sleeps(u64::MAX / 2)];
     thread::scope(|scope| {
-        for endless in [ENDLESS[0], waits] {
-            for timeout in [None, Some(Time(Duration::from_secs(3600)))] {
+        for endless in &ways {
+            for &timeout in &limits {
                 scope.spawn(move || check(endless, timeout));
             }
         }

@@ -15,6 +15,7 @@ use super::guest::{Capture, Guest, Shortage};
 use super::linking::{self, Linked};
 use super::profiler::{Profiler, function_name};
 use super::stop::Stop;
+use super::watch::Waited;
 use crate::exec::conditions::{Conditions, Run, Usage};
 use crate::exec::invocation::{Ending, Invocation, Outcome};
 use crate::exec::stack::Position;
@@ -42,7 +43,10 @@ pub(super) fn supervise(
         .stack_size(limits.stack.bytes() + HOST_STACK)
         .spawn(move || drop(sender.send(execute(&linker, &linked, guest, &invocation, &conditions))))
         .with_context(|| format!("cannot reserve a stack of {}", limits.stack))?;
-    let mut run = watch.wait(modules, thread, &receiver)?.unwrap_or_else(|known| Ok(known.into()))?;
+    let mut run = match watch.wait(modules, thread, &receiver)? {
+        Waited::Sent(run) => run?,
+        Waited::LeftBehind(known) => *known,
+    };
     run.outcome.stdout = capture.stdout.contents().into();
     run.outcome.stderr = capture.stderr.contents().into();
     if run.outcome.elapsed.is_zero() {
@@ -103,15 +107,22 @@ fn execute(
     let usage =
         spent.filter(|_| conditions.metered).map(|fuel| Usage { fuel, memory: store.data().memory_bytes });
     outcome.exchange = exchange.map(|memory| memory.data(&store).to_vec());
-    if !matches!(outcome.ending, Ending::Exited(_)) {
-        recover_buffered_output(instance, &mut store, &outcome);
+    outcome.profile = store.data_mut().profiler.take().map(Profiler::finish).transpose()?;
+    let mut run = Run { usage, ..Run::from(outcome) };
+    take_observations(store.data_mut(), &mut run);
+    if !matches!(run.outcome.ending, Ending::Exited(_)) {
+        recover_buffered_output(instance, &mut store, &run);
+        take_observations(store.data_mut(), &mut run);
     }
-    let guest = store.into_data();
-    outcome.reads.extend(guest.reads);
-    outcome.stderr_times = guest.stderr_times;
-    outcome.profile = guest.profiler.map(Profiler::finish).transpose()?;
-    let drew_randomness = guest.pinned.is_some_and(|pinned| pinned.random_blocks > 0);
-    Ok(Run { outcome, drew_randomness, usage, is_repeatable: !guest.has_seen_host })
+    Ok(run)
+}
+
+/// Brings `run` up to date with what the host has seen of its module.
+fn take_observations(guest: &mut Guest, run: &mut Run) {
+    run.outcome.reads.extend(std::mem::take(&mut guest.reads));
+    run.outcome.stderr_times.clone_from(&guest.stderr_times);
+    run.drew_randomness = guest.pinned.as_ref().is_some_and(|pinned| pinned.random_blocks > 0);
+    run.is_repeatable = !guest.has_seen_host;
 }
 
 /// A heap that grows by small pages spends much of its time in page faults. The start
@@ -193,12 +204,12 @@ fn outcome_of(
 }
 
 /// Calls the module's `_flush` export, if it has one, so that what it printed before a trap is seen.
-fn recover_buffered_output(instance: Instance, store: &mut Store<Guest>, outcome: &Outcome) {
+fn recover_buffered_output(instance: Instance, store: &mut Store<Guest>, run: &Run) {
     let Ok(flush) = instance.get_typed_func::<(), ()>(&mut *store, "_flush") else {
         return;
     };
     let watch = store.data().watch.clone();
-    watch.reprieve(outcome);
+    watch.reprieve(run);
     // Neither failure matters: without fuel there is none to set, and the ending is already known.
     let _ = store.set_fuel(FLUSH_FUEL);
     let _ = watch.over(|| flush.call(store, ()));

@@ -1,7 +1,7 @@
 //! The WASI calls for time, randomness and exit. wasmtime-wasi checks the arguments of
 //! each, and a controlled world then puts its own answer in place of the host's.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use wasmtime::{Caller, Linker, Result};
 use wasmtime_wasi::p1::wasi_snapshot_preview1 as wasi;
@@ -84,11 +84,7 @@ fn poll_oneoff(mut caller: Caller<Guest>, wanted: i32, events: i32, count: i32, 
     let waits = copy.as_chunks_mut().0.iter_mut().map(|subscription| relative_wait(subscription, now));
     // `None` is the least: a stream, or a time on the host's clock, may end the wait at once.
     let sleep = waits.min().flatten().unwrap_or(0);
-    let left = guest.watch.deadline().map(|deadline| deadline.saturating_duration_since(Instant::now()));
-    if let Some(left) = left.filter(|left| *left < Duration::from_nanos(sleep)) {
-        std::thread::sleep(left);
-        guest.watch.check()?;
-    }
+    guest.watch.allow_sleep(Duration::from_nanos(sleep))?;
     let (copied_events, copied_result) = (copy.len() as i32, copy.len() as i32 + count * EVENT_SIZE);
     copy.resize(copied_result as usize + 4, 0);
     let host = &mut guest.wasi;

@@ -16,18 +16,19 @@ use wasmtime::Module;
 use super::detour::Detour;
 use super::profiler;
 use super::stop::Stop;
-use crate::exec::conditions::Conditions;
+use crate::exec::conditions::{Conditions, Run};
 use crate::exec::invocation::{Ending, Invocation, Outcome};
 use crate::support::platform;
 use crate::support::quantity::Time;
 
 /// How long a module that is past its time may resist being stopped, as it does in a host call.
 const GRACE: Duration = Duration::from_secs(1);
-/// The time in which its thread answers no nudge, because it gets no core, counts so many times less.
+/// The grace runs so many times more slowly while the module's thread gets no core, and so answers no nudge.
 const PATIENCE: u32 = 30;
-/// How long `_flush` may take, and how much of the processor it gets even if that comes later.
+/// How long `_flush` may compute or sleep. Only the run's own limit binds its wait for a slow reader.
 const REPRIEVE: Duration = Duration::from_millis(500);
-const WORK_IN_REPRIEVE: Duration = Duration::from_millis(50);
+/// A reprieve may begin at any time, so the waiting thread looks this often.
+const LONGEST_WAIT: Duration = Duration::from_millis(100);
 const LOOKS_AT_PROCESSOR_TIME: u32 = 8;
 const IDLE_INTERVAL: Duration = Duration::from_millis(10);
 const PURSUIT_INTERVAL: Duration = Duration::from_millis(1);
@@ -54,9 +55,15 @@ pub(super) struct Watch {
 
 /// The time in which a run that is over may flush its output.
 struct Reprieve {
-    outcome: Outcome,
+    run: Run,
     until: Instant,
     processor_time: Duration,
+}
+
+pub(super) enum Waited<T> {
+    Sent(T),
+    /// The thread is stuck, and this is what is known of its run.
+    LeftBehind(Box<Run>),
 }
 
 impl Watch {
@@ -80,8 +87,18 @@ impl Watch {
         invocation.profile || invocation.limits.timeout.is_some() && !platform::CAN_DIVERT
     }
 
-    pub(super) fn deadline(&self) -> Option<Instant> {
-        self.reprieve.get().map(|it| it.until).or_else(|| self.started.checked_add(self.timeout?.0))
+    fn own_deadline(&self) -> Option<Instant> {
+        self.started.checked_add(self.timeout?.0)
+    }
+
+    /// Fails if a sleep would outlast the limit, once that has come.
+    pub(super) fn allow_sleep(&self, sleep: Duration) -> wasmtime::Result<()> {
+        let deadline = self.reprieve.get().map(|it| it.until).or(self.own_deadline());
+        let left = deadline.map(|it| it.saturating_duration_since(Instant::now()));
+        left.filter(|left| *left < sleep).map_or(Ok(()), |left| {
+            thread::sleep(left);
+            Err(self.stop(self.wall_limit()))
+        })
     }
 
     /// What the module's thread, which must be this one, has used. Where that is not known, the time since the start.
@@ -89,21 +106,22 @@ impl Watch {
         platform::thread_time().unwrap_or_else(|| self.started.elapsed())
     }
 
-    /// Sets the limits aside for a moment, in which nothing can change the run's `outcome`.
-    pub(super) fn reprieve(&self, outcome: &Outcome) {
+    /// Sets the limits aside for a moment, in which nothing can change how `run` has ended.
+    pub(super) fn reprieve(&self, run: &Run) {
         self.reprieve.get_or_init(|| Reprieve {
-            outcome: outcome.clone(),
+            run: Run { is_repeatable: false, ..run.clone() },
             until: Instant::now() + REPRIEVE,
-            processor_time: self.processor_time() + WORK_IN_REPRIEVE,
+            processor_time: self.processor_time() + REPRIEVE,
         });
         self.is_overdue.store(false, Relaxed);
     }
 
-    /// Whether the wall clock's limit has passed. A withdrawn run ends as that would end it.
+    /// Whether the wall clock's limit has passed, and any reprieve too. A withdrawn run ends as that would end it.
     fn is_late(&self) -> bool {
+        let has_come = |moment: Instant| Instant::now() >= moment;
         let is_withdrawn = self.is_withdrawn.as_ref().is_some_and(|it| it.load(Relaxed));
-        is_withdrawn && self.reprieve.get().is_none()
-            || self.deadline().is_some_and(|it| Instant::now() >= it)
+        (is_withdrawn || self.own_deadline().is_some_and(has_come))
+            && self.reprieve.get().is_none_or(|it| has_come(it.until))
     }
 
     fn wall_limit(&self) -> Time {
@@ -112,21 +130,25 @@ impl Watch {
 
     /// The limit that has passed. Only the module's thread may ask.
     pub(super) fn passed(&self) -> Option<Time> {
-        let late = self.is_late().then(|| self.wall_limit());
         let passed = match self.reprieve.get() {
-            Some(reprieve) => late.filter(|_| self.processor_time() > reprieve.processor_time),
-            None => self.processor_time.filter(|it| self.processor_time() > it.0).or(late),
+            Some(reprieve) => (self.processor_time() > reprieve.processor_time).then_some(Time(REPRIEVE)),
+            None => {
+                let spent = self.processor_time.filter(|it| self.processor_time() > it.0);
+                spent.or(self.is_late().then(|| self.wall_limit()))
+            }
         };
         passed.inspect(|_| self.is_overdue.store(true, Relaxed))
     }
 
-    /// Fails if a limit has passed, and the module must then be left.
-    pub(super) fn check(&self) -> wasmtime::Result<()> {
-        let Some(limit) = self.passed() else {
-            return Ok(());
-        };
+    /// The error with which a host call ends the module. No wasm can catch it, so the rest is the host's work.
+    fn stop(&self, limit: Time) -> wasmtime::Error {
         self.is_in_module.store(false, Relaxed);
-        Err(Stop::Ended(Ending::TimedOut(limit)).into())
+        Stop::Ended(Ending::TimedOut(limit)).into()
+    }
+
+    /// Stops the module if a limit has passed.
+    pub(super) fn check(&self) -> wasmtime::Result<()> {
+        self.passed().map_or(Ok(()), |limit| Err(self.stop(limit)))
     }
 
     /// [`Watch::check`], once a limit is known to have passed. It is quick enough for every host call.
@@ -156,13 +178,13 @@ impl Watch {
     }
 
     /// Waits for what `thread` sends, and wakes it to look at its limits. One that is stuck in a host call, such
-    /// as a sleep or a read, is left behind, to be stopped if it returns. Then this gives what is known of the run.
+    /// as a sleep or a read, is left behind, to be stopped if it returns.
     pub(super) fn wait<T>(
         self: Arc<Watch>,
         modules: Vec<Module>,
         thread: JoinHandle<()>,
         receiver: &Receiver<T>,
-    ) -> Result<Result<T, Outcome>> {
+    ) -> Result<Waited<T>> {
         let looks = self.processor_time.map(|limit| limit.0 / LOOKS_AT_PROCESSOR_TIME);
         let interval = self.is_profiled.then_some(profiler::INTERVAL).or(looks);
         let interval = interval.or(self.is_withdrawn.as_ref().map(|_| IDLE_INTERVAL));
@@ -170,12 +192,10 @@ impl Watch {
         let mut resisted = Duration::ZERO;
         while resisted < GRACE {
             let (was_overdue, since) = (self.is_late() || self.is_overdue.load(Relaxed), Instant::now());
-            // A reprieve may begin at any time, and bring the deadline nearer.
-            let left =
-                self.deadline().map_or(REPRIEVE, |it| REPRIEVE.min(it.saturating_duration_since(since)));
-            let wait = if was_overdue { OVERDUE_INTERVAL } else { left.min(interval.unwrap_or(left)) };
-            match receiver.recv_timeout(wait) {
-                Ok(sent) => return Ok(Ok(sent)),
+            let left = self.own_deadline().and_then(|it| it.checked_duration_since(since));
+            let wait = [left, interval].into_iter().flatten().fold(LONGEST_WAIT, Duration::min);
+            match receiver.recv_timeout(if was_overdue { OVERDUE_INTERVAL } else { wait }) {
+                Ok(sent) => return Ok(Waited::Sent(sent)),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => bail!("the engine's thread failed"),
             }
@@ -186,14 +206,14 @@ impl Watch {
                 true => resisted + if is_starved { waited / PATIENCE } else { waited },
                 false => Duration::ZERO,
             };
-            if interval.is_some() || self.is_late() {
+            if interval.is_some() || self.is_late() || self.reprieve.get().is_some() {
                 self.wake(&modules, &thread)?;
             }
         }
         let spent = self.processor_time.filter(|_| !self.is_late());
-        let outcome = match self.reprieve.get() {
-            Some(reprieve) => reprieve.outcome.clone(),
-            None => Outcome::of(Ending::TimedOut(spent.unwrap_or(self.wall_limit()))),
+        let run = match self.reprieve.get() {
+            Some(reprieve) => reprieve.run.clone(),
+            None => Outcome::of(Ending::TimedOut(spent.unwrap_or(self.wall_limit()))).into(),
         };
         let pursue = move || {
             while !thread.is_finished() && self.wake(&modules, &thread).is_ok() {
@@ -201,7 +221,7 @@ impl Watch {
             }
         };
         thread::Builder::new().spawn(pursue).context("cannot start a thread")?;
-        Ok(Err(outcome))
+        Ok(Waited::LeftBehind(Box::new(run)))
     }
 
     fn wake(&self, modules: &[Module], thread: &JoinHandle<()>) -> Result<()> {
