@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use crate::support::{Folder, files_under, finish};
+use crate::support::{Folder, files_under};
 use crate::toy::{self, LOCK, PRINT, Toy, program};
 
 const TRAPS: Toy = Toy { next: "src/a.wat", before: "unreachable", after: "", program: "", text: "" };
@@ -253,6 +253,7 @@ fn eviction_leaves_no_empty_folder() {
 #[test]
 #[cfg(target_os = "linux")]
 fn the_cache_is_where_the_platform_keeps_caches_and_is_private() {
+    use crate::support::finish;
     use std::os::unix::fs::PermissionsExt;
     let folder = Toy::sound().project();
     finish(folder.command("bootstrap").env_remove("FIXPOINT_CACHE_DIR").env("XDG_CACHE_HOME", &folder.cache))

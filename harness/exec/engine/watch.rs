@@ -91,7 +91,7 @@ impl Watch {
         self.started.checked_add(self.timeout?.0)
     }
 
-    /// Fails if a sleep would outlast the limit, once that has come.
+    /// If a sleep would outlast the limit, waits for that instead, and stops the module.
     pub(super) fn allow_sleep(&self, sleep: Duration) -> wasmtime::Result<()> {
         let deadline = self.reprieve.get().map(|it| it.until).or(self.own_deadline());
         let left = deadline.map(|it| it.saturating_duration_since(Instant::now()));
@@ -191,7 +191,7 @@ impl Watch {
         let is_nudged = platform::CAN_DIVERT && !modules[0].engine().get_epoch_interruption();
         let mut resisted = Duration::ZERO;
         while resisted < GRACE {
-            let (was_overdue, since) = (self.is_late() || self.is_overdue.load(Relaxed), Instant::now());
+            let (since, was_overdue) = (Instant::now(), self.is_late() || self.is_overdue.load(Relaxed));
             let left = self.own_deadline().and_then(|it| it.checked_duration_since(since));
             let wait = [left, interval].into_iter().flatten().fold(LONGEST_WAIT, Duration::min);
             match receiver.recv_timeout(if was_overdue { OVERDUE_INTERVAL } else { wait }) {
