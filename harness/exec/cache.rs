@@ -90,13 +90,15 @@ impl Cache {
 
     /// Removes every entry.
     pub fn clear(&self) -> Result<()> {
-        // Another command may put an entry there just before the folder goes.
-        const MOST_TRIES: usize = 20;
-        let is_refilled = |result: &io::Result<()>| matches!(result, Err(it) if it.kind() == io::ErrorKind::DirectoryNotEmpty);
-        let remove = || fs::remove_dir_all(&self.store);
-        match (1..MOST_TRIES).map(|_| remove()).find(|result| !is_refilled(result)).unwrap_or_else(remove) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            other => other.with_context(|| format!("cannot remove {}", self.store.display())),
+        let mut tries_left = 20;
+        loop {
+            tries_left -= 1;
+            match fs::remove_dir_all(&self.store) {
+                // Another command has put an entry there just before the folder was to go.
+                Err(error) if error.kind() == io::ErrorKind::DirectoryNotEmpty && tries_left > 0 => {}
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+                other => return other.with_context(|| format!("cannot remove {}", self.store.display())),
+            }
         }
     }
 

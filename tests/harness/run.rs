@@ -108,10 +108,16 @@ fn the_profile_names_the_function_that_took_the_time() {
 #[test]
 fn a_run_that_times_out_has_a_profile_too() {
     let folder = Folder::new();
-    folder.write("p.wat", program("", "(loop (br 0))"));
-    folder.run("run --profile p.wat --timeout 100ms").exits(1).says("timed out");
+    folder.write("p.wat", program("", "(call $busy)") + "(func $busy (loop (br 0)))");
+    // A busy host may use the time up before the loop begins, so it gets longer and longer.
+    let mut runs = ["300ms", "3s", "30s"]
+        .iter()
+        .map(|time| folder.run(&format!("run --profile p.wat --timeout {time}")));
+    let ran =
+        runs.find(|ran| ran.stderr.lines().nth(1).is_some_and(|line| line.starts_with("busy "))).unwrap();
+    ran.exits(1).says("timed out");
     let profile: serde_json::Value = serde_json::from_str(&folder.read("profile.json")).unwrap();
-    assert!(profile["threads"].is_array());
+    assert!(profile.to_string().contains("busy"));
 }
 
 #[test]

@@ -110,7 +110,9 @@ fn a_failure_needs_no_exception_handling_and_is_tested_for_only_under_try_or() {
             ["once", "guarded"].map(|entry| code(&format!("{program}{entry} (list_len (args ()))"), flags));
         assert!(unreached.only("once", &["BrIf"]).is_empty());
         assert_eq!(reached.only("once", &["BrIf"]).len(), 1);
-        assert!(reached.holding("TryTable").is_empty() && reached.holding("Throw").is_empty());
+        for module in [unreached, reached] {
+            assert!(module.holding("TryTable").is_empty() && module.holding("Throw").is_empty());
+        }
     }
 }
 

@@ -15,7 +15,6 @@ use super::guest::{Capture, Guest, Shortage};
 use super::linking::{self, Linked};
 use super::profiler::{Profiler, function_name};
 use super::stop::Stop;
-use super::watch::Waited;
 use crate::exec::conditions::{Conditions, Run, Usage};
 use crate::exec::invocation::{Ending, Invocation, Outcome};
 use crate::exec::stack::Position;
@@ -43,10 +42,7 @@ pub(super) fn supervise(
         .stack_size(limits.stack.bytes() + HOST_STACK)
         .spawn(move || drop(sender.send(execute(&linker, &linked, guest, &invocation, &conditions))))
         .with_context(|| format!("cannot reserve a stack of {}", limits.stack))?;
-    let mut run = match watch.wait(modules, thread, &receiver)? {
-        Waited::Sent(run) => run?,
-        Waited::LeftBehind(known) => *known,
-    };
+    let mut run = watch.wait(modules, thread, &receiver)?;
     run.outcome.stdout = capture.stdout.contents().into();
     run.outcome.stderr = capture.stderr.contents().into();
     if run.outcome.elapsed.is_zero() {

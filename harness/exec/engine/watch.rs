@@ -60,12 +60,6 @@ struct Reprieve {
     processor_time: Duration,
 }
 
-pub(super) enum Waited<T> {
-    Sent(T),
-    /// The thread is stuck, and this is what is known of its run.
-    LeftBehind(Box<Run>),
-}
-
 impl Watch {
     pub(super) fn new(invocation: &Invocation, conditions: &Conditions) -> Watch {
         Watch {
@@ -177,14 +171,14 @@ impl Watch {
         })
     }
 
-    /// Waits for what `thread` sends, and wakes it to look at its limits. One that is stuck in a host call, such
-    /// as a sleep or a read, is left behind, to be stopped if it returns.
-    pub(super) fn wait<T>(
+    /// Waits for the run that `thread` sends, and wakes it to look at its limits. One that is stuck in a host
+    /// call, such as a read, is left behind, to be stopped if it returns. Then this gives what is known of the run.
+    pub(super) fn wait(
         self: Arc<Watch>,
         modules: Vec<Module>,
         thread: JoinHandle<()>,
-        receiver: &Receiver<T>,
-    ) -> Result<Waited<T>> {
+        receiver: &Receiver<Result<Run>>,
+    ) -> Result<Run> {
         let looks = self.processor_time.map(|limit| limit.0 / LOOKS_AT_PROCESSOR_TIME);
         let interval = self.is_profiled.then_some(profiler::INTERVAL).or(looks);
         let interval = interval.or(self.is_withdrawn.as_ref().map(|_| IDLE_INTERVAL));
@@ -195,7 +189,7 @@ impl Watch {
             let left = self.own_deadline().and_then(|it| it.checked_duration_since(since));
             let wait = [left, interval].into_iter().flatten().fold(LONGEST_WAIT, Duration::min);
             match receiver.recv_timeout(if was_overdue { OVERDUE_INTERVAL } else { wait }) {
-                Ok(sent) => return Ok(Waited::Sent(sent)),
+                Ok(run) => return run,
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => bail!("the engine's thread failed"),
             }
@@ -221,7 +215,7 @@ impl Watch {
             }
         };
         thread::Builder::new().spawn(pursue).context("cannot start a thread")?;
-        Ok(Waited::LeftBehind(Box::new(run)))
+        Ok(run)
     }
 
     fn wake(&self, modules: &[Module], thread: &JoinHandle<()>) -> Result<()> {
